@@ -1,0 +1,71 @@
+// What the kernels hand to the entropy coder for one picture. Every decision is made: the coder only writes it down.
+//
+// A picture's buffer starts with a PictureRecord. One uint32_t for each macroblock follows, in raster order: 0 for
+// P_Skip or B_Skip, else the byte offset of its MbRecord from the start of the buffer. Records lie in any order and
+// are aligned to 4 bytes.
+//
+// An MbRecord is followed by
+//   1. an InterRecord (kInter16x16 to kInter8x8), an IntraRecord (kIntra4x4, kIntra8x8), the 384 samples in the
+//      stream's order (kPcm), or nothing (kIntra16x16, kDirect);
+//   2. for each bit set in `coded_groups`, from the lowest: a uint16_t whose bit i says that the group's level i is
+//      not zero, and then those levels as int16_t, from the lowest i.
+#pragma once
+
+#include <cstdint>
+
+namespace warpenc::h264 {
+
+enum class SliceType : uint8_t { kP = 0, kB = 1, kI = 2 };
+
+enum class MbType : uint8_t {
+  kIntra4x4,
+  kIntra8x8,
+  kIntra16x16,
+  kPcm,
+  kDirect,  // B_Direct_16x16
+  kInter16x16,
+  kInter16x8,
+  kInter8x16,
+  kInter8x8,  // Sub-macroblocks are 8x8 or direct, never smaller.
+};
+
+// Levels come in groups of 16, in zig-zag order.
+// Groups 0 to 15 are the luma blocks by luma4x4BlkIdx. With the 8x8 transform, groups 4k to 4k+3 hold block k's 64
+// levels one after another, in the 8x8 zig-zag order (not interleaved as CAVLC sends them).
+// Where the DC is sent apart (chroma, intra 16x16), level 0 is zero and the AC levels are 1 to 15.
+inline constexpr int kChromaAcGroup = 16;  // Four for Cb, then four for Cr.
+inline constexpr int kChromaDcGroup = 24;  // Cb, then Cr; levels 0 to 3.
+inline constexpr int kLumaDcGroup = 26;
+inline constexpr int kLevelGroups = 27;
+
+struct PictureRecord {
+  uint32_t size;  // Of the whole buffer, in bytes.
+  uint32_t qp_sum;
+  uint64_t squared_error[3];
+};
+
+struct MbRecord {
+  MbType type;
+  uint8_t cbp;  // Luma in bits 0 to 3 (0 or 15 for intra 16x16), chroma (0 to 2) above. Set only where levels exist.
+  uint8_t qp;   // Meaningful where mb_qp_delta is sent.
+  uint8_t transform_8x8 : 1;  // Set for kIntra8x8, and for inter types only with luma levels.
+  uint8_t luma_mode : 2;      // Intra16x16PredMode
+  uint8_t chroma_mode : 2;    // intra_chroma_pred_mode
+  uint32_t coded_groups;      // Bit g: group g has a level that is not zero.
+};
+
+// By 8x8 quadrant, in raster order. A partition's values stand in every quadrant that it covers.
+struct InterRecord {
+  int8_t ref[2][4];      // By list; -1 where the list is unused. -1 in both lists means B_Direct_8x8.
+  int16_t mvd[2][4][2];  // By list, quadrant and component (x, y); 0 where `ref` is -1.
+};
+
+// -1 for the predicted mode, else rem_intra_pred_mode. By luma4x4BlkIdx; kIntra8x8 has block k's at 4k.
+struct IntraRecord {
+  int8_t coded_mode[16];
+};
+
+inline constexpr int kPcmBytes = 384;
+inline constexpr int kMaxMbRecordBytes = sizeof(MbRecord) + sizeof(InterRecord) + 2 * (kLevelGroups + 1 + 384);
+
+}  // namespace warpenc::h264

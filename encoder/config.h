@@ -1,0 +1,79 @@
+// An encoder's settings after preset, tune, the user's keys, profile and level have all been applied.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "encoder/effort.h"
+#include "warpenc/warpenc.h"
+
+namespace warpenc {
+
+using Log = std::function<void(warpenc_log_level, const std::string&)>;
+
+struct Rational {
+  int64_t num = 0;
+  int64_t den = 1;
+};
+
+enum class Profile { kBaseline = 66, kMain = 77, kHigh = 100 };
+
+// kCheck is the CPU backend with lanes and blocks out of order, on poisoned scratch: it finds races.
+enum class DeviceKind { kAuto, kCpu, kCuda, kCheck };
+
+// Code points of the VUI (Annex E).
+struct Colour {
+  int primaries = 2;
+  int transfer = 2;
+  int matrix = 2;
+  std::optional<bool> full_range;
+  std::optional<int> chroma_location;
+};
+
+struct Config {
+  int width = 0;
+  int height = 0;
+  Rational fps{25, 1};
+  Rational timebase{1, 25};
+  Rational sample_aspect;  // 0:1 where unknown.
+  Colour colour;
+
+  Profile profile = Profile::kHigh;
+  int level = 0;  // level_idc
+  bool cabac = true;
+  bool transform_8x8 = true;
+  bool deblock = true;
+  int deblock_alpha = 0;  // slice_alpha_c0_offset_div2
+  int deblock_beta = 0;   // slice_beta_offset_div2
+  int chroma_qp_offset = 0;
+  bool weighted_p = false;  // weighted_pred_flag
+  bool weighted_b = true;   // Implicit weights: weighted_bipred_idc 2.
+
+  int keyint = 250;
+  int bframes = 7;  // The most B-frames in a row: 0 to 15, cut to what the level's picture buffer holds.
+  int refs = 1;     // The most references in one list: 1 to kMaxRefs.
+  bool zero_latency = false;
+  int lookahead = 0;  // Frames past a group whose motion shapes its QPs.
+
+  std::optional<int> qp;  // Constant QP of P-frames. Without it, CRF.
+  int crf_q8 = 23 << 8;
+  int aq_strength_q8 = 1 << 8;  // 0 turns adaptive quantisation off.
+  bool propagate = true;        // Lower the QP of blocks that later frames lean on.
+
+  Effort effort;
+
+  DeviceKind device = DeviceKind::kAuto;
+  int device_index = 0;
+  void* cuda_context = nullptr;
+  int threads = 0;  // 0 for the context's threads.
+  bool recon = false;
+  bool psnr = false;
+  bool timing = false;
+
+  [[nodiscard]] int mb_width() const { return (width + 15) / 16; }
+  [[nodiscard]] int mb_height() const { return (height + 15) / 16; }
+};
+
+}  // namespace warpenc

@@ -1,0 +1,12 @@
+#include "encoder/effort.h"
+
+#include "encoder/config.h"
+
+namespace warpenc {
+
+void apply_preset(Preset preset, Config& config) {
+  config.refs = preset <= Preset::kVeryfast ? 1 : 2;
+  config.lookahead = 24;
+}
+
+}  // namespace warpenc

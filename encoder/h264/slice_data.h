@@ -1,0 +1,31 @@
+// Entropy coding of a picture's macroblocks (clause 7.3.4), as one slice.
+#pragma once
+
+#include <cstdint>
+
+#include "cuda/kernels/h264/record.h"
+#include "encoder/bit_writer.h"
+
+namespace warpenc::h264 {
+
+struct SliceDataParams {
+  SliceType type = SliceType::kI;
+  int mb_width = 0;
+  int mb_height = 0;
+  int qp = 0;                 // SliceQPY
+  int ref_count[2] = {0, 0};  // Active references in each list.
+  bool cabac = false;
+  int cabac_init_idc = 0;
+  bool transform_8x8 = false;  // transform_8x8_mode_flag
+};
+
+struct SliceDataStats {
+  uint64_t bins = 0;        // CABAC bins, for the limit that cabac_zero_words serve (clause 7.4.2.10).
+  int largest_mb_bits = 0;  // Of any macroblock_layer(), which Annex A limits to 3200.
+};
+
+// Appends slice_data() and the trailing bits to `out`, which holds the slice header.
+// `records` is a picture's buffer as record.h lays it out.
+SliceDataStats write_slice_data(const SliceDataParams& params, const uint8_t* records, BitWriter& out);
+
+}  // namespace warpenc::h264

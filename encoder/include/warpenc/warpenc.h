@@ -1,0 +1,212 @@
+/* warpenc: a video encoder that runs on CUDA cores, or on the CPU with the same output.
+ *
+ *   warpenc_settings* settings = warpenc_settings_create();
+ *   warpenc_settings_set(settings, "width", "1920");  ... "height", "fps", "crf" ...
+ *   warpenc_open(NULL, settings, &encoder);
+ *   for each frame:  warpenc_send_frame(); then warpenc_receive_packet() until WARPENC_AGAIN
+ *   warpenc_flush(); then warpenc_receive_packet() until WARPENC_END
+ *   warpenc_close(encoder);
+ *
+ * Errors. A call that fails returns a negative status, and warpenc_last_error() gives the cause.
+ * Threads. Use an encoder from one thread at a time; it need not be the same thread. Encoders are independent.
+ * Structs. Zero a struct, then set its `struct_size` to its sizeof. Later versions only add fields at the end,
+ * and zero always keeps the earlier behaviour.
+ */
+#ifndef WARPENC_WARPENC_H
+#define WARPENC_WARPENC_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define WARPENC_API __attribute__((visibility("default")))
+#else
+#define WARPENC_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-*): this header is C. */
+
+typedef enum warpenc_status {
+  WARPENC_OK = 0,
+  WARPENC_AGAIN = 1,            /* No packet is ready: send another frame, or flush. */
+  WARPENC_END = 2,              /* The encoder is flushed and every packet has been received. */
+  WARPENC_ERROR_SETTING = -1,   /* An unknown key, a value out of range, or settings that contradict each other. */
+  WARPENC_ERROR_ARGUMENT = -2,  /* A null pointer or a frame that does not fit. The encoder is still usable. */
+  WARPENC_ERROR_STATE = -3,     /* A call out of order, such as a frame after the flush. */
+  WARPENC_ERROR_DEVICE = -4,    /* The device asked for is missing, or it failed. */
+  WARPENC_ERROR_MEMORY = -5,    /* Host, pinned or GPU memory ran out. */
+  WARPENC_ERROR_INTERNAL = -6
+} warpenc_status;
+
+/* The library's version, as "major.minor.patch". */
+WARPENC_API const char* warpenc_version(void);
+
+/* The cause of the last failure on this thread. Valid until the next failure on this thread. */
+WARPENC_API const char* warpenc_last_error(void);
+
+/* ---- Settings ---- */
+
+typedef struct warpenc_settings warpenc_settings;
+
+typedef struct warpenc_setting_info {
+  const char* key;
+  const char* values;        /* What is allowed, such as "0 to 51" or "cpu, cuda". */
+  const char* default_value; /* For help texts. Empty where the setting is required. */
+  const char* help;
+  int describes_input; /* Non-zero for size, rate, aspect and colour, which a front end takes from its input. */
+} warpenc_setting_info;
+
+/* The setting at `index`, from 0, or NULL past the last. The result is static. */
+WARPENC_API const warpenc_setting_info* warpenc_setting_at(size_t index);
+
+/* Returns NULL if memory ran out. "width" and "height" must be set; all else has a default. */
+WARPENC_API warpenc_settings* warpenc_settings_create(void);
+WARPENC_API void warpenc_settings_destroy(warpenc_settings* settings);
+
+/* Checks and stores one value. The order of calls does not matter: the preset applies first, then the tune, then
+ * the other keys, then the profile's limits. Setting a key again replaces its value. */
+WARPENC_API warpenc_status warpenc_settings_set(warpenc_settings* settings, const char* key, const char* value);
+
+typedef enum warpenc_log_level { WARPENC_LOG_WARNING = 1, WARPENC_LOG_INFO = 2 } warpenc_log_level;
+typedef void (*warpenc_log_callback)(void* user, warpenc_log_level level, const char* message);
+
+/* Messages are single lines with no newline, delivered during the encoder's calls, on the calling thread. By default
+ * warnings go to standard error. A NULL callback drops them. */
+WARPENC_API void warpenc_settings_set_log(warpenc_settings* settings, warpenc_log_callback callback, void* user);
+
+/* Makes the encoder work in this CUcontext. Without it, the encoder uses the primary context of its device. Either
+ * way, every call leaves the thread's current context as it was. The context must outlive the encoder. */
+WARPENC_API void warpenc_settings_set_cuda_context(warpenc_settings* settings, void* cuda_context);
+
+/* ---- Contexts ---- */
+
+/* The host threads that encoders share. An encoder keeps its context alive, so it may be destroyed at any time. */
+typedef struct warpenc_context warpenc_context;
+
+/* `threads` is 0 for as many as the process may use. */
+WARPENC_API warpenc_status warpenc_context_create(int threads, warpenc_context** context);
+WARPENC_API void warpenc_context_destroy(warpenc_context* context);
+
+/* ---- Frames and packets ---- */
+
+typedef enum warpenc_format {
+  WARPENC_FORMAT_I420 = 0, /* Planes Y, Cb, Cr. */
+  WARPENC_FORMAT_NV12 = 1  /* Planes Y, CbCr. */
+} warpenc_format;
+
+typedef enum warpenc_memory { WARPENC_MEMORY_HOST = 0, WARPENC_MEMORY_CUDA = 1 } warpenc_memory;
+
+typedef struct warpenc_frame {
+  size_t struct_size;
+  warpenc_format format;
+  warpenc_memory memory;
+  int width; /* Must be the encoder's. */
+  int height;
+  void* planes[4];      /* Any alignment. The encoder only reads them. */
+  ptrdiff_t pitches[4]; /* Bytes from a row to the next: at least a row's length, negative for bottom-up. */
+  void* cuda_stream;    /* For GPU frames: the stream that fills the frame. NULL is the legacy default stream. */
+  int64_t pts;          /* In units of the "timebase" setting. Must rise strictly. */
+  int64_t duration;     /* In the same units; 0 means one frame at the "fps" setting. */
+  void* tag;            /* Comes back with this frame's packet. */
+} warpenc_frame;
+
+typedef enum warpenc_picture_type {
+  WARPENC_PICTURE_I = 0,
+  WARPENC_PICTURE_P = 1,
+  WARPENC_PICTURE_B = 2
+} warpenc_picture_type;
+
+/* One access unit in Annex B form. */
+typedef struct warpenc_packet {
+  size_t struct_size;
+  const uint8_t* data;
+  size_t size;
+  int64_t pts;
+  int64_t dts; /* Rises strictly and never passes pts; the first few lie before the first pts. */
+  int64_t duration;
+  void* tag;
+  int64_t frame_index; /* The frame's place in display order, from 0. */
+  warpenc_picture_type type;
+  int keyframe;              /* Decoding can start here. */
+  int disposable;            /* No other picture is predicted from this one. */
+  double qp;                 /* The mean over the picture's macroblocks. */
+  uint64_t squared_error[3]; /* Y, Cb, Cr against the input, with the "psnr" setting; else 0. */
+  /* With the "recon" setting, what a decoder will show: packed I420 of the input's size. Else NULL. */
+  const uint8_t* reconstruction;
+} warpenc_packet;
+
+/* ---- Encoding ---- */
+
+typedef struct warpenc_encoder warpenc_encoder;
+
+/* Checks the settings as a whole, picks the device and allocates. `context` is NULL for the default one. The
+ * settings are copied. On failure *encoder is NULL. */
+WARPENC_API warpenc_status warpenc_open(warpenc_context* context, const warpenc_settings* settings,
+                                        warpenc_encoder** encoder);
+
+/* Drops whatever is pending and frees the encoder. NULL is allowed. */
+WARPENC_API void warpenc_close(warpenc_encoder* encoder);
+
+/* Facts that are fixed at open. The pointers are valid until the encoder is closed. */
+typedef struct warpenc_stream_info {
+  size_t struct_size;
+  const uint8_t* headers; /* SPS and PPS in Annex B form, for a container's global header. */
+  size_t headers_size;
+  int profile;       /* profile_idc */
+  int level;         /* level_idc */
+  int reorder_depth; /* The most pictures that can precede another in the stream and follow it on screen. */
+  int on_gpu;
+  const char* device_name; /* The card's name, or "CPU". */
+  int threads;
+  int max_borrowed_frames;
+  uint64_t device_bytes; /* Memory that the encoder holds on its device. */
+  uint64_t pinned_bytes;
+} warpenc_stream_info;
+
+WARPENC_API warpenc_status warpenc_get_stream_info(const warpenc_encoder* encoder, warpenc_stream_info* info);
+
+/* Takes one frame, and blocks while the pipeline is full. A host frame has been copied when the call returns. A GPU
+ * frame is read in order on its `cuda_stream`, so later work on that stream may overwrite or free it. */
+WARPENC_API warpenc_status warpenc_send_frame(warpenc_encoder* encoder, const warpenc_frame* frame);
+
+/* Lends a pinned buffer, which saves warpenc_send_frame its copy. Set `struct_size` and `format`; the call fills in
+ * the size, planes and pitches. The planes are packed and follow each other without a gap. Any thread may fill them.
+ * Then set the timestamps and send the frame, or hand it back with warpenc_return_frame; either ends the loan.
+ * Asking for more than `max_borrowed_frames` at once is WARPENC_ERROR_STATE. */
+WARPENC_API warpenc_status warpenc_borrow_frame(warpenc_encoder* encoder, warpenc_frame* frame);
+WARPENC_API warpenc_status warpenc_return_frame(warpenc_encoder* encoder, const warpenc_frame* frame);
+
+/* Gives the next packet in decoding order, or WARPENC_AGAIN if it is not ready. After the flush, and always under
+ * the zerolatency tune, it waits for a frame that was sent. The packet's pointers are valid until the next
+ * warpenc_receive_packet or warpenc_close. Packets that are not received pile up in memory. */
+WARPENC_API warpenc_status warpenc_receive_packet(warpenc_encoder* encoder, warpenc_packet* packet);
+
+/* Ends the input, and returns at once. Flushing again does nothing. */
+WARPENC_API warpenc_status warpenc_flush(warpenc_encoder* encoder);
+
+/* ---- Timing ---- */
+
+typedef struct warpenc_stage_time {
+  size_t struct_size;
+  const char* name;     /* Such as "upload", "search" or "entropy". Valid until the encoder is closed. */
+  const char* resource; /* What the stage occupies, such as "host threads" or "anchor chain". Likewise valid. */
+  double seconds;       /* Summed over all frames so far. */
+  int parallelism;      /* How many of the resource there are. The largest sum of seconds / parallelism over a
+                           resource's stages limits the speed. */
+} warpenc_stage_time;
+
+/* With the "timing" setting: the stage at `index`, from 0, or WARPENC_END past the last. */
+WARPENC_API warpenc_status warpenc_get_stage_time(const warpenc_encoder* encoder, size_t index,
+                                                  warpenc_stage_time* stage);
+
+/* NOLINTEND(modernize-*) */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* WARPENC_WARPENC_H */

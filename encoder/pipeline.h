@@ -1,0 +1,68 @@
+// The encoder behind the C API: frames in, coded pictures out in decoding order.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cuda/runtime/thread_pool.h"
+#include "encoder/config.h"
+#include "warpenc/warpenc.h"
+
+namespace warpenc {
+
+struct CodedPicture {
+  int64_t frame = 0;  // Index in display order.
+  std::vector<uint8_t> bytes;
+  warpenc_picture_type type = WARPENC_PICTURE_I;
+  bool keyframe = false;
+  bool disposable = false;
+  double qp = 0;
+  std::array<uint64_t, 3> squared_error{};
+  std::vector<uint8_t> reconstruction;
+};
+
+struct StageTime {
+  const char* name;
+  const char* resource;
+  double seconds;
+  int parallelism;
+};
+
+struct PipelineFacts {
+  bool on_gpu = false;
+  std::string device_name;
+  int max_borrowed_frames = 0;
+  uint64_t device_bytes = 0;
+  uint64_t pinned_bytes = 0;
+};
+
+// Throws EncoderError, runtime::DeviceError and std::bad_alloc. The caller has checked each frame's size, planes and
+// pitches, and the order of the calls.
+class Pipeline {
+ public:
+  Pipeline(const Config& config, std::shared_ptr<runtime::ThreadPool> threads, const Log& log);
+  ~Pipeline();
+
+  [[nodiscard]] const PipelineFacts& facts() const;
+  [[nodiscard]] std::vector<StageTime> stage_times() const;
+
+  // A pinned buffer for one packed frame. Sending a frame whose first plane it is ends the loan.
+  uint8_t* borrow();
+  void give_back(const uint8_t* buffer);
+
+  void send(const warpenc_frame& frame);
+  void flush();
+
+  // The next picture, if it is ready. With `wait`, one must be on its way.
+  std::optional<CodedPicture> receive(bool wait);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace warpenc
