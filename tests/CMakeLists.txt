@@ -1,0 +1,51 @@
+find_package(GTest REQUIRED)
+find_package(PkgConfig REQUIRED)
+include(GoogleTest)
+
+# Makes PkgConfig::<name>. Where a module resolves to an archive, its private dependencies are linked too.
+function(warpenc_find_modules name)
+  pkg_check_modules(${name} REQUIRED IMPORTED_TARGET ${ARGN})
+  if("${${name}_LINK_LIBRARIES};" MATCHES "\\.a;")
+    target_link_libraries(PkgConfig::${name} INTERFACE ${${name}_STATIC_LDFLAGS})
+  endif()
+endfunction()
+
+warpenc_find_modules(TEST_AVCODEC libavcodec libavutil)
+warpenc_find_modules(TEST_OPENH264 openh264)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(warpenc_test_support STATIC ${support_sources})
+target_link_libraries(warpenc_test_support PUBLIC warpenc_core PkgConfig::TEST_AVCODEC GTest::gtest)
+target_compile_definitions(warpenc_test_support PUBLIC WARPENC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Makes warpenc_<folder>_tests from the sources in a folder, and gives its tests the folder's name as a label.
+function(warpenc_add_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  set(target warpenc_${folder}_tests)
+  add_executable(${target} ${sources})
+  target_link_libraries(${target} PRIVATE warpenc_test_support GTest::gtest_main ${ARGN})
+  if(WARPENC_HAS_CUDA)
+    file(GLOB cuda_sources CONFIGURE_DEPENDS ${folder}/*.cu)
+    target_sources(${target} PRIVATE ${cuda_sources})
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+    target_link_libraries(${target} PRIVATE CUDA::cudart_static)
+  endif()
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${folder} TIMEOUT 900)
+endfunction()
+
+warpenc_add_tests(unit)
+warpenc_add_tests(conformance PkgConfig::TEST_OPENH264)
+
+foreach(folder cli benchmark)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+add_custom_target(check-long
+  COMMAND ${CMAKE_COMMAND} -E env WARPENC_TEST_LONG=1 ${PROJECT_BINARY_DIR}/bin/warpenc_conformance_tests --gtest_brief=1
+  COMMENT "Running the conformance tests with many more seeds and the largest sizes"
+  USES_TERMINAL)
