@@ -8,6 +8,11 @@
 
 namespace warpenc::h264 {
 
+// Picture order count rises by this much for each displayed frame. Implicit weights (clause 8.4.2.3.1) round and clip,
+// so they must be worked out from distances on this scale. A step of 1 would mislead decoders that show a frame as soon
+// as it is within 2 of the last one shown.
+inline constexpr int kPocPerFrame = 2;
+
 // Frames are named by their index in display order, counted from the start of the stream.
 struct PicturePlan {
   int64_t frame = 0;
@@ -21,10 +26,17 @@ struct PicturePlan {
   bool marked_as_reference = false;  // nal_ref_idc is not 0.
   bool predicted_from = false;       // Some picture may name it in `refs`.
 
+  // Frames that stop being references once this picture is decoded: no later picture names them.
+  std::vector<int64_t> released;
+
   // For the slice header.
   int frame_num = 0;
-  int poc = 0;
+  int poc = 0;  // Counted from the last IDR; the header sends its low bits.
   int idr_pic_id = 0;
+  // The steps in picture number that turn each default list into `refs` (clause 8.2.4.3.1).
+  std::vector<int> list_modifications[2];
+  // How far each released frame lies back in picture number (clause 8.2.5.4.1). Empty where the sliding window serves.
+  std::vector<int> release_distances;
 };
 
 }  // namespace warpenc::h264
