@@ -1,0 +1,94 @@
+// CABAC's arithmetic coder (clause 9.3.4).
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "encoder/bit_writer.h"
+#include "encoder/h264/entropy/bin_queue.h"
+#include "encoder/h264/entropy/cabac_contexts.h"
+
+namespace warpenc::h264 {
+
+// Where the standard settles one bit at a time, this coder lets bits gather above the nine that line up with the
+// range, and writes them 32 at a time. The rare carry out of them is added to the bytes already written.
+//
+// It is small, so that a loop can work on a copy that stays in registers.
+class ArithmeticCoder {
+ public:
+  // `out` must be aligned.
+  explicit ArithmeticCoder(BitWriter& out) : out_(&out) {}
+
+  void encode(const BinQueue& queue, ContextStates& states);
+
+  void encode_decision(ContextState& state, uint32_t bin) {
+    decide(state, bin);
+    write_if_full();
+  }
+
+  // A terminating bin of 0.
+  void encode_continue() {
+    range_ -= 2;
+    if (range_ < 256) [[unlikely]] {
+      shift_left(1);
+      write_if_full();
+    }
+  }
+
+  // A terminating bin of 1. Writes all that is held, ending in a 1 and then zeros up to a byte boundary, and leaves
+  // the coder ready to start again.
+  void encode_stop();
+
+  // How many bits the stream has, held ones included.
+  [[nodiscard]] size_t bit_count() const { return out_->bit_count() + static_cast<size_t>(held_); }
+
+  // How many bins have come through a queue.
+  [[nodiscard]] uint64_t queued_bins() const { return queued_bins_; }
+
+ private:
+  static constexpr int kRangeBits = 9;
+  static constexpr uint32_t kFullRange = 510;
+
+  // An entry adds at most 6 + 8 bits, so `low_` never needs more than 9 + 39 + 14 bits and a carry. The 8 or more
+  // that stay behind absorb most carries.
+  static constexpr int kFull = 40;
+
+  void decide(ContextState& state, uint32_t bin) {
+    const auto index = static_cast<uint32_t>(state);
+    const StateRule& rule = kStateRules[index];
+    const uint32_t unlikely_range = rule.unlikely_ranges >> (range_ >> 3 & 24) & 255;
+    const uint32_t likely_range = range_ - unlikely_range;
+    const uint32_t unlikely = 0 - ((index ^ bin) & 1);
+    state = rule.next[bin];
+    low_ += likely_range & unlikely;
+    range_ = (likely_range & ~unlikely) | (unlikely_range & unlikely);
+    shift_left(std::countl_zero(range_) - (32 - kRangeBits));
+  }
+
+  void shift_left(int count) {
+    range_ <<= count;
+    low_ <<= count;
+    held_ += count;
+  }
+
+  void write_if_full() {
+    if (held_ < kFull) [[likely]] {
+      return;
+    }
+    held_ -= 32;
+    write(*out_, low_ >> (held_ + kRangeBits), 32);
+    low_ &= (uint64_t{1} << (held_ + kRangeBits)) - 1;
+  }
+
+  // Appends `count` bits, up to 56. The bit above them is a carry.
+  static void write(BitWriter& out, uint64_t bits, int count);
+
+  BitWriter* out_;
+  uint64_t low_ = 0;
+  uint32_t range_ = kFullRange;
+  int held_ = 0;
+  uint64_t queued_bins_ = 0;
+};
+
+}  // namespace warpenc::h264

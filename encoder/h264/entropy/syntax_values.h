@@ -1,0 +1,46 @@
+// Values of syntax elements that both entropy coders derive from a record (clause 7.4.5).
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "encoder/h264/entropy/record_reader.h"
+
+namespace warpenc::h264 {
+
+// Calls visit(quadrant) with the first quadrant of each partition, in the stream's order.
+template <class Visit>
+void for_each_partition(MbType type, Visit visit) {
+  constexpr uint8_t kFirstQuadrants[] = {0b0001, 0b0101, 0b0011, 0b1111};
+  const unsigned quadrants = kFirstQuadrants[static_cast<int>(type) - static_cast<int>(MbType::kInter16x16)];
+  for (unsigned rest = quadrants; rest != 0; rest &= rest - 1) visit(std::countr_zero(rest));
+}
+
+// 0 for direct, 1 for list 0, 2 for list 1 and 3 for both. That is also sub_mb_type in a B slice (table 7-18).
+inline int lists_used(const InterRecord& inter, int quadrant) {
+  return (inter.ref[0][quadrant] >= 0 ? 1 : 0) | (inter.ref[1][quadrant] >= 0 ? 2 : 0);
+}
+
+// mb_type of an inter macroblock in a P slice (table 7-13).
+inline int p_mb_type(const Macroblock& mb) {
+  return static_cast<int>(mb.type()) - static_cast<int>(MbType::kInter16x16);
+}
+
+// mb_type of an inter macroblock in a B slice (table 7-14).
+inline int b_mb_type(const Macroblock& mb) {
+  constexpr int kType8x8 = 22;
+  constexpr uint8_t kType16x8[3][3] = {{4, 8, 12}, {10, 6, 14}, {16, 18, 20}};  // The 8x16 twin comes next.
+  if (mb.type() == MbType::kDirect) return 0;
+  if (mb.type() == MbType::kInter8x8) return kType8x8;
+  const int first = lists_used(mb.inter(), 0);
+  if (mb.type() == MbType::kInter16x16) return first;
+  return kType16x8[first - 1][lists_used(mb.inter(), 3) - 1] + (mb.type() == MbType::kInter8x16 ? 1 : 0);
+}
+
+// mb_qp_delta, which is taken modulo 52 and must lie in -26 to 25.
+inline int qp_delta(int previous_qp, int qp) {
+  const int delta = qp - previous_qp;
+  return delta < -26 ? delta + 52 : delta > 25 ? delta - 52 : delta;
+}
+
+}  // namespace warpenc::h264
