@@ -107,7 +107,9 @@ void append(const T& value, std::vector<uint8_t>& bytes) {
 
 uint16_t positions_of(const int16_t (&levels)[16]) {
   uint16_t positions = 0;
-  for (int i = 0; i < 16; ++i) positions |= (levels[i] != 0 ? 1 : 0) << i;
+  for (int i = 0; i < 16; ++i) {
+    if (levels[i] != 0) positions |= 1 << i;
+  }
   return positions;
 }
 

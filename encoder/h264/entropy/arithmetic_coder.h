@@ -1,7 +1,6 @@
 // CABAC's arithmetic coder (clause 9.3.4).
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -31,7 +30,9 @@ class ArithmeticCoder {
   void encode_continue() {
     range_ -= 2;
     if (range_ < 256) [[unlikely]] {
-      shift_left(1);
+      range_ *= 2;
+      low_ *= 2;
+      ++held_;
       write_if_full();
     }
   }
@@ -62,14 +63,13 @@ class ArithmeticCoder {
     const uint32_t unlikely = 0 - ((index ^ bin) & 1);
     state = rule.next[bin];
     low_ += likely_range & unlikely;
-    range_ = (likely_range & ~unlikely) | (unlikely_range & unlikely);
-    shift_left(std::countl_zero(range_) - (32 - kRangeBits));
-  }
+    const uint32_t range = (likely_range & ~unlikely) | (unlikely_range & unlikely);
 
-  void shift_left(int count) {
-    range_ <<= count;
-    low_ <<= count;
-    held_ += count;
+    // Each bin waits for the range of the one before, so that is scaled straight from the position of its top bit.
+    const int top = 31 ^ __builtin_clz(range);  // std::countl_zero would test for zero.
+    range_ = range << (kRangeBits - 1) >> top;
+    low_ <<= kRangeBits - 1 - top;
+    held_ += kRangeBits - 1 - top;
   }
 
   void write_if_full() {

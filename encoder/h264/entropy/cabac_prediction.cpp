@@ -106,7 +106,8 @@ void put_mvd(int mvd, int neighbour_sum, BinQueue& bins) {
 void note_motion(const InterRecord& inter, CabacNeighbour& own) {
   for (int list = 0; list < 2; ++list) {
     for (int quadrant = 0; quadrant < 4; ++quadrant) {
-      own.far_refs |= (inter.ref[list][quadrant] > 0 ? 1 : 0) << (4 * list + quadrant);
+      const int far = inter.ref[list][quadrant] > 0 ? 1 : 0;
+      own.far_refs |= far << (4 * list + quadrant);
       for (int axis = 0; axis < 2; ++axis) {
         own.mvd[list][quadrant][axis] = std::min(std::abs(inter.mvd[list][quadrant][axis]), kLargeMvd);
       }
