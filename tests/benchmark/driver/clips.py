@@ -1,0 +1,90 @@
+"""The masters, and the small set that is made from them."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from driver.worker import BenchmarkError
+
+FRAME_MARK = b"FRAME\n"
+SMALL_FILTER = "scale=-2:360:flags=lanczos+accurate_rnd+bitexact"
+SMALL_FRAMES = 49
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    header: bytes
+    width: int
+    height: int
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def record_bytes(self) -> int:
+        """One frame with its mark."""
+        return len(FRAME_MARK) + self.width * self.height * 3 // 2
+
+    @property
+    def frames(self) -> int:
+        return (self.path.stat().st_size - len(self.header)) // self.record_bytes
+
+
+def read_clip(path: Path) -> Clip:
+    with path.open("rb") as file:
+        header = file.readline(1024)
+    fields = {field[:1]: field[1:] for field in header.split()}
+    if not (header.startswith(b"YUV4MPEG2 ") and fields.get(b"W", b"").isdigit() and fields.get(b"H", b"").isdigit()):
+        raise BenchmarkError(f"{path} is not a Y4M file")
+    return Clip(path, header, int(fields[b"W"]), int(fields[b"H"]))
+
+
+def find_clips(folder: Path, names: list[str] | None) -> list[Clip]:
+    paths = [folder / f"{name}.y4m" for name in names] if names else sorted(folder.glob("*.y4m"))
+    if not paths:
+        raise BenchmarkError(f"{folder} holds no .y4m file")
+    return [read_clip(path) for path in paths]
+
+
+def long_run_clips(clips: list[Clip]) -> list[Clip]:
+    """Those of 1080 lines, or in a folder without any, the tallest."""
+    heights = {clip.height for clip in clips}
+    height = 1080 if 1080 in heights else max(heights)
+    return [clip for clip in clips if clip.height == height]
+
+
+def short_run_clip(clips: list[Clip]) -> Clip:
+    return min(clips, key=lambda clip: (clip.name != "robot", clip.path.stat().st_size))
+
+
+@cache
+def content_hash(clip: Clip) -> str:
+    with clip.path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def derive_small_set(clips: list[Clip], folder: Path, programs: Path) -> list[Clip]:
+    """Clips that are in `folder` already are kept, unless their master is newer."""
+    ffmpeg = os.environ.get("FFMPEG") or shutil.which("ffmpeg", path=programs) or "ffmpeg"
+    if folder.resolve() == clips[0].path.parent.resolve():
+        raise BenchmarkError("the small set needs a folder apart from the masters")
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def derive(clip: Clip) -> Clip:
+        path = folder / clip.path.name
+        if not path.exists() or path.stat().st_mtime < clip.path.stat().st_mtime:
+            partial = path.with_suffix(".part")
+            conversion = ["-vf", SMALL_FILTER, "-frames:v", str(SMALL_FRAMES), "-f", "yuv4mpegpipe"]
+            subprocess.run([ffmpeg, "-nostdin", "-v", "error", "-y", "-i", clip.path, *conversion, partial], check=True)
+            partial.replace(path)
+        return read_clip(path)
+
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(derive, clips))

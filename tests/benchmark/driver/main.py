@@ -1,0 +1,90 @@
+"""Runs the chosen parts in turn."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from importlib.util import find_spec
+from pathlib import Path
+
+from driver.bench import Bench
+from driver.cli_speed import measure_cli
+from driver.clips import derive_small_set, find_clips
+from driver.match import check_match
+from driver.options import Options, parse_options
+from driver.quality import measure_quality
+from driver.speed import measure_gpu_long_run, measure_latency, measure_long_run, measure_short_clip
+from driver.worker import BenchmarkError, Json, Worker
+
+# In this order: memory is measured first, before other work has left its mark on the process.
+PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
+    "long": measure_long_run,
+    "gpu-long": measure_gpu_long_run,
+    "cli": measure_cli,
+    "short": measure_short_clip,
+    "latency": measure_latency,
+    "quality": measure_quality,
+    "match": check_match,
+}
+
+
+def _build_programs() -> Path:
+    root = Path(__file__).resolve().parents[3]
+    subprocess.run([root / "scripts" / "build", "release", "warpenc_bench", "warpenc_cli"], check=True)
+    return root / "build" / "bin"
+
+
+def _prepare(options: Options, cleanup: ExitStack) -> Bench:
+    clips = find_clips(options.folder, options.clips)
+    programs = options.bin or _build_programs()
+    bench = Bench(options, programs, derive_small_set(clips, options.small, programs) if options.small else clips)
+    for encoder in options.encoders:
+        worker = bench.workers[encoder] = Worker(programs, encoder, options.for_encoder(encoder, options.presets[0]))
+        cleanup.callback(worker.close)
+        print(f"{encoder} {worker.facts['version']} on {worker.facts['device']}")
+    return bench
+
+
+def _plot(comparisons: list[Json], folder: Path) -> None:
+    if not find_spec("matplotlib"):
+        print("No plots: matplotlib is not installed")
+        return
+    from driver.plots import plot_comparison
+
+    for comparison in comparisons:
+        plot_comparison(comparison, folder)
+
+
+def _run_parts(bench: Bench) -> None:
+    options = bench.options
+    results: Json = {
+        "command": sys.argv[1:],
+        "cores": options.cores,
+        "encoders": {name: {key: w.facts[key] for key in ("version", "device")} for name, w in bench.workers.items()},
+        "failures": bench.failures,
+    }
+    if options.out:
+        options.out.mkdir(parents=True, exist_ok=True)
+    for part, runner in PART_RUNNERS.items():
+        if part not in options.parts:
+            continue
+        start = time.monotonic()
+        results[part] = runner(bench)
+        print(f"\n({part}: {time.monotonic() - start:.1f} s)", flush=True)
+        if options.out:  # After every part, so that a run that is cut short leaves what it has.
+            (options.out / "results.json").write_text(json.dumps(results) + "\n")
+    if options.out and "quality" in results:
+        _plot(results["quality"], options.out)
+    if bench.failures:
+        raise BenchmarkError(f"{len(bench.failures)} of the checks failed")
+
+
+def main() -> None:
+    options = parse_options()
+    try:
+        with ExitStack() as cleanup:
+            _run_parts(_prepare(options, cleanup))
+    except (BenchmarkError, OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"benchmark: {error}")

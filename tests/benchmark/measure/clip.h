@@ -1,0 +1,38 @@
+// 8-bit 4:2:0 footage in memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace warpenc::bench {
+
+struct Plane {
+  const uint8_t* data = nullptr;
+  ptrdiff_t pitch = 0;
+  int width = 0;
+  int height = 0;
+};
+
+struct Clip {
+  int width = 0;
+  int height = 0;
+  int fps_num = 25;
+  int fps_den = 1;
+  bool on_gpu = false;
+  std::vector<const uint8_t*> frames;   // Packed I420.
+  std::shared_ptr<const void> storage;  // Keeps `frames` valid.
+
+  [[nodiscard]] int count() const { return static_cast<int>(frames.size()); }
+  [[nodiscard]] size_t frame_bytes() const { return static_cast<size_t>(width) * height * 3 / 2; }
+
+  // Past its end the clip plays backwards, then forwards again, so a stream of any length has no cut.
+  [[nodiscard]] Plane plane(int frame, int component) const;
+};
+
+// Maps a Y4M file, with all its pages resident. Throws if it is not whole frames of 8-bit 4:2:0.
+Clip load_y4m(const std::string& path);
+
+}  // namespace warpenc::bench

@@ -1,0 +1,11 @@
+// Footage in GPU memory, for the runs that leave the upload out.
+#pragma once
+
+#include "tests/benchmark/measure/clip.h"
+
+namespace warpenc::bench {
+
+// Throws where there is no such device, or the build has no CUDA.
+Clip copy_to_gpu(const Clip& clip, int device);
+
+}  // namespace warpenc::bench

@@ -1,0 +1,106 @@
+#include "tests/benchmark/measure/quality.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+}
+
+#include "tests/benchmark/measure/metrics.h"
+
+namespace warpenc::bench {
+namespace {
+
+template <typename T>
+auto own(T* pointer, void (*release)(T**)) {
+  if (!pointer) throw std::bad_alloc();
+  const auto deleter = [release](T* owned) { release(&owned); };
+  return std::unique_ptr<T, decltype(deleter)>(pointer, deleter);
+}
+
+void check(int status) {
+  if (status >= 0) return;
+  char text[AV_ERROR_MAX_STRING_SIZE];
+  throw std::runtime_error(std::string("FFmpeg cannot decode the stream: ") +
+                           av_make_error_string(text, sizeof(text), status));
+}
+
+Picture view(const AVFrame& frame) {
+  return {Plane{frame.data[0], frame.linesize[0], frame.width, frame.height},
+          Plane{frame.data[1], frame.linesize[1], frame.width / 2, frame.height / 2},
+          Plane{frame.data[2], frame.linesize[2], frame.width / 2, frame.height / 2}};
+}
+
+// Calls `show` in display order, with each picture and the packet that it came from.
+void decode(const Stream& stream, int threads, const std::function<void(const Picture&, const CodedFrame&)>& show) {
+  const AVCodec* codec = avcodec_find_decoder(AV_CODEC_ID_H264);
+  const auto context = own(avcodec_alloc_context3(codec), avcodec_free_context);
+  const auto packet = own(av_packet_alloc(), av_packet_free);
+  const auto frame = own(av_frame_alloc(), av_frame_free);
+  context->thread_count = threads;
+  context->err_recognition = AV_EF_EXPLODE;  // Concealed damage would pass for lower quality.
+  check(avcodec_open2(context.get(), codec, nullptr));
+
+  const auto send = [&](const AVPacket* input) {
+    int status = avcodec_send_packet(context.get(), input);
+    while (status >= 0 && (status = avcodec_receive_frame(context.get(), frame.get())) >= 0) {
+      show(view(*frame), stream.packets.at(frame->pts));
+    }
+    if (status != AVERROR(EAGAIN) && status != AVERROR_EOF) check(status);
+  };
+  for (const CodedFrame& coded : stream.packets) {
+    check(av_new_packet(packet.get(), static_cast<int>(coded.data.size())));
+    std::copy(coded.data.begin(), coded.data.end(), packet->data);
+    packet->pts = &coded - stream.packets.data();
+    send(packet.get());
+    av_packet_unref(packet.get());
+  }
+  send(nullptr);
+}
+
+void check_picture(const Clip& master, int index, const Picture& picture, const CodedFrame& coded) {
+  const std::string name = "frame " + std::to_string(index) + " (" + coded.type + ")";
+  if (coded.frame != index || picture[0].width != master.width || picture[0].height != master.height) {
+    throw std::runtime_error(name + " is missing from FFmpeg's decode, or has the wrong size");
+  }
+  if (coded.reconstruction_hash != 0 && coded.reconstruction_hash != hash_picture(picture)) {
+    throw std::runtime_error("FFmpeg's decode differs from the reconstruction in " + name);
+  }
+}
+
+}  // namespace
+
+Quality measure_quality(const Clip& master, const Stream& stream, int decoder_threads) {
+  Quality quality;
+  std::array<double, 3> error_sums{};
+  double ssim_sum = 0;
+  decode(stream, decoder_threads, [&](const Picture& picture, const CodedFrame& coded) {
+    const int index = static_cast<int>(quality.frames.size());
+    check_picture(master, index, picture, coded);
+    std::array<double, 3> plane_psnr{};
+    for (int component = 0; component < 3; ++component) {
+      const Plane source = master.plane(index, component);
+      const double error =
+          static_cast<double>(squared_error(source, picture[component])) / source.width / source.height;
+      error_sums[component] += error;
+      plane_psnr[component] = psnr(error);
+    }
+    const double luma_ssim = ssim(master.plane(index, 0), picture[0]);
+    ssim_sum += luma_ssim;
+    quality.bytes += coded.data.size();
+    quality.frames.push_back({coded.type, coded.data.size(), combined_psnr(plane_psnr), ssim_decibels(luma_ssim)});
+  });
+  if (quality.frames.size() != master.frames.size()) {
+    throw std::runtime_error("FFmpeg decoded " + std::to_string(quality.frames.size()) + " frames of " +
+                             std::to_string(master.count()));
+  }
+  for (int component = 0; component < 3; ++component) {
+    quality.plane_psnr[component] = psnr(error_sums[component] / master.count());
+  }
+  quality.psnr = combined_psnr(quality.plane_psnr);
+  quality.ssim = ssim_decibels(ssim_sum / master.count());
+  return quality;
+}
+
+}  // namespace warpenc::bench

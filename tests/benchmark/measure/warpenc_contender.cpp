@@ -1,0 +1,68 @@
+#include "tests/benchmark/measure/contender.h"
+#include "warpenc/warpenc.hpp"
+
+namespace warpenc::bench {
+namespace {
+
+Settings make_settings(const Clip& clip, const Options& options) {
+  Settings settings;
+  settings.set("width", clip.width).set("height", clip.height);
+  settings.set("fps", std::to_string(clip.fps_num) + "/" + std::to_string(clip.fps_den));
+  for (const auto& [key, value] : options) settings.set(key, value);
+  return settings;
+}
+
+class WarpencContender final : public Contender {
+ public:
+  WarpencContender(const Clip& clip, const Settings& settings) : clip_(clip), encoder_(settings) {}
+
+  void send(int frame, const PacketSink& sink) override {
+    auto input = sized<warpenc_frame>();
+    input.memory = clip_.on_gpu ? WARPENC_MEMORY_CUDA : WARPENC_MEMORY_HOST;
+    input.width = clip_.width;
+    input.height = clip_.height;
+    input.pts = frame;
+    for (int component = 0; component < 3; ++component) {
+      const Plane plane = clip_.plane(frame, component);
+      input.planes[component] = const_cast<uint8_t*>(plane.data);
+      input.pitches[component] = plane.pitch;
+    }
+    encoder_.send(input);
+    receive(sink);
+  }
+
+  void finish(const PacketSink& sink) override {
+    encoder_.flush();
+    receive(sink);
+  }
+
+  [[nodiscard]] Facts facts() const override {
+    const warpenc_stream_info info = encoder_.info();
+    Facts facts{warpenc_version(), info.device_name, info.on_gpu != 0, info.device_bytes, info.pinned_bytes, {}};
+    for (const warpenc_stage_time& stage : encoder_.stage_times()) {
+      facts.stage_seconds[std::string(stage.resource) + ": " + stage.name] += stage.seconds;
+    }
+    return facts;
+  }
+
+ private:
+  void receive(const PacketSink& sink) {
+    while (const auto packet = encoder_.receive()) {
+      sink({.data = {packet->data, packet->size},
+            .frame = static_cast<int>(packet->frame_index),
+            .type = "IPB"[packet->type],
+            .reconstruction = packet->reconstruction});
+    }
+  }
+
+  const Clip& clip_;
+  Encoder encoder_;
+};
+
+}  // namespace
+
+std::unique_ptr<Contender> open_warpenc(const Clip& clip, const Options& options) {
+  return std::make_unique<WarpencContender>(clip, make_settings(clip, options));
+}
+
+}  // namespace warpenc::bench

@@ -1,0 +1,79 @@
+"""Runs the benchmark on a tiny generated clip. CTest sets WARPENC_BIN and FFMPEG."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from contextlib import closing
+from pathlib import Path
+
+from driver.worker import Worker
+
+PROGRAMS = Path(os.environ["WARPENC_BIN"])
+
+
+def ffmpeg(*arguments: str | Path) -> str:
+    return subprocess.run([os.environ["FFMPEG"], "-y", *arguments], capture_output=True, text=True, check=True).stderr
+
+
+class BenchmarkTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.clip = self.folder / "bars.y4m"
+        self.make_clip(frames=6)
+
+    def make_clip(self, frames: int) -> None:
+        ffmpeg("-f", "lavfi", "-i", "testsrc2=size=134x74", "-frames:v", str(frames), "-pix_fmt", "yuv420p", self.clip)
+
+    def benchmark(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        places: list[str | Path] = ["--bin", PROGRAMS, "--cache", self.folder / "points.json", "--out", self.folder]
+        script = Path(__file__).with_name("run")
+        return subprocess.run(
+            [sys.executable, "-B", script, self.folder, *places, *arguments],
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+    def test_metrics_equal_those_of_ffmpegs_filters(self) -> None:
+        stream = self.folder / "bars.264"
+        with closing(Worker(PROGRAMS, "x264", {})) as worker:
+            [(_, point)] = worker.points([{"clip": self.clip, "options": {"crf": "35"}, "save": stream}], cores=1)
+        # Without SIMD, which in some versions mis-scores the last windows of a row.
+        log = ffmpeg("-cpuflags", "0", "-i", stream, "-i", self.clip, "-lavfi", "psnr;[0][1]ssim", "-f", "null", "-")
+        [plane_psnr] = re.findall(r"PSNR y:(\S+) u:(\S+) v:(\S+)", log)
+        [ssim] = re.findall(r"SSIM Y:\S+ \((\S+)\)", log)
+        for ours, theirs in zip([*point["plane_psnr"], point["ssim"]], [*plane_psnr, ssim], strict=True):
+            self.assertAlmostEqual(ours, float(theirs), delta=1e-3)
+        self.assertEqual(point["bytes"], stream.stat().st_size)
+
+    def test_every_part_reports(self) -> None:
+        process = self.benchmark("--check", "--frames=14", "--latency-frames=3", "--runs=1", "--metrics=psnr,ssim")
+        self.assertEqual(process.returncode, 0, process.stdout + process.stderr)
+        results = json.loads((self.folder / "results.json").read_text())
+        for part in ("long", "short", "latency"):
+            self.assertEqual([case["encoder"] for case in results[part]], ["warpenc", "x264"])
+        self.assertEqual(list(results["cli"][0]["clips"]), ["bars"])
+        for comparison in results["quality"]:
+            self.assertIsInstance(comparison["mean"], float)
+            self.assertEqual(len(comparison["clips"]["bars"]["warpenc"][0]["frame_psnr"]), 6)
+
+    def test_x264_points_are_kept_until_the_clip_changes(self) -> None:
+        arguments = ("--parts=quality", "--encoders=x264")
+        self.assertIn("Making 4 points", self.benchmark(*arguments).stdout)
+        self.assertNotIn("Making", self.benchmark(*arguments).stdout)
+        self.make_clip(frames=5)
+        self.assertIn("Making 4 points", self.benchmark(*arguments).stdout)
+
+    def test_a_cut_off_clip_fails_the_run(self) -> None:
+        self.clip.write_bytes(self.clip.read_bytes()[:-1])
+        process = self.benchmark("--parts=quality", "--encoders=x264")
+        self.assertEqual(process.returncode, 1)
+        self.assertIn("cut off at frame 5", process.stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()
