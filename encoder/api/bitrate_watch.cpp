@@ -1,0 +1,43 @@
+#include "encoder/api/bitrate_watch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "encoder/h264/level.h"
+
+namespace warpenc::api {
+namespace {
+
+// A live stream has no end to wait for, but in its first seconds the first keyframe would decide the mean.
+constexpr double kSettlingSeconds = 10;
+
+// Every level's buffer holds at least a second at the limit (Table A-1), so a shorter clip may use as much.
+constexpr double kBufferSeconds = 1;
+
+}  // namespace
+
+BitrateWatch::BitrateWatch(const Config& config, Log log)
+    : log_(std::move(log)),
+      level_(config.level),
+      limit_(static_cast<double>(h264::max_bitrate(config))),
+      tick_seconds_(static_cast<double>(config.timebase.num) / static_cast<double>(config.timebase.den)) {}
+
+void BitrateWatch::add(size_t bytes, const Stamps& stamps) {
+  if (!start_) start_ = static_cast<double>(stamps.pts);
+  bits_ += 8.0 * static_cast<double>(bytes);
+  seconds_ = std::max(seconds_, (static_cast<double>(stamps.pts + stamps.duration) - *start_) * tick_seconds_);
+  if (seconds_ >= kSettlingSeconds) judge();
+}
+
+void BitrateWatch::judge() {
+  if (warned_ || bits_ <= limit_ * std::max(seconds_, kBufferSeconds)) return;
+  warned_ = true;
+  log_(WARPENC_LOG_WARNING,
+       fmt::format("the mean bitrate, {:.0f} kb/s, passes the limit of level {}.{}, {:.0f} kb/s: for a strict decoder, "
+                   "set a higher level or a lower quality",
+                   bits_ / seconds_ / 1000, level_ / 10, level_ % 10, limit_ / 1000));
+}
+
+}  // namespace warpenc::api

@@ -1,0 +1,157 @@
+#include "encoder/api/encoder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "encoder/api/frame_layout.h"
+#include "encoder/api/guard.h"
+#include "encoder/h264/access_unit.h"
+#include "encoder/h264/group_planner.h"
+
+namespace warpenc::api {
+namespace {
+
+warpenc_packet make_packet(const CodedPicture& picture, const Stamps& stamps) {
+  warpenc_packet packet{};
+  packet.data = picture.bytes.data();
+  packet.size = picture.bytes.size();
+  packet.pts = stamps.pts;
+  packet.dts = stamps.dts;
+  packet.duration = stamps.duration;
+  packet.tag = stamps.tag;
+  packet.frame_index = picture.frame;
+  packet.type = picture.type;
+  packet.keyframe = picture.keyframe;
+  packet.disposable = picture.disposable;
+  packet.qp = picture.qp;
+  std::ranges::copy(picture.squared_error, packet.squared_error);
+  packet.reconstruction = picture.reconstruction.empty() ? nullptr : picture.reconstruction.data();
+  return packet;
+}
+
+// Whether the exception in flight only turns a call down, and leaves the encoder as it was.
+bool is_refusal() {
+  const warpenc_status status = report_current_exception();
+  return status == WARPENC_ERROR_ARGUMENT || status == WARPENC_ERROR_STATE;
+}
+
+}  // namespace
+
+Encoder::Encoder(const Config& config, const std::shared_ptr<runtime::ThreadPool>& threads, Log log)
+    : config_(config),
+      log_(std::move(log)),
+      threads_(threads->size()),
+      headers_(h264::parameter_sets(config)),
+      timeline_(config.fps, config.timebase, h264::reorder_depth(config)),
+      bitrate_(config, log_),
+      pipeline_(config_, threads, log_) {}
+
+// A failure in mid-stream loses frames, and waiting for one of those would hang. So every later call repeats it.
+template <typename Call>
+auto Encoder::use_pipeline(const Call& call) {
+  if (failure_) std::rethrow_exception(failure_);
+  try {
+    return call();
+  } catch (...) {
+    if (!is_refusal()) failure_ = std::current_exception();
+    throw;
+  }
+}
+
+warpenc_stream_info Encoder::info() const {
+  const PipelineFacts& facts = pipeline_.facts();
+  warpenc_stream_info info{};
+  info.headers = headers_.data();
+  info.headers_size = headers_.size();
+  info.profile = static_cast<int>(config_.profile);
+  info.level = config_.level;
+  info.reorder_depth = h264::reorder_depth(config_);
+  info.on_gpu = facts.on_gpu;
+  info.device_name = facts.device_name.c_str();
+  info.threads = threads_;
+  info.max_borrowed_frames = facts.max_borrowed_frames;
+  info.device_bytes = facts.device_bytes;
+  info.pinned_bytes = facts.pinned_bytes;
+  return info;
+}
+
+std::optional<warpenc_stage_time> Encoder::stage_time(size_t index) const {
+  if (!config_.timing) return std::nullopt;
+  const std::vector<StageTime> stages = pipeline_.stage_times();
+  if (index >= stages.size()) return std::nullopt;
+  const StageTime& stage = stages[index];
+  return warpenc_stage_time{sizeof(warpenc_stage_time), stage.name, stage.resource, stage.seconds, stage.parallelism};
+}
+
+void Encoder::borrow(warpenc_frame& frame) {
+  use_pipeline([&] {
+    check_open_for_input();
+    check_format(frame);
+    const int limit = pipeline_.facts().max_borrowed_frames;
+    if (std::ssize(loans_) >= limit) {
+      throw EncoderError(WARPENC_ERROR_STATE, fmt::format("all {} frames are borrowed: send or return one", limit));
+    }
+    lay_out_packed(frame, config_, pipeline_.borrow());
+    loans_.push_back(frame.planes[0]);
+  });
+}
+
+void Encoder::give_back(const warpenc_frame& frame) {
+  use_pipeline([&] {
+    if (!is_lent(frame)) refuse_argument("the frame is not on loan from this encoder");
+    pipeline_.give_back(static_cast<const uint8_t*>(frame.planes[0]));
+    std::erase(loans_, frame.planes[0]);
+  });
+}
+
+void Encoder::send(const warpenc_frame& frame) {
+  use_pipeline([&] {
+    check_open_for_input();
+    check_frame(frame, config_);
+    if (frame.memory == WARPENC_MEMORY_CUDA && !pipeline_.facts().on_gpu) {
+      refuse_argument("the frame is in GPU memory, but the encoder runs on the CPU");
+    }
+    if (is_lent(frame) && !is_packed(frame, config_)) {
+      refuse_argument("the memory, planes or pitches of a borrowed frame were changed");
+    }
+    timeline_.check(frame.pts, frame.duration);
+    pipeline_.send(frame);
+    timeline_.add(frame.pts, frame.duration, frame.tag);
+    std::erase(loans_, frame.planes[0]);
+  });
+}
+
+void Encoder::flush() {
+  use_pipeline([&] {
+    if (!std::exchange(flushed_, true)) pipeline_.flush();
+  });
+}
+
+warpenc_status Encoder::receive(warpenc_packet& packet) {
+  return use_pipeline([&] {
+    if (timeline_.outstanding() == 0) {
+      if (!flushed_) return WARPENC_AGAIN;
+      bitrate_.finish();
+      return WARPENC_END;
+    }
+    std::optional<CodedPicture> picture = pipeline_.receive(flushed_ || config_.zero_latency);
+    if (!picture) return WARPENC_AGAIN;
+    picture_ = std::move(*picture);
+    const Stamps stamps = timeline_.take(picture_.frame);
+    bitrate_.add(picture_.bytes.size(), stamps);
+    packet = make_packet(picture_, stamps);
+    return WARPENC_OK;
+  });
+}
+
+void Encoder::check_open_for_input() const {
+  if (flushed_) throw EncoderError(WARPENC_ERROR_STATE, "the encoder was flushed, and takes no more frames");
+}
+
+bool Encoder::is_lent(const warpenc_frame& frame) const {
+  return std::ranges::find(loans_, frame.planes[0]) != loans_.end();
+}
+
+}  // namespace warpenc::api

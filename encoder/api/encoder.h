@@ -1,0 +1,53 @@
+// One encoder as a caller sees it: checks each call and its order, and turns coded pictures into packets.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "cuda/runtime/thread_pool.h"
+#include "encoder/api/bitrate_watch.h"
+#include "encoder/api/timeline.h"
+#include "encoder/config.h"
+#include "encoder/pipeline.h"
+#include "warpenc/warpenc.h"
+
+namespace warpenc::api {
+
+class Encoder {
+ public:
+  Encoder(const Config& config, const std::shared_ptr<runtime::ThreadPool>& threads, Log log);
+
+  [[nodiscard]] warpenc_stream_info info() const;
+  [[nodiscard]] std::optional<warpenc_stage_time> stage_time(size_t index) const;
+
+  void borrow(warpenc_frame& frame);
+  void give_back(const warpenc_frame& frame);
+  void send(const warpenc_frame& frame);
+  void flush();
+
+  // Fills `packet` only when it returns WARPENC_OK.
+  warpenc_status receive(warpenc_packet& packet);
+
+ private:
+  template <typename Call>
+  auto use_pipeline(const Call& call);
+  void check_open_for_input() const;
+  [[nodiscard]] bool is_lent(const warpenc_frame& frame) const;
+
+  Config config_;
+  Log log_;
+  int threads_;
+  std::vector<uint8_t> headers_;
+  Timeline timeline_;
+  BitrateWatch bitrate_;
+  Pipeline pipeline_;
+  std::vector<const void*> loans_;
+  CodedPicture picture_;  // What the last packet points into.
+  bool flushed_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace warpenc::api

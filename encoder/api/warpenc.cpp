@@ -1,0 +1,159 @@
+// The functions of warpenc.h. Each checks its pointers and hands over to C++.
+#include "warpenc/warpenc.h"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <memory>
+
+#include "cuda/runtime/thread_pool.h"
+#include "encoder/api/default_threads.h"
+#include "encoder/api/encoder.h"
+#include "encoder/api/guard.h"
+#include "encoder/api/sized_struct.h"
+#include "encoder/settings/choices.h"
+#include "encoder/settings/keys.h"
+
+using warpenc::api::guard;
+using warpenc::api::read_sized;
+using warpenc::api::require;
+using warpenc::api::require_sized;
+using warpenc::api::write_sized;
+using warpenc::runtime::ThreadPool;
+
+namespace {
+
+void print_warning(void* /*user*/, warpenc_log_level level, const char* message) {
+  if (level == WARPENC_LOG_WARNING) std::fprintf(stderr, "warpenc: %s\n", message);
+}
+
+}  // namespace
+
+struct warpenc_settings {
+  warpenc::settings::Choices choices;
+  warpenc_log_callback log = print_warning;
+  void* log_user = nullptr;
+  void* cuda_context = nullptr;
+};
+
+struct warpenc_context {
+  std::shared_ptr<ThreadPool> threads;
+};
+
+struct warpenc_encoder : warpenc::api::Encoder {
+  using Encoder::Encoder;
+};
+
+namespace {
+
+warpenc::Log make_log(const warpenc_settings& settings) {
+  return [callback = settings.log, user = settings.log_user](warpenc_log_level level, const std::string& message) {
+    if (callback != nullptr) callback(user, level, message.c_str());
+  };
+}
+
+std::shared_ptr<ThreadPool> threads_for(const warpenc::Config& config, const warpenc_context* context) {
+  if (config.threads > 0) return std::make_shared<ThreadPool>(config.threads);
+  return context != nullptr ? context->threads : warpenc::api::default_threads();
+}
+
+}  // namespace
+
+const char* warpenc_version() { return WARPENC_VERSION; }
+
+const char* warpenc_last_error() { return warpenc::api::last_error(); }
+
+const warpenc_setting_info* warpenc_setting_at(size_t index) {
+  const auto keys = warpenc::settings::keys();
+  return index < keys.size() ? &keys[index].info : nullptr;
+}
+
+warpenc_settings* warpenc_settings_create() {
+  warpenc_settings* settings = nullptr;
+  guard([&] { settings = new warpenc_settings; });
+  return settings;
+}
+
+void warpenc_settings_destroy(warpenc_settings* settings) { delete settings; }
+
+warpenc_status warpenc_settings_set(warpenc_settings* settings, const char* key, const char* value) {
+  return guard([&] { require(settings, "settings").choices.set(&require(key, "key"), &require(value, "value")); });
+}
+
+void warpenc_settings_set_log(warpenc_settings* settings, warpenc_log_callback callback, void* user) {
+  if (settings == nullptr) return;
+  settings->log = callback;
+  settings->log_user = user;
+}
+
+void warpenc_settings_set_cuda_context(warpenc_settings* settings, void* cuda_context) {
+  if (settings != nullptr) settings->cuda_context = cuda_context;
+}
+
+warpenc_status warpenc_context_create(int threads, warpenc_context** context) {
+  return guard([&] {
+    require(context, "context") = nullptr;
+    if (threads < 0 || threads > warpenc::settings::kMaxThreads) {
+      warpenc::api::refuse_argument(fmt::format("threads is {}: use 0 to {}", threads, warpenc::settings::kMaxThreads));
+    }
+    *context = new warpenc_context{std::make_shared<ThreadPool>(threads)};
+  });
+}
+
+void warpenc_context_destroy(warpenc_context* context) { delete context; }
+
+warpenc_status warpenc_open(warpenc_context* context, const warpenc_settings* settings, warpenc_encoder** encoder) {
+  return guard([&] {
+    require(encoder, "encoder") = nullptr;
+    const warpenc::Log log = make_log(require(settings, "settings"));
+    warpenc::Config config = settings->choices.resolve(log);
+    config.cuda_context = settings->cuda_context;
+    *encoder = new warpenc_encoder(config, threads_for(config, context), log);
+  });
+}
+
+void warpenc_close(warpenc_encoder* encoder) { delete encoder; }
+
+warpenc_status warpenc_get_stream_info(const warpenc_encoder* encoder, warpenc_stream_info* info) {
+  return guard([&] { write_sized(require(encoder, "encoder").info(), require_sized(info, "info")); });
+}
+
+warpenc_status warpenc_send_frame(warpenc_encoder* encoder, const warpenc_frame* frame) {
+  return guard([&] { require(encoder, "encoder").send(read_sized(frame, "frame")); });
+}
+
+warpenc_status warpenc_borrow_frame(warpenc_encoder* encoder, warpenc_frame* frame) {
+  return guard([&] {
+    warpenc_frame lent = read_sized(frame, "frame");
+    require(encoder, "encoder").borrow(lent);
+    write_sized(lent, *frame);
+  });
+}
+
+warpenc_status warpenc_return_frame(warpenc_encoder* encoder, const warpenc_frame* frame) {
+  return guard([&] { require(encoder, "encoder").give_back(read_sized(frame, "frame")); });
+}
+
+warpenc_status warpenc_receive_packet(warpenc_encoder* encoder, warpenc_packet* packet) {
+  return guard([&] {
+    require_sized(packet, "packet");  // First, so that a bad struct loses no packet.
+    warpenc_packet received{};
+    const warpenc_status status = require(encoder, "encoder").receive(received);
+    if (status == WARPENC_OK) write_sized(received, *packet);
+    return status;
+  });
+}
+
+warpenc_status warpenc_flush(warpenc_encoder* encoder) {
+  return guard([&] { require(encoder, "encoder").flush(); });
+}
+
+warpenc_status warpenc_get_stage_time(const warpenc_encoder* encoder, size_t index, warpenc_stage_time* stage) {
+  return guard([&] {
+    require_sized(stage, "stage");
+    const auto time = require(encoder, "encoder").stage_time(index);
+    if (!time) return WARPENC_END;
+    write_sized(*time, *stage);
+    return WARPENC_OK;
+  });
+}

@@ -1,0 +1,202 @@
+#include "encoder/settings/keys.h"
+
+#include <algorithm>
+
+#include "encoder/effort.h"
+#include "encoder/h264/level.h"
+#include "encoder/settings/colour.h"
+#include "encoder/settings/value.h"
+
+namespace warpenc::settings {
+namespace {
+
+using Text = std::string_view;
+
+constexpr int kInfiniteKeyint = 1 << 30;
+constexpr int kMaxBframes = 15;  // A group, with its anchor, is at most 16 frames.
+constexpr int kMaxAspectTerm = 65535;
+constexpr const char* kLossless = "asks for lossless coding, which is not supported";
+
+void set_fps(Text text, Config& config) {
+  const Rational fps = read_ratio(text);
+  if (fps.num * 1000 < fps.den || fps.num > fps.den * 1'000'000) throw BadValue();
+  config.fps = fps;
+  config.timebase = {fps.den, fps.num};  // Until the "timebase" key, which comes later.
+}
+
+void set_sample_aspect(Text text, Config& config) {
+  const auto terms = split(text, "/:");
+  if (text == "0" || (terms && terms->first == "0" && (terms->second == "0" || terms->second == "1"))) return;
+  config.sample_aspect = approximate(read_ratio(text), kMaxAspectTerm);
+  if (config.sample_aspect.num == 0 || config.sample_aspect.den == 0) throw BadValue();
+}
+
+void set_preset(Text text, Config& config) {
+  using enum Preset;
+  // clang-format off
+  apply_preset(read_name<Preset>(text, {
+      {"ultrafast", kUltrafast}, {"superfast", kSuperfast}, {"veryfast", kVeryfast}, {"faster", kFaster},
+      {"fast", kFast}, {"medium", kMedium}, {"slow", kSlow}, {"slower", kSlower}, {"veryslow", kVeryslow},
+      {"placebo", kPlacebo}}), config);
+  // clang-format on
+}
+
+void tune_for_zero_latency(Config& config) {
+  config.zero_latency = true;
+  config.bframes = 0;
+  config.lookahead = 0;
+  config.propagate = false;
+}
+
+void set_tune(Text text, Config& config) {
+  if (equal_ignoring_case(text, "none")) return;
+  bool has_metric = false;
+  for (bool more = true; more;) {
+    const auto parts = split(text, ",+");
+    const Text name = parts ? parts->first : text;
+    if (equal_ignoring_case(name, "zerolatency")) {
+      tune_for_zero_latency(config);
+    } else {
+      config.aq_strength_q8 = read_name<int>(name, {{"psnr", 0}, {"ssim", 1 << 8}});
+      if (std::exchange(has_metric, true)) throw BadValue("names more than one metric");
+    }
+    more = parts.has_value();
+    if (parts) text = parts->second;
+  }
+}
+
+void set_crf(Text text, Config& config) {
+  if (const Rational crf = read_decimal(text); crf.num < crf.den) throw BadValue(kLossless);
+  config.crf_q8 = read_q8(text, 1, 51);
+}
+
+void set_qp(Text text, Config& config) {
+  config.qp = read_integer(text, 0, 51);
+  if (config.qp == 0) throw BadValue(kLossless);
+}
+
+// As in x264, a lone number is both offsets, so "0" leaves the filter on.
+void set_deblock(Text text, Config& config) {
+  if (text.find_first_of("0123456789") == Text::npos) {
+    config.deblock = read_switch(text);
+    return;
+  }
+  const auto [alpha, beta] = split(text, ":,").value_or(std::pair{text, text});
+  config.deblock = true;
+  config.deblock_alpha = read_integer(alpha, -6, 6);
+  config.deblock_beta = read_integer(beta, -6, 6);
+}
+
+void set_profile(Text text, Config& config) {
+  using enum Profile;
+  config.profile = read_name<Profile>(text, {{"baseline", kBaseline}, {"main", kMain}, {"high", kHigh}});
+  if (config.profile != kHigh) config.transform_8x8 = false;
+  if (config.profile != kBaseline) return;
+  config.cabac = false;
+  config.bframes = 0;
+  config.weighted_p = false;
+  config.weighted_b = false;
+}
+
+void set_level(Text text, Config& config) {
+  if (equal_ignoring_case(text, "auto")) return;
+  const auto [num, den] = read_decimal(text);
+  if (num > 100 * den || 10 % den != 0) throw BadValue();
+  const bool is_idc = den == 1 && num >= 10;
+  config.level = static_cast<int>(is_idc ? num : num * 10 / den);
+  if (!h264::is_level(config.level)) throw BadValue();
+}
+
+void set_device(Text text, Config& config) {
+  using enum DeviceKind;
+  const auto parts = split(text, ":");
+  config.device = read_name<DeviceKind>(parts ? parts->first : text,
+                                        {{"auto", kAuto}, {"cpu", kCpu}, {"cuda", kCuda}, {"check", kCheck}});
+  if (!parts) return;
+  if (config.device != kCuda) throw BadValue();
+  config.device_index = read_integer(parts->second, 0, 255);
+}
+
+constexpr int kInput = 1;
+constexpr int kChoice = 0;
+constexpr const char* kSwitch = "on, off";
+constexpr const char* kByPreset = "set by the preset";
+
+constexpr Key kKeys[] = {
+    {{"width", "2 to 8192, even", "", "Width in pixels", kInput},
+     [](Text text, Config& config) { config.width = read_integer(text, 2, kMaxLongSide); }},
+    {{"height", "2 to 8192, even; the shorter side is at most 4320", "", "Height in pixels", kInput},
+     [](Text text, Config& config) { config.height = read_integer(text, 2, kMaxLongSide); }},
+    {{"fps", "0.001 to 1000000, as N, N/D or a decimal", "25", "Frames per second", kInput}, set_fps},
+    {{"timebase", "N/D, each from 1 to 2147483647", "1/fps", "Seconds in one unit of the timestamps", kInput},
+     [](Text text, Config& config) { config.timebase = read_ratio(text); }},
+    {{"sar", "W:H from 1:65535 to 65535:1, or 0:1 for unknown", "0:1", "Shape of a pixel", kInput}, set_sample_aspect},
+    {{"colorprim", "0 to 255, or a name such as undef, bt709, bt470bg, smpte170m, bt2020", "undef",
+      "Colour primaries to signal", kInput},
+     [](Text text, Config& config) { config.colour.primaries = read_primaries(text); }},
+    {{"transfer", "0 to 255, or a name such as undef, bt709, smpte170m, iec61966-2-1, smpte2084, arib-std-b67", "undef",
+      "Transfer characteristics to signal", kInput},
+     [](Text text, Config& config) { config.colour.transfer = read_transfer(text); }},
+    {{"colormatrix", "0 to 255, or a name such as undef, bt709, bt470bg, smpte170m, bt2020nc", "undef",
+      "Colour matrix to signal", kInput},
+     [](Text text, Config& config) { config.colour.matrix = read_matrix(text); }},
+    {{"range", "undef, tv, limited, pc, full", "undef", "Sample range to signal", kInput},
+     [](Text text, Config& config) { config.colour.full_range = read_full_range(text); }},
+    {{"chromaloc", "0 to 5, or undef, left, center, topleft, top, bottomleft, bottom", "undef",
+      "Position of the chroma samples to signal", kInput},
+     [](Text text, Config& config) { config.colour.chroma_location = read_chroma_location(text); }},
+
+    {{"preset", "ultrafast, superfast, veryfast, faster, fast, medium, slow, slower, veryslow, placebo", "medium",
+      "Trades speed for compression", kChoice},
+     set_preset},
+    {{"tune", "none, psnr, ssim, zerolatency, or a metric and zerolatency joined by a comma", "none",
+      "Suits the defaults to a metric or to live use", kChoice},
+     set_tune},
+
+    {{"crf", "1 to 51", "23", "Constant quality, with fractions; lower is better", kChoice}, set_crf},
+    {{"qp", "1 to 51", "unset", "Constant QP of P-frames, in place of crf", kChoice}, set_qp},
+    {{"aq-strength", "0 to 3", "1", "How far flat blocks get a lower QP than busy ones; 0 is off", kChoice},
+     [](Text text, Config& config) { config.aq_strength_q8 = read_q8(text, 0, 3); }},
+    {{"mbtree", kSwitch, kByPreset, "Lowers the QP of blocks that later frames are predicted from", kChoice},
+     [](Text text, Config& config) { config.propagate = read_switch(text); }},
+    {{"rc-lookahead", "0 to 250", kByPreset, "Frames that mbtree looks ahead", kChoice},
+     [](Text text, Config& config) { config.lookahead = read_integer(text, 0, 250); }},
+    {{"keyint", "1 to 1073741824, or infinite", "250", "Most frames from one keyframe to the next", kChoice},
+     [](Text text, Config& config) {
+       config.keyint = read_integer(text, 1, kInfiniteKeyint, {{"infinite", kInfiniteKeyint}});
+     }},
+    {{"bframes", "0 to 16", kByPreset, "Most B-frames in a row", kChoice},
+     [](Text text, Config& config) { config.bframes = std::min(read_integer(text, 0, 16), kMaxBframes); }},
+    {{"ref", "1 to 16", kByPreset, "Most reference frames to search in one direction", kChoice},
+     [](Text text, Config& config) { config.refs = std::min(read_integer(text, 1, 16), kMaxRefs); }},
+    {{"cabac", kSwitch, kByPreset, "Arithmetic coding; off uses CAVLC", kChoice},
+     [](Text text, Config& config) { config.cabac = read_switch(text); }},
+    {{"8x8dct", kSwitch, kByPreset, "The 8x8 transform and 8x8 intra prediction", kChoice},
+     [](Text text, Config& config) { config.transform_8x8 = read_switch(text); }},
+    {{"deblock", "on, off, or ALPHA:BETA, each from -6 to 6", "0:0", "The deblocking filter and its strength", kChoice},
+     set_deblock},
+
+    {{"profile", "baseline, main, high", "high", "Turns off the tools that the profile lacks", kChoice}, set_profile},
+    {{"level", "auto, 1 to 1.3, 2 to 2.2, 3 to 3.2, 4 to 4.2, 5 to 5.2, 6 to 6.2; 41 is 4.1", "auto",
+      "The level to fit and signal", kChoice},
+     set_level},
+
+    {{"device", "auto, cpu, cuda, cuda:N, check", "auto", "Where the kernels run; auto heeds WARPENC_DEVICE", kChoice},
+     set_device},
+    {{"threads", "0 to 1024, or auto", "auto", "Host threads; 0 or auto uses every core", kChoice},
+     [](Text text, Config& config) {
+       config.threads = read_integer(text, 0, kMaxThreads, {{"auto", 0}});
+     }},
+    {{"recon", kSwitch, "off", "Gives each packet the picture that a decoder will show", kChoice},
+     [](Text text, Config& config) { config.recon = read_switch(text); }},
+    {{"psnr", kSwitch, "off", "Gives each packet its squared error", kChoice},
+     [](Text text, Config& config) { config.psnr = read_switch(text); }},
+    {{"timing", kSwitch, "off", "Measures the time of each stage", kChoice},
+     [](Text text, Config& config) { config.timing = read_switch(text); }},
+};
+
+}  // namespace
+
+std::span<const Key> keys() { return kKeys; }
+
+}  // namespace warpenc::settings

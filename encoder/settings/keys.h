@@ -1,0 +1,24 @@
+// The one table of settings. It feeds parsing, errors and the front ends' help.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "encoder/config.h"
+#include "warpenc/warpenc.h"
+
+namespace warpenc::settings {
+
+inline constexpr int kMaxLongSide = 8192;
+inline constexpr int kMaxShortSide = 4320;
+inline constexpr int kMaxThreads = 1024;
+
+struct Key {
+  warpenc_setting_info info;
+  void (*apply)(std::string_view text, Config& config);  // Throws BadValue.
+};
+
+// In the order in which they apply: the input, preset, tune, the keys that override those two, profile, level.
+std::span<const Key> keys();
+
+}  // namespace warpenc::settings
