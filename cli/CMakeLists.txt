@@ -1,0 +1,23 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+# The oldest versions are those of FFmpeg 5.1. Archives also need their private dependencies.
+pkg_check_modules(LIBAV REQUIRED IMPORTED_TARGET GLOBAL
+  libavformat>=59.27 libavcodec>=59.37 libswscale>=6.7 libavutil>=57.28)
+if("${LIBAV_LINK_LIBRARIES};" MATCHES "\\.a;")
+  target_link_libraries(PkgConfig::LIBAV INTERFACE ${LIBAV_STATIC_LDFLAGS})
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(warpenc_cli ${sources})
+target_include_directories(warpenc_cli PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(warpenc_cli PRIVATE
+  warpenc::warpenc CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json PkgConfig::LIBAV Threads::Threads)
+
+# Relative to the program, so that the installed tree can be moved.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(warpenc_cli PROPERTIES OUTPUT_NAME warpenc)
+set_property(TARGET warpenc_cli APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+install(TARGETS warpenc_cli)

@@ -1,0 +1,48 @@
+// Brings decoded frames to 8-bit 4:2:0 with even sides, and to the size, matrix and range of the first.
+#pragma once
+
+#include <optional>
+
+#include "cli/libav.h"
+#include "cli/video_format.h"
+#include "warpenc/warpenc.h"
+
+namespace warpenc::cli {
+
+class Converter {
+ public:
+  explicit Converter(const AVFrame& first);
+
+  [[nodiscard]] int width() const { return (target_.width + 1) & ~1; }
+  [[nodiscard]] int height() const { return (target_.height + 1) & ~1; }
+
+  // What the converted samples are.
+  [[nodiscard]] const ColourTags& colour() const { return colour_; }
+
+  // The result points into `frame` if that needs no conversion, else into a buffer that the next call overwrites.
+  warpenc_frame convert(const AVFrame& frame);
+
+ private:
+  struct Layout {
+    int width;
+    int height;
+    AVPixelFormat format;
+    AVColorSpace matrix;
+    bool full_range;
+    bool operator==(const Layout&) const = default;
+  };
+
+  [[nodiscard]] Layout layout_of(const AVFrame& frame) const;
+  [[nodiscard]] bool is_ready(const Layout& layout) const;
+  void make_scaler(const Layout& source);
+  void make_buffer();
+  void repeat_edges();
+
+  ColourTags colour_;
+  Layout target_;  // Its size is the first frame's, and may be odd.
+  std::optional<Layout> scaler_source_;
+  AvPtr<SwsContext> scaler_;
+  AvPtr<AVFrame> buffer_;
+};
+
+}  // namespace warpenc::cli

@@ -1,0 +1,55 @@
+#include "cli/decoder.h"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+namespace warpenc::cli {
+
+Decoder::Decoder(Demuxer& demuxer) : demuxer_(demuxer) {
+  const AVStream& stream = demuxer.video();
+  const std::string action =
+      fmt::format("cannot decode the {} video of {}", avcodec_get_name(stream.codecpar->codec_id), demuxer.name());
+  const AVCodec* codec = avcodec_find_decoder(stream.codecpar->codec_id);
+  if (codec == nullptr) throw std::runtime_error(action + ": this build of libavcodec has no decoder for it");
+  context_ = own(avcodec_alloc_context3(codec));
+  check(avcodec_parameters_to_context(context_.get(), stream.codecpar), action);
+  context_->pkt_timebase = stream.time_base;
+  context_->thread_count = 0;                  // One for each core.
+  context_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Else a crop on the left is rounded down.
+  check(avcodec_open2(context_.get(), codec, nullptr), action);
+}
+
+AVFrame* Decoder::next() {
+  while (true) {
+    const int result = avcodec_receive_frame(context_.get(), frame_.get());
+    if (result >= 0) break;
+    if (result == AVERROR_EOF || (result == AVERROR(EAGAIN) && draining_)) {
+      // Not sooner: the threads read ahead, past the last frame that may be wanted.
+      demuxer_.check_whole();
+      return nullptr;
+    }
+    if (result == AVERROR(EAGAIN)) {
+      send_packet();
+    } else {
+      count_failure(result);
+    }
+  }
+  if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0) ++damaged_frames_;
+  return frame_.get();
+}
+
+void Decoder::send_packet() {
+  const auto packet = demuxer_.read_video();
+  draining_ = !packet;
+  if (packet && packet->size == 0) return;  // A dropped frame, which the decoder would take for the end.
+  const int result = avcodec_send_packet(context_.get(), packet.get());
+  if (result < 0) count_failure(result);
+}
+
+void Decoder::count_failure(int result) {
+  if (result == AVERROR(ENOMEM)) throw std::bad_alloc();
+  ++damaged_frames_;
+}
+
+}  // namespace warpenc::cli

@@ -1,0 +1,35 @@
+// Decodes a demuxer's video on libav's threads.
+#pragma once
+
+#include <cstdint>
+
+#include "cli/demuxer.h"
+#include "cli/libav.h"
+
+namespace warpenc::cli {
+
+class Decoder {
+ public:
+  explicit Decoder(Demuxer& demuxer);
+
+  // The next frame in display order, valid until the next call. Null at the end.
+  AVFrame* next();
+
+  // The frame rate in the stream's own headers. Its numerator is 0 if they have none.
+  [[nodiscard]] AVRational stated_rate() const { return context_->framerate; }
+
+  // Damage is counted and passed over, as a player would.
+  [[nodiscard]] int64_t damaged_frames() const { return damaged_frames_; }
+
+ private:
+  void send_packet();
+  void count_failure(int result);
+
+  Demuxer& demuxer_;
+  AvPtr<AVCodecContext> context_;
+  AvPtr<AVFrame> frame_ = own(av_frame_alloc());
+  int64_t damaged_frames_ = 0;
+  bool draining_ = false;
+};
+
+}  // namespace warpenc::cli

@@ -1,0 +1,31 @@
+// The command line.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "cli/container.h"
+#include "warpenc/warpenc.hpp"
+
+namespace warpenc::cli {
+
+inline constexpr const char* kStandardStream = "-";
+
+struct Options {
+  std::string input;
+  std::string output;
+  const Container* container = nullptr;
+  std::string dump_yuv;    // Empty for none.
+  std::string stats_json;  // Likewise.
+  int64_t frames = INT64_MAX;
+  bool overwrite = false;
+  bool audio = true;
+  bool stats = false;
+  Settings settings;  // All but those that describe the input.
+};
+
+// Nothing if the help or the version was asked for, and has been printed. Throws UsageError.
+std::optional<Options> parse_options(int argc, const char* const* argv);
+
+}  // namespace warpenc::cli

@@ -1,0 +1,50 @@
+// A file that appears under its name only when it is complete.
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "cli/interrupt.h"
+
+namespace warpenc::cli {
+
+// Whether `path` is something like /dev/null or a named pipe. Those are written in place.
+bool is_device_or_pipe(const std::string& path);
+
+// Whether two names, of which neither need exist yet, lead to one regular file.
+bool is_same_file(const std::string& first, const std::string& second);
+
+// Data goes to a hidden file in the same folder, which commit() renames and the destructor otherwise removes.
+class OutputFile {
+ public:
+  OutputFile(std::string name, bool overwrite);
+  ~OutputFile();
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  // For a writer that opens the file itself, instead of using write() and close().
+  [[nodiscard]] const std::string& path_to_write() const { return temporary_.empty() ? name_ : temporary_; }
+
+  void write(const void* data, size_t size);
+
+  // Apart from commit(), so that all files of a run are known to be whole before any replaces an older one.
+  void close();
+  void commit();
+
+ private:
+  void create_temporary();
+  void refuse_if_taken() const;
+  [[noreturn]] void fail() const;
+
+  std::string name_;
+  bool overwrite_;
+  std::filesystem::path target_;  // The name with its links followed.
+  std::string temporary_;         // Empty for a device or pipe, and after the commit.
+  std::optional<RemoveOnInterrupt> cleanup_;
+  std::FILE* stream_ = nullptr;
+};
+
+}  // namespace warpenc::cli

@@ -1,0 +1,126 @@
+#include "cli/report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+namespace warpenc::cli {
+namespace {
+
+// Stands for a lossless result, since JSON has no infinity.
+constexpr double kMaxPsnr = 100;
+
+struct Psnr {
+  double y;
+  double u;
+  double v;
+  [[nodiscard]] double weighted() const { return (6 * y + u + v) / 8; }
+};
+
+Psnr psnr_of(const Report& report) {
+  const auto decibels = [](double error, double samples) {
+    return error > 0 ? std::min(kMaxPsnr, 10 * std::log10(255.0 * 255.0 * samples / error)) : kMaxPsnr;
+  };
+  const double luma = static_cast<double>(report.frames) * report.format.width * report.format.height;
+  const auto& error = report.squared_error;
+  return {decibels(error[0], luma), decibels(error[1], luma / 4), decibels(error[2], luma / 4)};
+}
+
+struct Limit {
+  std::string stage;
+  std::string resource;
+  double busy_seconds = 0;
+};
+
+// Stages that share a resource take turns. So the busiest resource limits the speed, most of all by its longest stage.
+Limit limit_of(const Report& report) {
+  std::map<std::string, double> busy;
+  for (const StageTime& stage : report.stages) busy[stage.resource] += stage.seconds / stage.parallelism;
+  const auto rank = [&](const StageTime& stage) { return std::pair(busy[stage.resource], stage.seconds); };
+  const StageTime& longest = *std::max_element(report.stages.begin(), report.stages.end(),
+                                               [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  return {longest.name, longest.resource, busy[longest.resource]};
+}
+
+}  // namespace
+
+Report::Report(VideoFormat video, const warpenc_stream_info& info)
+    : format(std::move(video)),
+      device(info.device_name),
+      on_gpu(info.on_gpu != 0),
+      threads(info.threads),
+      device_bytes(info.device_bytes),
+      pinned_bytes(info.pinned_bytes) {}
+
+void Report::count(const warpenc_packet& packet) {
+  ++frames;
+  bytes += packet.size;
+  first_pts = std::min(first_pts, packet.pts);
+  end_pts = std::max(end_pts, packet.pts + packet.duration);
+  for (int plane = 0; plane < 3; ++plane) squared_error[plane] += packet.squared_error[plane];
+}
+
+double Report::kilobits_per_second() const { return bytes * 8e-3 / ((end_pts - first_pts) * av_q2d(format.timebase)); }
+
+std::string summary_line(const Report& report) {
+  return fmt::format("encoded {} frame{} in {:.3f} s, {:.2f} frames/s after start-up, {:.2f} kb/s, on {}",
+                     report.frames, report.frames == 1 ? "" : "s", report.whole_seconds,
+                     report.frames / report.encode_seconds, report.kilobits_per_second(), report.device);
+}
+
+std::string stats_table(const Report& report) {
+  const Psnr psnr = psnr_of(report);
+  std::string text =
+      fmt::format("PSNR Y {:.3f}, U {:.3f}, V {:.3f}, (6Y+U+V)/8 {:.3f} dB\n", psnr.y, psnr.u, psnr.v, psnr.weighted());
+  text += fmt::format("{:<16}{:>10}{:>10}  {}\n", "stage", "seconds", "ms/frame", "runs on");
+  for (const StageTime& stage : report.stages) {
+    const std::string count = stage.parallelism > 1 ? fmt::format(" ({})", stage.parallelism) : "";
+    text += fmt::format("{:<16}{:>10.3f}{:>10.3f}  {}{}\n", stage.name, stage.seconds,
+                        1e3 * stage.seconds / report.frames, stage.resource, count);
+  }
+  const Limit limit = limit_of(report);
+  return text + fmt::format("the speed is limited by {}, on the {}, to about {:.0f} frames/s", limit.stage,
+                            limit.resource, report.frames / limit.busy_seconds);
+}
+
+std::string stats_json(const Report& report) {
+  using Json = nlohmann::ordered_json;
+  Json stages = Json::array();
+  for (const StageTime& stage : report.stages) {
+    stages.push_back({{"name", stage.name},
+                      {"resource", stage.resource},
+                      {"seconds", stage.seconds},
+                      {"parallelism", stage.parallelism}});
+  }
+  const Psnr psnr = psnr_of(report);
+  const Limit limit = limit_of(report);
+  const Json json = {
+      {"version", warpenc_version()},
+      {"device", report.device},
+      {"on_gpu", report.on_gpu},
+      {"threads", report.threads},
+      {"device_bytes", report.device_bytes},
+      {"pinned_bytes", report.pinned_bytes},
+      {"width", report.format.width},
+      {"height", report.format.height},
+      {"frames", report.frames},
+      {"bytes", report.bytes},
+      {"kilobits_per_second", report.kilobits_per_second()},
+      {"whole_seconds", report.whole_seconds},
+      {"encode_seconds", report.encode_seconds},
+      {"frames_per_second", report.frames / report.encode_seconds},
+      {"psnr", {{"y", psnr.y}, {"u", psnr.u}, {"v", psnr.v}, {"weighted", psnr.weighted()}}},
+      {"stages", stages},
+      {"limit",
+       {{"stage", limit.stage},
+        {"resource", limit.resource},
+        {"frames_per_second", report.frames / limit.busy_seconds}}},
+  };
+  return json.dump(2) + "\n";
+}
+
+}  // namespace warpenc::cli

@@ -1,0 +1,30 @@
+#include "cli/source.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <stdexcept>
+#include <utility>
+
+#include "cli/decoded_source.h"
+#include "cli/input_file.h"
+#include "cli/y4m_header.h"
+#include "cli/y4m_source.h"
+
+namespace warpenc::cli {
+
+std::unique_ptr<Source> open_source(const std::string& path, Console& console) {
+  // A pipe can be read only once, so only a regular file is looked at before libav gets it.
+  std::error_code unreadable;  // libav will name the cause.
+  if (path != "-" && std::filesystem::is_regular_file(path, unreadable)) {
+    auto file = std::make_unique<InputFile>(path);
+    if (file->size() == 0) throw std::runtime_error(fmt::format("'{}' is empty", path));
+    if (const auto header = read_y4m_header(*file); header && header->ready_to_encode) {
+      if (header->interlaced) console.notice(kInterlacedNotice);
+      return std::make_unique<Y4mSource>(std::move(file), *header);
+    }
+  }
+  return std::make_unique<DecodedSource>(path, console);
+}
+
+}  // namespace warpenc::cli
