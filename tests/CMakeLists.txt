@@ -21,9 +21,6 @@ target_compile_definitions(warpenc_test_support PUBLIC WARPENC_SOURCE_DIR="${PRO
 # Makes warpenc_<folder>_tests from the sources in a folder, and gives its tests the folder's name as a label.
 function(warpenc_add_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   set(target warpenc_${folder}_tests)
   add_executable(${target} ${sources})
   target_link_libraries(${target} PRIVATE warpenc_test_support GTest::gtest_main ${ARGN})

@@ -1,0 +1,82 @@
+// Frames in GPU memory give the stream that the same frames give from the host.
+#include <cuda_runtime.h>
+#include <gtest/gtest.h>
+
+#include <array>
+#include <memory>
+#include <stdexcept>
+#include <type_traits>
+
+#include "tests/conformance/loose_frame.h"
+#include "tests/support/backend.h"
+
+namespace warpenc::test {
+namespace {
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+using DeviceBuffer = std::unique_ptr<uint8_t, cudaError_t (*)(void*)>;
+
+DeviceBuffer allocate(size_t size) {
+  uint8_t* pointer = nullptr;
+  check(cudaMalloc(&pointer, size));
+  return {pointer, cudaFree};
+}
+
+// Fills the frame late, so that an encoder that does not wait for the stream reads the previous contents.
+__global__ void copy_late(uint8_t* target, const uint8_t* source, size_t size) {
+  constexpr long long kDelayCycles = 2'000'000;
+  for (const long long start = clock64(); clock64() - start < kDelayCycles;) continue;
+  for (size_t i = threadIdx.x; i < size; i += blockDim.x) target[i] = source[i];
+}
+
+// One set of planes serves every frame, and is wiped on the stream straight after each is sent.
+Stream encode_from_gpu(const Clip& clip, Layout layout, cudaStream_t stream) {
+  const size_t capacity = size_t{1} * std::abs(layout.luma_pitch) * clip.height + 1;
+  const std::array planes{allocate(capacity), allocate(capacity), allocate(capacity)};
+  const std::array staged{allocate(capacity), allocate(capacity), allocate(capacity)};
+  Recorder recorder(clip, {{"device", "cuda"}});
+  for (int index = 0; index < clip.frames; ++index) {
+    const LooseFrame loose(clip.picture(index), layout, index);
+    warpenc_frame frame = loose.frame;
+    frame.memory = WARPENC_MEMORY_CUDA;
+    frame.cuda_stream = stream;
+    for (size_t i = 0; i < loose.buffers.size(); ++i) {
+      const std::vector<uint8_t>& buffer = loose.buffers[i];
+      check(cudaMemcpyAsync(staged[i].get(), buffer.data(), buffer.size(), cudaMemcpyHostToDevice, stream));
+      copy_late<<<1, 256, 0, stream>>>(planes[i].get(), staged[i].get(), buffer.size());
+      check(cudaGetLastError());
+      frame.planes[i] = planes[i].get() + (static_cast<uint8_t*>(frame.planes[i]) - buffer.data());
+    }
+    recorder.send(frame);
+    for (const DeviceBuffer& plane : planes) check(cudaMemsetAsync(plane.get(), 0, capacity, stream));
+  }
+  return recorder.finish();
+}
+
+WARPENC_BACKEND_SUITE(GpuFrames, "cuda");
+
+TEST_P(GpuFrames, EachFormatAndPitchOnASideStream) {
+  cudaStream_t created = nullptr;
+  check(cudaStreamCreateWithFlags(&created, cudaStreamNonBlocking));
+  const std::unique_ptr<std::remove_pointer_t<cudaStream_t>, cudaError_t (*)(cudaStream_t)> stream(created,
+                                                                                                   cudaStreamDestroy);
+  const Clip clip{Content::kObjects, 150, 86, 20};
+  const Stream from_host = encode(clip, on_backend());
+  for (const warpenc_format format : {WARPENC_FORMAT_I420, WARPENC_FORMAT_NV12}) {
+    for (const int pitch : {150, 155, 256, -155}) {
+      EXPECT_TRUE(same_bytes(encode_from_gpu(clip, {format, pitch}, stream.get()), from_host))
+          << "format " << format << ", pitch " << pitch;
+    }
+  }
+}
+
+TEST_P(GpuFrames, S2OnTheDefaultStream) {
+  const Clip clip{Content::kObjects, 780, 360, 10};
+  EXPECT_TRUE(same_bytes(encode_from_gpu(clip, {WARPENC_FORMAT_NV12, 832}, nullptr), encode(clip, on_backend())));
+}
+
+}  // namespace
+}  // namespace warpenc::test

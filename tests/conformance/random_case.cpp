@@ -1,0 +1,100 @@
+#include "tests/conformance/random_case.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+
+#include "tests/support/backend.h"
+#include "tests/support/random.h"
+
+namespace warpenc::test {
+namespace {
+
+constexpr int kLongRunFactor = 50;
+constexpr int kMaxMacroblocks = 1500;  // In a whole clip: many small cases find more than a few large ones.
+
+int draw_side(Random& random) {
+  if (random.one_in(4)) return 16 * random.between(1, 8);
+  const int longest = random.pick({16, 64, 128, 128, 320});
+  return 2 * random.between(1, longest / 2);
+}
+
+Clip draw_clip(Random& random, uint32_t seed) {
+  Clip clip{static_cast<Content>(random.between(0, kContentCount - 1)), draw_side(random), draw_side(random), 0, seed};
+  if (random.one_in(3)) clip.content = random.pick({Content::kObjects, Content::kCuts});  // These mix the most modes.
+  const int macroblocks = (clip.width + 15) / 16 * ((clip.height + 15) / 16);
+  clip.frames = std::min(random.between(1, 40), kMaxMacroblocks / macroblocks);
+  return clip;
+}
+
+void draw_rate(Random& random, Options& options) {
+  if (random.one_in(3)) {
+    options["qp"] = std::to_string(random.one_in(4) ? random.pick({1, 51}) : random.between(1, 51));
+    return;
+  }
+  options["crf"] = std::to_string(random.between(1, 50));
+  options["crf"] += random.pick({"", ".3", ".75"});
+  if (random.one_in(2)) options["aq-strength"] = random.pick({"0", "0.5", "2", "3"});
+}
+
+void draw_structure(Random& random, Options& options) {
+  if (random.one_in(2)) options["ref"] = std::to_string(random.pick({1, 2, 3, 4, 16}));
+  if (random.one_in(3)) options["keyint"] = std::to_string(random.between(1, 20));
+  if (random.one_in(8)) {
+    options["tune"] = "zerolatency";
+    return;
+  }
+  if (random.one_in(6)) options["tune"] = random.pick({"psnr", "ssim"});
+  if (!random.one_in(3)) options["bframes"] = std::to_string(random.between(0, 16));
+  if (random.one_in(4)) options["mbtree"] = random.pick({"on", "off"});
+  if (random.one_in(3)) options["rc-lookahead"] = std::to_string(random.between(0, 20));
+}
+
+void draw_tools(Random& random, Options& options) {
+  options["preset"] = random.pick(
+      {"ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow", "placebo"});
+  options["profile"] = random.pick({"baseline", "main", "high", "high", "high"});
+  if (random.one_in(3)) options["cabac"] = random.pick({"on", "off"});
+  if (random.one_in(4)) options["8x8dct"] = random.pick({"on", "off"});
+  if (random.one_in(4)) options["level"] = random.pick({"1.3", "3", "3.1", "5.1"});
+  if (random.one_in(8)) {
+    options["deblock"] = "off";
+  } else if (random.one_in(2)) {
+    options["deblock"] = std::to_string(random.between(-6, 6)) + ":";
+    options["deblock"] += std::to_string(random.between(-6, 6));
+  }
+}
+
+void run_case(uint32_t seed, const std::function<void(const Clip&, const Options&)>& body) {
+  Random random(hash(seed, 0, 0));  // The clip draws from the seed itself.
+  const Clip clip = draw_clip(random, seed);
+  Options options;
+  draw_rate(random, options);
+  draw_structure(random, options);
+  draw_tools(random, options);
+
+  testing::Message description;
+  description << "WARPENC_TEST_SEED=" << seed << ": " << clip << ";";
+  for (const auto& [key, value] : options) description << " " << key << "=" << value;
+  SCOPED_TRACE(description);
+  try {
+    body(clip, options);
+  } catch (const std::exception& error) {
+    ADD_FAILURE() << error.what();  // Here, while the trace still names the case.
+  }
+}
+
+}  // namespace
+
+void for_random_cases(uint32_t first, int count, const std::function<void(const Clip&, const Options&)>& body) {
+  if (const char* seed = std::getenv("WARPENC_TEST_SEED")) {
+    run_case(std::stoul(seed), body);
+    return;
+  }
+  if (is_long_run()) count *= kLongRunFactor;
+  for (int i = 0; i < count && !testing::Test::HasFailure(); ++i) run_case(first + i, body);
+}
+
+}  // namespace warpenc::test

@@ -1,0 +1,16 @@
+// A size, a clip and settings, drawn together from one seed.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "tests/support/clip.h"
+#include "tests/support/encode.h"
+
+namespace warpenc::test {
+
+// Calls `body` for `count` seeds from `first`, or 50 times as many in a long run, and stops at the first failure,
+// whose report has the seed, clip and settings. WARPENC_TEST_SEED=N runs that seed alone.
+void for_random_cases(uint32_t first, int count, const std::function<void(const Clip&, const Options&)>& body);
+
+}  // namespace warpenc::test

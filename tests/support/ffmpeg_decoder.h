@@ -1,0 +1,47 @@
+// FFmpeg's H.264 decoder as the judge of a stream.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "tests/support/encode.h"
+#include "tests/support/picture.h"
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+}
+
+namespace warpenc::test {
+
+// Throws std::runtime_error on anything that FFmpeg reports, even if it could conceal it.
+class FfmpegDecoder {
+ public:
+  FfmpegDecoder();
+
+  // Each gives the pictures that became due, in display order.
+  std::vector<Picture> decode(std::span<const uint8_t> access_unit);
+  std::vector<Picture> flush();
+  std::vector<Picture> decode_all(std::span<const Packet> packets);
+
+  // What the decoder has read from the headers.
+  [[nodiscard]] const AVCodecContext& context() const { return *context_; }
+
+  // The widest range of macroblock QPs in any one picture so far.
+  [[nodiscard]] int qp_spread() const { return qp_spread_; }
+
+ private:
+  std::vector<Picture> exchange(const AVPacket* packet);
+
+  std::unique_ptr<AVCodecContext, void (*)(AVCodecContext*)> context_;
+  int qp_spread_ = 0;
+};
+
+// Whether FFmpeg decodes the stream, with no complaint, to exactly its reconstructions. A failure names the first
+// picture in decoding order that differs, since later ones inherit its fault.
+testing::AssertionResult decodes_exactly(const Stream& stream);
+
+}  // namespace warpenc::test
