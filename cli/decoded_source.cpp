@@ -20,7 +20,11 @@ AVFrame* first_frame(Decoder& decoder, const Demuxer& demuxer) {
 }
 
 // A bare stream has only the timestamps that libav makes up.
-bool has_timestamps(const Demuxer& demuxer) { return (demuxer.context().iformat->flags & AVFMT_NOTIMESTAMPS) == 0; }
+bool has_timestamps(const Demuxer& demuxer) {
+  const AVInputFormat& format = *demuxer.context().iformat;
+  // FFmpeg 5.1 does not set the flag on these.
+  return (format.flags & AVFMT_NOTIMESTAMPS) == 0 && av_match_name(format.name, "h264,hevc,mpegvideo") == 0;
+}
 
 AVRational frame_rate(const Demuxer& demuxer, const Decoder& decoder, AVFrame& frame) {
   AVStream& stream = demuxer.video();

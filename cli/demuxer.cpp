@@ -98,7 +98,9 @@ AvPtr<AVPacket> Demuxer::read_packet() {
   const AVIOContext* file = context_->pb;
   if (file != nullptr && file->error < 0) check(file->error, "cannot read " + name_);
   reported_cut_off_ |= logged_early_end();
-  if (result != AVERROR_EOF && !is_cut_off()) check(result, "cannot read " + name_);
+  if (result == AVERROR_EOF || is_cut_off()) return nullptr;
+  const bool needs_seeking = file != nullptr && file->seekable == 0 && avformat_index_get_entries_count(video_) > 0;
+  check(result, "cannot read " + name_ + (needs_seeking ? " (if its index is at the end, give it as a file)" : ""));
   return nullptr;
 }
 

@@ -112,8 +112,13 @@ TEST_F(CliOptions, AutoFallsBackToTheCpuInOneLine) {
 }
 
 TEST_F(CliOptions, ExplicitCudaFailsWithoutAGpu) {
-  EXPECT_TRUE(failed(run_with({"--device", "cuda"}, {.environment = {"CUDA_VISIBLE_DEVICES="}}), 1, "CUDA"));
-  EXPECT_TRUE(failed(run_with({}, {.environment = {"CUDA_VISIBLE_DEVICES=", "WARPENC_DEVICE=cuda"}}), 1, "CUDA"));
+  const Outcome by_option = run_with({"--device", "cuda"}, {.environment = {"CUDA_VISIBLE_DEVICES="}});
+  const Outcome by_variable = run_with({}, {.environment = {"CUDA_VISIBLE_DEVICES=", "WARPENC_DEVICE=cuda"}});
+  for (const Outcome& outcome : {by_option, by_variable}) {
+    EXPECT_EQ(outcome.status, 1);
+    // The cause depends on the host: no backend in the build, no driver, or no device.
+    EXPECT_TRUE(std::regex_search(outcome.err, std::regex("error: .*cuda", std::regex::icase))) << outcome.err;
+  }
   EXPECT_EQ(files(), Names{"in.y4m"});
 }
 
