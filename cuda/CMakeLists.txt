@@ -1,3 +1,47 @@
-add_library(warpenc_kernels STATIC runtime/thread_pool.cpp)
+add_library(warpenc_kernels STATIC runtime/cpu_device.cpp runtime/thread_pool.cpp)
 target_include_directories(warpenc_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(warpenc_kernels PUBLIC Threads::Threads)
+
+if(WARPENC_HAS_CUDA)
+  target_sources(warpenc_kernels PRIVATE runtime/cuda_context.cpp runtime/cuda_device.cpp)
+  target_compile_definitions(warpenc_kernels PUBLIC WARPENC_HAS_CUDA)
+  target_compile_options(warpenc_kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  target_link_libraries(warpenc_kernels PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
+endif()
+
+# Writes a source file that instantiates KERNELS, from the headers HEADERS, for one backend.
+function(warpenc_instantiate file launcher signature)
+  list(TRANSFORM group_HEADERS REPLACE "(.+)" "#include \"cuda/kernels/\\1.h\"\n" OUTPUT_VARIABLE includes)
+  string(JOIN "" text ${includes} "#include \"cuda/runtime/${launcher}\"\n\nnamespace warpenc::runtime {\n")
+  foreach(kernel IN LISTS group_KERNELS)
+    string(REPLACE "KERNEL" ${kernel} instance ${signature})
+    string(APPEND text "template ${instance};\n")
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/instances/${file})
+  file(CONFIGURE OUTPUT ${source} CONTENT "${text}}  // namespace warpenc::runtime\n")
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+  target_sources(warpenc_kernels PRIVATE ${source})
+endfunction()
+
+# Kernels are compiled in a few groups, each once for each backend.
+function(warpenc_add_kernels name)
+  cmake_parse_arguments(group "" "" "HEADERS;KERNELS" ${ARGN})
+  warpenc_instantiate(${name}_cpu.cpp cpu_launch.h "void run_on_cpu<KERNEL>(ThreadPool&, const void*, int)")
+  warpenc_instantiate(${name}_checked.cpp checked_launch.h "void run_checked<KERNEL>(uint32_t, const void*, int)" -O1)
+  if(WARPENC_HAS_CUDA)
+    warpenc_instantiate(${name}_gpu.cu gpu_launch.cuh "int launch_on_gpu<KERNEL>(void*, const void*, int)")
+  endif()
+endfunction()
+
+warpenc_add_kernels(shared
+  HEADERS ingest frame_costs propagate
+  KERNELS Ingest Inspect Downscale Survey CoarseSearch FrameCost Propagate AssignQp)
+warpenc_add_kernels(h264_motion
+  HEADERS h264/search h264/decide h264/settle
+  KERNELS h264::Search h264::Decide h264::PreSettle h264::Settle)
+warpenc_add_kernels(h264_coding
+  HEADERS h264/probe_intra h264/code_inter h264/code_intra h264/pack
+  KERNELS h264::ProbeIntra h264::CodeInter h264::CodeIntra h264::Pack)
+warpenc_add_kernels(h264_reference
+  HEADERS h264/edge_strength h264/deblock h264/interpolate
+  KERNELS h264::InheritQp h264::EdgeStrength h264::DeblockStrips h264::DeblockColumns h264::Interpolate)

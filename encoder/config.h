@@ -7,6 +7,7 @@
 #include <string>
 
 #include "encoder/effort.h"
+#include "encoder/tuning.h"
 #include "warpenc/warpenc.h"
 
 namespace warpenc {
@@ -52,6 +53,9 @@ struct Config {
   bool weighted_b = true;   // Implicit weights: weighted_bipred_idc 2.
 
   int keyint = 250;
+  int min_keyint = 25;  // A cut sooner after an IDR gets a plain I-frame.
+  int scenecut = 40;
+  bool adaptive_groups = true;
   int bframes = 7;  // The most B-frames in a row: 0 to 15, cut to what the level's picture buffer holds.
   int refs = 1;     // The most references in one list: 1 to kMaxRefs.
   bool zero_latency = false;
@@ -63,6 +67,7 @@ struct Config {
   bool propagate = true;        // Lower the QP of blocks that later frames lean on.
 
   Effort effort;
+  Tuning tuning;
 
   DeviceKind device = DeviceKind::kAuto;
   int device_index = 0;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "cuda/runtime/stage_clock.h"
 #include "cuda/runtime/thread_pool.h"
 #include "encoder/config.h"
 #include "warpenc/warpenc.h"
@@ -25,16 +26,11 @@ struct CodedPicture {
   std::vector<uint8_t> reconstruction;
 };
 
-struct StageTime {
-  const char* name;
-  const char* resource;
-  double seconds;
-  int parallelism;
-};
+using runtime::StageTime;
 
 struct PipelineFacts {
   bool on_gpu = false;
-  std::string device_name;
+  const char* device_name = nullptr;
   int max_borrowed_frames = 0;
   uint64_t device_bytes = 0;
   uint64_t pinned_bytes = 0;
@@ -47,7 +43,7 @@ class Pipeline {
   Pipeline(const Config& config, std::shared_ptr<runtime::ThreadPool> threads, const Log& log);
   ~Pipeline();
 
-  [[nodiscard]] const PipelineFacts& facts() const;
+  [[nodiscard]] PipelineFacts facts() const;
   [[nodiscard]] std::vector<StageTime> stage_times() const;
 
   // A pinned buffer for one packed frame. Sending a frame whose first plane it is ends the loan.
@@ -63,6 +59,7 @@ class Pipeline {
  private:
   struct Parts;
   std::unique_ptr<Parts> parts_;
+  std::string device_name_;
 };
 
 }  // namespace warpenc

@@ -61,7 +61,7 @@ auto Encoder::use_pipeline(const Call& call) {
 }
 
 warpenc_stream_info Encoder::info() const {
-  const PipelineFacts& facts = pipeline_.facts();
+  const PipelineFacts facts = pipeline_.facts();
   warpenc_stream_info info{};
   info.headers = headers_.data();
   info.headers_size = headers_.size();
@@ -69,7 +69,7 @@ warpenc_stream_info Encoder::info() const {
   info.level = config_.level;
   info.reorder_depth = h264::reorder_depth(config_);
   info.on_gpu = facts.on_gpu;
-  info.device_name = facts.device_name.c_str();
+  info.device_name = facts.device_name;
   info.threads = threads_;
   info.max_borrowed_frames = facts.max_borrowed_frames;
   info.device_bytes = facts.device_bytes;

@@ -39,7 +39,7 @@ inline constexpr int kLumaDcGroup = 26;
 inline constexpr int kLevelGroups = 27;
 
 struct PictureRecord {
-  uint32_t size;  // Of the whole buffer, in bytes.
+  uint32_t size;  // Of all macroblock records, in bytes.
   uint32_t qp_sum;
   uint64_t squared_error[3];
 };

@@ -1,0 +1,42 @@
+// Transforms, quantises and reconstructs the inter macroblocks, whose motion is settled.
+#pragma once
+
+#include "cuda/kernels/h264/commit.h"
+#include "cuda/kernels/h264/inter_prediction.h"
+
+namespace warpenc::h264 {
+
+struct CodeInter : MbKernel {
+  static constexpr const char* kName = "code inter";
+  struct Scratch {
+    ResidualScratch residual;
+    MbPixels source;
+    MbPixels pixels;
+    Coefficients levels[2];  // By transform size.
+  };
+
+  static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
+    const int plan = job.work.plans[index];
+    if ((plan & kPlanAnyIntra) != 0) return;
+    const MbPlace mb = place_of(job.layout, index);
+    const ResidualCoder coder{job, scratch.residual, scratch.source, job.qps[index], job.model.level_lambda};
+    predict_inter(team, job, mb, job.work.motion[index], scratch.pixels);
+    MbState state{MbType::kInter16x16, false, 0, 0, 0};
+    int cost = 0;
+    if (plan == kPlanCoded) {
+      load_mb(team, job.layout, job.source, mb, scratch.source);
+      Residual luma = coder.luma_4x4(team, scratch.pixels, false, scratch.levels[0].value);
+      if (job.transform_8x8) {
+        const Residual large = coder.luma_8x8(team, scratch.pixels, scratch.levels[1].value);
+        state.transform_8x8 = large.coded_groups != 0 && (large.cost <= luma.cost || luma.coded_groups == 0);
+        if (state.transform_8x8) luma = large;
+      }
+      const Residual chroma = coder.chroma(team, scratch.pixels, scratch.levels[state.transform_8x8].value);
+      state.coded_groups = luma.coded_groups | chroma.coded_groups;
+      cost = luma.cost + chroma.cost;
+    }
+    commit(team, coder, mb, state, cost, false, scratch.levels[state.transform_8x8].value, scratch.pixels);
+  }
+};
+
+}  // namespace warpenc::h264

@@ -1,0 +1,82 @@
+// What the kernels believe that syntax costs, and how they trade it against distortion.
+//
+// A cost is distortion plus lambda times rate, scaled so that an error of one quantiser step costs kStepCost. Lambda
+// follows the square of the step, so on this scale a bit costs the same at every QP.
+#pragma once
+
+#include "cuda/kernels/portable.h"
+
+namespace warpenc::h264 {
+
+inline constexpr int kStepBits = 6;
+inline constexpr int kStepCost = 1 << (2 * kStepBits);
+inline constexpr int kHugeCost = 1 << 29;
+
+// Rates are in sixteenths of a bit.
+struct CostModel {
+  int lambda = 28;        // The cost of a sixteenth of a bit, in mode decisions.
+  int level_lambda = 26;  // The same, in choosing levels.
+  int intra_level_lambda = 20;
+  int satd_lambda = 85;   // SATD for a bit, in 256ths of a step.
+
+  // Levels. The denser a run of eight coefficients, the more a zero costs and the less any other level.
+  int zero = 4;
+  int zero_slope = 2;
+  int one = 72;
+  int one_slope = 4;
+  int two = 36;
+  int two_slope = 3;
+  int first_run_density = 1;
+  int rounding = 28;  // Above level 1, in 64ths of a step.
+  int block_4x4 = 24;
+  int block_8x8 = 16;
+  int quadrant_4x4 = 40;
+  int chroma_dc = 24;
+  int chroma_ac = 48;
+  int residual = 24;    // What a macroblock pays for having any.
+  int quiet_ssd = 48;  // An 8x8 block with less squared error, in 16ths of a squared step, is not transformed.
+
+  // Macroblock types, with the skip flag and an empty coded block pattern.
+  int skip = 6;
+  int direct = 48;
+  int whole = 56;
+  int halves = 96;
+  int quarters = 144;
+  int b_type = 24;
+  int bi = 8;
+  int ref = 24;
+  int intra_in_inter = 96;
+  int intra_16x16 = 64;
+  int intra_nxn = 48;
+  int predicted_mode = 12;
+  int other_mode = 64;
+  int chroma_mode = 24;
+  int probe_bias = 68;  // Intra looks cheaper from the source's neighbours than it is, by this many 64ths.
+};
+
+constexpr int with_margin(int cost, int margin) { return (cost >> 6) * margin; }
+
+// The quantiser step at a QP, in 256ths: 2^((qp - 4) / 6).
+WARPENC_TABLE int16_t kStepQ8[6] = {161, 181, 203, 228, 256, 287};
+WARPENC_FN int step_q8(int qp) { return kStepQ8[qp % 6] << (qp / 6); }
+
+// A sum of squared errors as a cost.
+WARPENC_TABLE int32_t kInverseSquaredStep[6] = {165140, 131072, 104032, 82570, 65536, 52016};
+WARPENC_FN int distortion_cost(int squared_error, int qp) {
+  const int64_t cost = int64_t{squared_error} * kInverseSquaredStep[qp % 6] >> (16 - 2 * kStepBits + 2 * (qp / 6));
+  return cost < kHugeCost / 2 ? static_cast<int>(cost) : kHugeCost / 2;
+}
+
+// Searches compare (satd << kSatdShift) + satd_lambda(...) * sixteenths of a bit.
+inline constexpr int kSatdShift = 8;
+WARPENC_FN int satd_lambda(const CostModel& model, int qp) { return greater(step_q8(qp) * model.satd_lambda >> 12, 1); }
+
+// Table 8-15.
+WARPENC_TABLE uint8_t kHighChromaQp[22] = {29, 30, 31, 32, 32, 33, 34, 34, 35, 35, 36,
+                                           36, 37, 37, 37, 38, 38, 38, 39, 39, 39, 39};
+WARPENC_FN int chroma_qp(int qp, int offset) {
+  const int index = clamp(qp + offset, 0, 51);
+  return index < 30 ? index : kHighChromaQp[index - 30];
+}
+
+}  // namespace warpenc::h264

@@ -1,0 +1,130 @@
+// The inter mode decision, against estimated neighbours. Shapes are searched by SATD; the promising ones are measured
+// by rate and distortion, and the best few survive.
+#pragma once
+
+#include "cuda/kernels/h264/proposals.h"
+#include "cuda/kernels/h264/residual.h"
+
+namespace warpenc::h264 {
+
+struct Decide : MbKernel {
+  static constexpr const char* kName = "decide";
+  struct Scratch {
+    ProposalScratch proposals;
+    ResidualScratch residual;
+    MbPixels source;
+    MbPixels prediction;
+    Survivors survivors;
+    int totals[kSurvivors];
+  };
+
+  static WARPENC_FN void start(auto& team, Scratch& scratch) {
+    team.each([&](int lane) {
+      const Mv inferred = scratch.proposals.neighbours.inferred.mv[(lane >> 2) & 1][lane & 3];
+      scratch.proposals.motion[lane >> 3].mv[(lane >> 2) & 1][lane & 3] = inferred;
+      scratch.survivors.motion[lane >> 3].mv[(lane >> 2) & 1][lane & 3] = Mv::unused();
+      if (lane < 8) scratch.proposals.best.mv[lane >> 2][lane & 3] = Mv::unused();
+      if (lane < 2) scratch.proposals.trials[lane].count = 0;
+      if (lane >= kSurvivors) return;
+      scratch.survivors.costs[lane] = {kHugeCost, kHugeCost};
+      scratch.totals[lane] = kHugeCost;
+      scratch.proposals.costs[lane] = 0;
+    });
+  }
+
+  static WARPENC_FN bool has_survived(auto& team, const Scratch& scratch, const Motion& motion) {
+    const uint32_t differs = team.ballot([&](int lane) {
+      return scratch.survivors.motion[lane >> 3].mv[(lane >> 2) & 1][lane & 3] != motion.mv[(lane >> 2) & 1][lane & 3];
+    });
+    return byte_of(differs, 0) == 0 || byte_of(differs, 1) == 0 || byte_of(differs, 2) == 0 || byte_of(differs, 3) == 0;
+  }
+
+  // Measures a mode, and lets it take the place of the worst survivor.
+  static WARPENC_FN void measure(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb,
+                                 const Motion& motion, const Header& header) {
+    predict_inter(team, coder.job, mb, motion, scratch.prediction);
+    const ResidualCosts costs =
+        measure_residual(team, coder, scratch.prediction, prediction_error(team, coder, scratch.prediction));
+    const int total = total_cost(coder.job.model, header, costs);
+    const int worst = ranked(scratch.totals, -1);
+    if (total >= scratch.totals[worst]) return;
+    team.each(8, [&](int i) {
+      scratch.survivors.motion[worst].mv[i >> 2][i & 3] = motion.mv[i >> 2][i & 3];
+      if (i > 0) return;
+      scratch.survivors.costs[worst] = costs;
+      scratch.totals[worst] = total;
+    });
+  }
+
+  // From the prediction that `measure` left.
+  static WARPENC_FN int inferred_satd(auto& team, Scratch& scratch, const Matcher& matcher) {
+    auto sums = team.map([&](int lane) {
+      return lane < 16 ? satd(matcher.source[lane], scratch.prediction.block[lane]) : 0;
+    });
+    const int total = team.sum([&](int lane) { return sums[lane]; });
+    team.sum_across(sums, 3);
+    team.each(16, [&](int lane) {
+      if (lane % 4 == 0) scratch.proposals.inferred_satd[lane / 4] = sums[lane];
+    });
+    return (total << kSatdShift) + matcher.lambda * matcher.job.model.direct;
+  }
+
+  // After the inferred motion (round 0) and the whole macroblock (round 1).
+  static WARPENC_FN bool is_good_enough(const Scratch& scratch, const FrameJob& job, int round) {
+    const int total = scratch.totals[ranked(scratch.totals, 1)];
+    const bool coded = (total & 1) != 0;
+    const Effort& effort = job.effort;
+    if (round == 1 && !effort.partitions) return true;
+    const int threshold = round == 0 ? (coded ? 0 : effort.still_threshold)
+                          : coded    ? effort.partition_threshold
+                                     : effort.uncoded_partition_threshold;
+    return total < 16 * job.model.lambda * threshold;
+  }
+
+  static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
+    const MbPlace mb = place_of(job.layout, index);
+    ProposalScratch& proposals = scratch.proposals;
+    const Matcher matcher = Matcher::of(team, job, mb);
+    const Proposer proposer{job, matcher, proposals};
+    const ResidualCoder coder{job, scratch.residual, scratch.source, job.qps[index], job.model.level_lambda};
+    load_mb(team, job.layout, job.source, mb, scratch.source);
+    load_neighbours(team, job, job.work.estimate, mb, colocated_still(job, mb), proposals.neighbours);
+    start(team, scratch);
+
+    int best_satd = kHugeCost;
+    WARPENC_NO_UNROLL
+    for (int round = 0; round < 5; ++round) {
+      const int shape = round < 2 ? kWhole : kQuarters + 2 - round;
+      const int count = round == 0 ? 1 : proposer.propose(team, shape);
+      const int earlier_satd = best_satd;
+      for (int i = 0; i < count && round > 0; ++i) best_satd = lesser(best_satd, proposals.costs[i]);
+      // The best whole macroblock is measured whatever the inferred motion gave, since that is only an estimate.
+      int limit = with_margin(best_satd, job.effort.measure_margin);
+      if (round == 1) limit = greater(limit, proposals.costs[ranked(proposals.costs, 1)]);
+      const auto headers = headers_of(team, job, proposals.neighbours, proposals.motion);
+      WARPENC_NO_UNROLL
+      for (int i = 0; i < count; ++i) {
+        if (proposals.costs[i] > limit || has_survived(team, scratch, proposals.motion[i])) continue;
+        measure(team, scratch, coder, mb, proposals.motion[i], team.get(headers, 8 * i));
+      }
+      if (round == 0) best_satd = inferred_satd(team, scratch, matcher);
+      if (round < 2 && is_good_enough(scratch, job, round)) break;
+      if (round == 2 && proposals.costs[0] - matcher.lambda * (type_bits(job, kQuarters) - type_bits(job, kRows)) >
+                            with_margin(earlier_satd, job.effort.split_margin)) {
+        break;
+      }
+    }
+
+    const int best = ranked(scratch.totals, 1);
+    team.once([&] {
+      scratch.survivors.best_cost = scratch.totals[best];
+      scratch.survivors.best_satd = best_satd;
+      scratch.survivors.intra_cost = kHugeCost;
+      scratch.survivors.intra_types = 0;
+    });
+    copy_words(team, job.work.survivors[index], scratch.survivors);
+    copy_words(team, job.work.motion[index], scratch.survivors.motion[best]);
+  }
+};
+
+}  // namespace warpenc::h264

@@ -1,0 +1,139 @@
+// The arguments of the kernels that code one picture, and what they pass to each other for each macroblock.
+#pragma once
+
+#include "cuda/kernels/effort.h"
+#include "cuda/kernels/h264/cost_model.h"
+#include "cuda/kernels/h264/record.h"
+#include "cuda/kernels/picture.h"
+#include "cuda/kernels/vector.h"
+
+namespace warpenc::h264 {
+
+// By list and 8x8 quadrant. Motion is all that the decisions produce: the partitions, skip, direct and the vector
+// differences are read from it at the end, so no later change to a neighbour can make a stream wrong.
+struct alignas(16) Motion {
+  Mv mv[2][4];
+};
+
+// Without the macroblock's header, which depends on its neighbours.
+struct ResidualCosts {
+  int coded;    // With the best residual, or kHugeCost if none pays.
+  int uncoded;  // With no residual.
+};
+
+inline constexpr int kSurvivors = 4;
+
+// The modes that the parallel decision hands to the wavefront. An empty place has huge costs.
+struct alignas(16) Survivors {
+  Motion motion[kSurvivors];
+  ResidualCosts costs[kSurvivors];
+  int best_cost;  // With estimated headers.
+  int best_satd;
+  int intra_cost;
+  int intra_types;
+};
+
+// The first place with the lowest cost (sign 1) or the highest (sign -1).
+WARPENC_FN int ranked(const int* costs, int sign) {
+  int place = 0;
+  int cost = sign * costs[0];
+  WARPENC_UNROLL
+  for (int i = 1; i < kSurvivors; ++i) {
+    if (sign * costs[i] < cost) place = i;
+    cost = lesser(cost, sign * costs[i]);
+  }
+  return place;
+}
+
+// What is to be coded: inter with or without a residual, or a set of intra types to choose from.
+enum MbPlan : uint8_t { kPlanUncoded = 0, kPlanIntra4x4 = 1, kPlanIntra8x8 = 2, kPlanIntra16x16 = 4, kPlanCoded = 8 };
+inline constexpr int kPlanAnyIntra = kPlanIntra4x4 | kPlanIntra8x8 | kPlanIntra16x16;
+
+// What was coded. Every inter macroblock is kInter16x16 here.
+struct alignas(8) MbState {
+  MbType type;
+  bool transform_8x8;
+  uint8_t luma_mode;
+  uint8_t chroma_mode;
+  uint32_t coded_groups;
+
+  [[nodiscard]] constexpr bool intra() const { return type <= MbType::kPcm; }
+  [[nodiscard]] constexpr bool sends_qp() const { return coded_groups != 0 || type == MbType::kIntra16x16; }
+};
+
+struct alignas(16) IntraModes {
+  int8_t mode[kLumaBlocks];
+  IntraRecord coded;
+};
+
+// Coefficients or levels, grouped as in record.h. One spare group rounds it up.
+struct alignas(16) Coefficients {
+  int16_t value[16 * (kLevelGroups + 1)];
+};
+
+// Boundary strengths by direction (vertical edges first), by four samples along the edge, and by edge.
+struct alignas(16) MbEdges {
+  uint8_t strength[2][4][4];
+};
+
+// By macroblock, or pictures. A picture holds these only while its kernels run.
+struct Workspace {
+  Mv* found[2];  // The search's vector for the nearest reference in each list.
+  Motion* motion;
+  Motion* estimate;  // The neighbours as a parallel pass sees them: the pass before it wrote this.
+  Survivors* survivors;
+  uint8_t* plans;
+  MbState* states;
+  IntraModes* intra_modes;
+  Coefficients* levels;
+  uint8_t* filter_qps;
+  MbEdges* edges;
+  uint8_t* unfiltered;
+  uint8_t* half_filtered;
+};
+
+struct FrameJob {
+  Layout layout;
+  SliceType type;
+  bool cabac;
+  bool transform_8x8;
+  bool deblock;
+  bool first_pass;
+  int8_t alpha_offset;  // FilterOffsetA
+  int8_t beta_offset;
+  int8_t chroma_qp_offset;
+  int max_vertical_vector;  // In quarter samples.
+
+  const uint8_t* source;
+  const uint8_t* qps;
+  const uint32_t* qp_sum;
+  const Mv* seeds[2];  // The lookahead's vectors, at half size.
+
+  int ref_count[2];
+  const uint8_t* refs[2][kMaxRefs];
+  uint8_t distances[2][kMaxRefs];
+  uint8_t bi_weights[kMaxRefs][kMaxRefs];  // List 1's share, in 64ths.
+  const uint8_t* colocated_still;          // Of the first picture in list 1.
+
+  Workspace work;
+  Wavefront wavefront;
+  uint8_t* picture;  // The result.
+  uint8_t* still;    // By macroblock: the quadrants for which a later picture's colZeroFlag is set.
+  uint8_t* records;
+
+  Effort effort;
+  CostModel model;
+
+  [[nodiscard]] constexpr int lists() const { return type == SliceType::kB ? 2 : 1; }
+};
+
+// The slice's QP is the mean of the macroblocks'.
+constexpr int slice_qp(uint32_t qp_sum, int mb_count) { return static_cast<int>((qp_sum + mb_count / 2) / mb_count); }
+
+// A kernel in which a team takes a macroblock.
+struct MbKernel {
+  using Job = FrameJob;
+  static constexpr int teams(const Job& job) { return job.layout.mb_count(); }
+};
+
+}  // namespace warpenc::h264

@@ -1,0 +1,81 @@
+// Samples from the references (clause 8.4.2).
+#pragma once
+
+#include "cuda/kernels/bilinear.h"
+#include "cuda/kernels/h264/frame_job.h"
+
+namespace warpenc::h264 {
+
+// A quarter-sample position is the mean of two points of the half-sample grid, which may be the same one.
+struct LumaTaps {
+  const uint8_t* first;
+  const uint8_t* second;
+};
+
+// For a block of at most 4x4 at (x, y). Far outside the picture all samples along an axis are equal, so clamping the
+// position into the padding is exact.
+WARPENC_FN LumaTaps luma_taps(const FrameJob& job, int list, Mv vector, int x, int y) {
+  const Layout& layout = job.layout;
+  const int qx = clamp(4 * x + vector.x(), -64, 64 * layout.mb_width + 32);
+  const int qy = clamp(4 * y + vector.y(), -64, 64 * layout.mb_height + 32);
+  const auto at = [&](int hx, int hy) {
+    return ((hx & 1) + 2 * (hy & 1)) * layout.luma_bytes + (hy >> 1) * layout.pitch + (hx >> 1);
+  };
+  // Of the two diagonals, the standard takes the one that avoids the whole and the central positions.
+  const int falling = ((qx ^ qy) >> 1) & 1;
+  const uint8_t* picture = job.refs[list][vector.ref()];
+  return {picture + at((qx + 1 - falling) >> 1, qy >> 1), picture + at((qx + falling) >> 1, (qy + 1) >> 1)};
+}
+
+WARPENC_FN Block4 luma_block(const FrameJob& job, int list, Mv vector, int x, int y) {
+  const LumaTaps taps = luma_taps(job, list, vector, x, y);
+  const Block4 first = load_block(taps.first, job.layout.pitch);
+  return taps.first == taps.second ? first : mix(first, load_block(taps.second, job.layout.pitch), 32);
+}
+
+WARPENC_FN int bi_weight(const FrameJob& job, Mv past, Mv future) { return job.bi_weights[past.ref()][future.ref()]; }
+
+// Two rows of a luma block and one of a chroma block: a 32nd of a macroblock.
+struct LaneSamples {
+  uint32_t luma[2];
+  uint32_t chroma;
+};
+
+WARPENC_FN LaneSamples lane_samples(const FrameJob& job, const MbPlace& mb, int list, Mv vector, int lane) {
+  const Layout& layout = job.layout;
+  const int quadrant = lane >> 3;
+  LaneSamples result;
+  const LumaTaps taps =
+      luma_taps(job, list, vector, 16 * mb.x + block_x(lane >> 1), 16 * mb.y + block_y(lane >> 1) + 2 * (lane & 1));
+  WARPENC_UNROLL
+  for (int y = 0; y < 2; ++y) {
+    result.luma[y] =
+        average(load_unaligned(taps.first, y * layout.pitch), load_unaligned(taps.second, y * layout.pitch));
+  }
+  const int x = clamp(8 * (8 * mb.x + block_x(quadrant)) + vector.x(), -64, 64 * layout.mb_width);
+  const int y = clamp(8 * (8 * mb.y + block_y(quadrant) + (lane & 3)) + vector.y(), -64, 64 * layout.mb_height);
+  const uint8_t* chroma = job.refs[list][vector.ref()] + layout.offset(1 + ((lane >> 2) & 1), x >> 3, y >> 3);
+  result.chroma = bilinear_row(chroma, layout.pitch_of(1), x & 7, y & 7);
+  return result;
+}
+
+// Eight lanes take a quadrant.
+WARPENC_FN void predict_inter(auto& team, const FrameJob& job, const MbPlace& mb, const Motion& motion, MbPixels& out) {
+  team.each([&](int lane) {
+    const int quadrant = lane >> 3;
+    const Mv past = motion.mv[0][quadrant];
+    const Mv future = motion.mv[1][quadrant];
+    LaneSamples samples = lane_samples(job, mb, !past.used(), past.used() ? past : future, lane);
+    if (past.used() && future.used()) {
+      const LaneSamples other = lane_samples(job, mb, 1, future, lane);
+      const int weight = bi_weight(job, past, future);
+      samples = {{mix(samples.luma[0], other.luma[0], weight), mix(samples.luma[1], other.luma[1], weight)},
+                 mix(samples.chroma, other.chroma, weight)};
+    }
+    out.block[lane >> 1].row[2 * (lane & 1)] = samples.luma[0];
+    out.block[lane >> 1].row[2 * (lane & 1) + 1] = samples.luma[1];
+    out.block[kLumaBlocks + (lane & 4) + quadrant].row[lane & 3] = samples.chroma;
+  });
+}
+
+}  // namespace warpenc::h264

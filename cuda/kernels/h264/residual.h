@@ -1,0 +1,182 @@
+// A macroblock's residual: what to send of it, what that costs, and the samples that a decoder makes of it.
+#pragma once
+
+#include "cuda/kernels/distortion.h"
+#include "cuda/kernels/h264/quantise.h"
+
+namespace warpenc::h264 {
+
+inline constexpr uint32_t kLumaGroups = 0xFFFFU;
+inline constexpr uint32_t kChromaAcGroups = 0xFFU << kChromaAcGroup;
+inline constexpr uint32_t kChromaDcGroups = 3U << kChromaDcGroup;
+
+struct ResidualScratch {
+  Coefficients coefficients;
+  TransposeScratch transpose;
+  int16_t dcs[kLumaBlocks];
+};
+
+struct Residual {
+  int cost;
+  uint32_t coded_groups;
+};
+
+// Where a function takes `levels`, null asks only for the cost.
+struct ResidualCoder {
+  const FrameJob& job;
+  ResidualScratch& scratch;
+  const MbPixels& source;
+  int qp;
+  int lambda;
+
+  [[nodiscard]] WARPENC_FN int qp_of_chroma() const { return chroma_qp(qp, job.chroma_qp_offset); }
+
+  // Quantises the first `count` 4x4 or 8x8 blocks of the scratch's coefficients.
+  WARPENC_FN Quantised quantise_4x4(auto& team, int count, int16_t* levels) const {
+    return quantise<2>(
+        team, job.model, lambda, job.model.block_4x4,
+        [&](int lane) { return RunSetup{lane < 2 * count ? kRuns4x4 + (lane & 1) : -1, qp}; },
+        scratch.coefficients.value, levels);
+  }
+
+  WARPENC_FN Quantised quantise_8x8(auto& team, int16_t* levels) const {
+    return quantise<8>(
+        team, job.model, lambda, job.model.block_8x8, [&](int lane) { return RunSetup{lane & 7, qp}; },
+        scratch.coefficients.value, levels);
+  }
+
+  WARPENC_FN Residual luma_8x8(auto& team, const MbPixels& prediction, int16_t* levels) const {
+    forward_8x8(
+        team, [&](int k) { return &source.block[4 * k]; }, [&](int k) { return &prediction.block[4 * k]; },
+        scratch.transpose, scratch.coefficients.value);
+    const Quantised q = quantise_8x8(team, levels);
+    return {team.sum([&](int lane) { return q.uncoded[lane] + (lane % 8 == 0 ? q.change[lane] : 0); }),
+            groups_of(q.coded_runs)};
+  }
+
+  // With `dc_apart`, the DCs are left in the scratch for luma_dc, and the blocks stand or fall together.
+  WARPENC_FN Residual luma_4x4(auto& team, const MbPixels& prediction, bool dc_apart, int16_t* levels) const {
+    team.each(kLumaBlocks, [&](int block) {
+      scratch.dcs[block] = static_cast<int16_t>(
+          forward_4x4(source.block[block], prediction.block[block], dc_apart, scratch.coefficients.value + 16 * block));
+    });
+    const Quantised q = quantise_4x4(team, kLumaBlocks, levels);
+    const int uncoded = team.sum([&](int lane) { return q.uncoded[lane]; });
+    if (q.coded_runs == 0) return {uncoded, 0};
+    auto change = team.map([&](int lane) { return q.change[lane] + (lane % 8 == 0 ? lambda * job.model.quadrant_4x4 : 0); });
+    team.sum_across(change, dc_apart ? 30 : 6);
+    const auto pays = [&](int lane) { return change[lane] < 0 && (dc_apart ? lane == 0 : lane % 8 == 0); };
+    const uint32_t kept = team.ballot(pays) * (dc_apart ? ~0U : 255U);
+    return {uncoded + team.sum([&](int lane) { return pays(lane) ? change[lane] : 0; }), groups_of(q.coded_runs & kept)};
+  }
+
+  WARPENC_FN Residual luma_dc(auto& team, int16_t* levels) const {
+    int16_t* coefficients = scratch.coefficients.value;
+    team.each(16, [&](int i) {
+      const int dc = luma_dc_transform([&](int x, int y) { return scratch.dcs[block_at(x, y)]; }, i % 4, i / 4);
+      coefficients[scan_position(4, i % 4, i / 4)] = static_cast<int16_t>((dc + (dc > 0)) >> 1);
+    });
+    const Quantised q = quantise<2>(
+        team, job.model, lambda, 0, [&](int lane) { return RunSetup{lane < 2 ? kRunOfDcs : -1, qp}; }, coefficients,
+        levels == nullptr ? nullptr : levels + 16 * kLumaDcGroup);
+    return {team.sum([&](int lane) { return q.uncoded[lane] + (lane == 0 ? q.change[lane] : 0); }),
+            groups_of(q.coded_runs) << kLumaDcGroup};
+  }
+
+  // Lanes 0 to 15 take the AC levels, and lanes 16 and 18 the DCs.
+  WARPENC_FN Residual chroma(auto& team, const MbPixels& prediction, int16_t* levels) const {
+    int16_t* coefficients = scratch.coefficients.value + 16 * kChromaAcGroup;
+    team.each(8, [&](int i) {
+      const int block = kLumaBlocks + i;
+      scratch.dcs[i] =
+          static_cast<int16_t>(forward_4x4(source.block[block], prediction.block[block], true, coefficients + 16 * i));
+    });
+    team.each([&](int lane) {
+      const int dc = lane % 16 < 4 ? chroma_dc_transform(scratch.dcs + 4 * (lane / 16), lane % 16) : 0;
+      coefficients[16 * 8 + lane] = static_cast<int16_t>(dc);
+    });
+    const int chroma_qp = qp_of_chroma();
+    const Quantised q = quantise<2>(
+        team, job.model, lambda, job.model.block_4x4 / 2,
+        [&](int lane) { return RunSetup{lane < 16 ? kRuns4x4 + (lane & 1) : lane < 20 ? kRunOfDcs : -1, chroma_qp}; },
+        coefficients, levels == nullptr ? nullptr : levels + 16 * kChromaAcGroup);
+    const int uncoded = team.sum([&](int lane) { return q.uncoded[lane]; });
+    if (q.coded_runs == 0) return {uncoded, 0};
+    const auto change_in = [&](uint32_t lanes) {
+      return team.sum([&](int lane) { return has_bit(lanes, lane) ? q.change[lane] : 0; });
+    };
+    const int ac = lesser(change_in(0x5555) + lambda * job.model.chroma_ac, 0);
+    const int all = lesser(change_in(0x50000) + lambda * job.model.chroma_dc + ac, 0);
+    const uint32_t kept = all == 0 ? 0 : ac == 0 ? kChromaDcGroups : kChromaDcGroups | kChromaAcGroups;
+    return {uncoded + all, groups_of(q.coded_runs) << kChromaAcGroup & kept};
+  }
+
+  // Adds the 4x4 residuals of the blocks in `blocks` to `pixels`, and says whether any broke the range.
+  WARPENC_FN bool add_4x4_blocks(auto& team, const int16_t* levels, uint32_t coded_groups, uint32_t blocks,
+                                 MbPixels& pixels) const {
+    auto broken = team.map([](int /*lane*/) { return false; });
+    team.each(kMbBlocks, [&](int block) {
+      if (!has_bit(blocks, block)) return;
+      const int plane = block_plane(block);
+      const int block_qp = plane == 0 ? qp : qp_of_chroma();
+      const int dc_group = plane == 0 ? kLumaDcGroup : kChromaDcGroup + plane - 1;
+      const int16_t* dcs = levels + 16 * dc_group;
+      int dc = 0;
+      if (has_bit(coded_groups, dc_group)) {
+        const auto level_at = [&](int x, int y) { return dcs[scan_position(4, x, y)]; };
+        dc = plane == 0 ? scale_luma_dc(luma_dc_transform(level_at, block_x(block) / 4, block_y(block) / 4), qp)
+                        : scale_chroma_dc(chroma_dc_transform(dcs, block & 3), block_qp);
+      }
+      const bool coded = has_bit(coded_groups, block);
+      if (!coded && dc == 0) return;
+      Block4 samples = pixels.block[block];
+      broken[block] = add_4x4(coded ? levels + 16 * block : nullptr, dc, block_qp, samples);
+      pixels.block[block] = samples;
+    });
+    return team.ballot([&](int lane) { return broken[lane]; }) != 0;
+  }
+};
+
+// How far a prediction is from the source.
+struct PredictionError {
+  int luma;  // As costs.
+  int chroma;
+  bool luma_quiet;  // Too small for any level to pay.
+  bool chroma_quiet;
+};
+
+WARPENC_FN PredictionError prediction_error(auto& team, const ResidualCoder& coder, const MbPixels& prediction) {
+  const int chroma_qp = coder.qp_of_chroma();
+  auto costs = team.map([&](int lane) {
+    return lane < kMbBlocks ? ssd(coder.source.block[lane], prediction.block[lane]) : 0;
+  });
+  team.sum_across(costs, 3);
+  costs = team.map([&](int lane) {
+    return lesser(distortion_cost(costs[lane], lane < kLumaBlocks ? coder.qp : chroma_qp), kHugeCost / 8);
+  });
+  const uint32_t loud = team.ballot([&](int lane) { return costs[lane] >= coder.job.model.quiet_ssd * (kStepCost / 16); });
+  const auto sum_of = [&](uint32_t lanes) {
+    return team.sum([&](int lane) { return has_bit(lanes, lane) ? costs[lane] : 0; });
+  };
+  return {sum_of(0x1111), sum_of(0x110000), (loud & 0xFFFF) == 0, (loud >> 16) == 0};
+}
+
+// The costs of an inter prediction with its best residual and with none.
+WARPENC_FN ResidualCosts measure_residual(auto& team, const ResidualCoder& coder, const MbPixels& prediction,
+                                          const PredictionError& error) {
+  const FrameJob& job = coder.job;
+  Residual luma{error.luma, 0};
+  Residual chroma{error.chroma, 0};
+  const auto consider = [](Residual& best, const Residual& other) {
+    if (other.coded_groups != 0 && other.cost < best.cost) best = other;
+  };
+  if (!error.luma_quiet) {
+    if (job.transform_8x8) consider(luma, coder.luma_8x8(team, prediction, nullptr));
+    if (!job.transform_8x8 || job.effort.both_transforms) consider(luma, coder.luma_4x4(team, prediction, false, nullptr));
+  }
+  if (!error.chroma_quiet) consider(chroma, coder.chroma(team, prediction, nullptr));
+  const bool any = (luma.coded_groups | chroma.coded_groups) != 0;
+  return {any ? luma.cost + chroma.cost + job.model.lambda * job.model.residual : kHugeCost, error.luma + error.chroma};
+}
+
+}  // namespace warpenc::h264

@@ -1,0 +1,51 @@
+// The first motion search on the reconstruction: one vector for each macroblock and list, into the nearest reference.
+// It starts from what the neighbours have, so repeating it makes the field smooth.
+#pragma once
+
+#include "cuda/kernels/h264/block_matching.h"
+
+namespace warpenc::h264 {
+
+struct Search {
+  static constexpr const char* kName = "search";
+  using Job = FrameJob;
+  struct Scratch {
+    Trials trials;
+  };
+
+  static constexpr int teams(const Job& job) { return job.layout.mb_count() * job.lists(); }
+
+  static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
+    const int list = index >= job.layout.mb_count();
+    const MbPlace mb = place_of(job.layout, index - list * job.layout.mb_count());
+    const Matcher matcher = Matcher::of(team, job, mb);
+    const auto around = [&](int dx, int dy) {
+      const int at = mb_at(job.layout, clamp(mb.x + dx, 0, job.layout.mb_width - 1),
+                           clamp(mb.y + dy, 0, job.layout.mb_height - 1));
+      if (!job.first_pass) return job.work.estimate[at].mv[list][0];
+      const Mv seed = job.seeds[list][at];
+      return matcher.vector(2 * seed.x(), 2 * seed.y(), 0);
+    };
+    const Mv predictor = median(around(-1, 0), around(0, -1), around(1, -1));
+    team.once([&] { scratch.trials.count = 0; });
+    matcher.add_trials(
+        team, list, 8,
+        [&](int i) {
+          const Mv mv = around((i == 3) - (i == 2), (i == 5) - (i == 4));
+          const Mv whole = matcher.vector((mv.x() + 2) & ~3, (mv.y() + 2) & ~3, 0);
+          return i == 0 ? predictor : i == 6 ? whole : i == 7 ? Mv::of(0, 0) : mv;
+        },
+        scratch.trials);
+    auto best = matcher.best_trial(team, list, kWhole, 0, scratch.trials, [&](int, int) { return predictor; });
+    const bool exact = team.ballot([&](int lane) { return best[lane].cost < 16 * 8 * matcher.lambda; }) != 0;
+    if (!exact) matcher.refine(team, list, kWhole, job.first_pass ? job.effort.first_step : 1, best);
+    team.each(4, [&](int quadrant) {
+      Motion& motion = job.work.motion[mb.index];
+      motion.mv[list][quadrant] = best[quadrant].mv;
+      if (job.lists() == 1) motion.mv[1][quadrant] = Mv::unused();
+      if (quadrant == 0) job.work.found[list][mb.index] = best[quadrant].mv;
+    });
+  }
+};
+
+}  // namespace warpenc::h264

@@ -1,0 +1,178 @@
+// Vector prediction, and the motion of skipped and direct macroblocks (clause 8.4.1).
+#pragma once
+
+#include "cuda/kernels/h264/frame_job.h"
+
+namespace warpenc::h264 {
+
+// The bits of a quadrant's number that tell partitions apart. So quadrant & shape is its partition's first quadrant.
+enum Shape : int { kWhole = 0, kColumns = 1, kRows = 2, kQuarters = 3 };
+
+// The quadrants that touch a macroblock, then its own.
+enum Neighbour : int { kLeftUpper, kLeftLower, kTopLeftHalf, kTopRightHalf, kTopRight, kTopLeft, kOwn };
+
+struct Neighbours {
+  Mv mv[2][kOwn];
+  Motion inferred;  // What P_Skip or direct prediction gives.
+};
+
+struct Abc {
+  Mv a, b, c;
+};
+
+// Clause 8.4.1.3.2. `own` is the macroblock's four vectors in this list.
+WARPENC_FN Abc neighbours_of(const Mv* around, const Mv* own, int shape, int quadrant) {
+  const bool wide = (shape & kColumns) == 0;
+  const auto unless_absent = [&](int c, int d) { return around[c] == Mv::absent() ? around[d] : around[c]; };
+  switch (quadrant & shape) {
+    case 0:
+      return {around[kLeftUpper], around[kTopLeftHalf], unless_absent(wide ? kTopRight : kTopRightHalf, kTopLeft)};
+    case 1:
+      return {own[0], around[kTopRightHalf], unless_absent(kTopRight, kTopLeftHalf)};
+    case 2:
+      return {around[kLeftLower], own[0], wide ? around[kLeftUpper] : own[1]};
+    default:
+      return {own[2], own[1], own[0]};
+  }
+}
+
+// Clause 8.4.1.3.1.
+WARPENC_FN Mv median_predictor(const Abc& n, int ref) {
+  const bool a = n.a.ref() == ref;
+  const bool b = n.b.ref() == ref;
+  const bool c = n.c.ref() == ref;
+  if ((n.b == Mv::absent() && n.c == Mv::absent()) || (a && !b && !c)) return n.a.with_ref(ref);
+  if (!a && b != c) return b ? n.b : n.c;
+  return median(n.a, n.b, n.c).with_ref(ref);
+}
+
+// Clause 8.4.1.3.
+WARPENC_FN Mv predictor(const Mv* around, const Mv* own, int shape, int quadrant, int ref) {
+  const Abc n = neighbours_of(around, own, shape, quadrant);
+  if (shape == kRows || shape == kColumns) {
+    const bool first = (quadrant & shape) == 0;
+    const Mv favoured = shape == kRows ? (first ? n.b : n.a) : (first ? n.a : n.c);
+    if (favoured.ref() == ref) return favoured;
+  }
+  return median_predictor(n, ref);
+}
+
+// Clause 8.4.1.1.
+WARPENC_FN Mv skip_vector(const Mv* around) {
+  const Abc n = neighbours_of(around, nullptr, kWhole, 0);
+  const Mv zero = Mv::of(0, 0);
+  return n.a == Mv::absent() || n.b == Mv::absent() || n.a == zero || n.b == zero ? zero : median_predictor(n, 0);
+}
+
+// Clause 8.4.1.2.2. `still` is the quadrant's colZeroFlag.
+WARPENC_FN Mv direct_vector(const Neighbours& neighbours, int list, bool still) {
+  // As the low four bits of a vector, the negative indices are the largest.
+  const auto nearest_ref = [](const Abc& n) { return lesser(n.a.bits & 15, lesser(n.b.bits & 15, n.c.bits & 15)); };
+  const Abc n = neighbours_of(neighbours.mv[list], nullptr, kWhole, 0);
+  const int ref = nearest_ref(n);
+  if (ref >= 8) {
+    return nearest_ref(neighbours_of(neighbours.mv[1 - list], nullptr, kWhole, 0)) >= 8 ? Mv::of(0, 0) : Mv::unused();
+  }
+  return ref == 0 && still ? Mv::of(0, 0) : median_predictor(n, ref);
+}
+
+WARPENC_FN int colocated_still(const FrameJob& job, const MbPlace& mb) {
+  return job.type == SliceType::kB ? job.colocated_still[mb.index] : 0;
+}
+
+WARPENC_FN void load_neighbours(auto& team, const FrameJob& job, const Motion* field, const MbPlace& mb, int still,
+                                Neighbours& out) {
+  team.each(2 * kOwn, [&](int i) {
+    const int list = i >= kOwn;
+    const int which = i - kOwn * list;
+    // A hexadecimal digit for each neighbour: its macroblock's column plus one, and its quadrant.
+    const int dx = ((0x021100 >> (4 * which)) & 3) - 1;
+    const int quadrant = (0x323231 >> (4 * which)) & 3;
+    const int at = mb_at(job.layout, mb.x + dx, mb.y - (which >= kTopLeftHalf));
+    out.mv[list][which] = at < 0 ? Mv::absent() : field[at].mv[list][quadrant];
+  });
+  team.each(8, [&](int i) {
+    const int list = i >> 2;
+    out.inferred.mv[list][i & 3] = job.type == SliceType::kB ? direct_vector(out, list, has_bit(still, i & 3))
+                                   : list == 0               ? skip_vector(out.mv[0])
+                                                             : Mv::unused();
+  });
+}
+
+// The cheapest way to send a macroblock's motion.
+struct Labelling {
+  bool inferred;  // It is what skipping gives.
+  int shape;
+  int direct_quadrants;
+  bool sent;     // This lane's vector is sent, or shared with a quadrant whose vector is.
+  Mv predictor;  // For this lane's vector.
+};
+
+// Labels four macroblocks' motion at once. A lane takes one vector: 8 candidate + 4 list + quadrant.
+WARPENC_FN Lanes<Labelling> label(auto& team, const FrameJob& job, const Neighbours& neighbours,
+                                  const auto& candidate) {
+  const auto vector = [&](int lane) { return candidate(lane >> 3).mv[(lane >> 2) & 1][lane & 3]; };
+  const uint32_t not_inferred =
+      team.ballot([&](int lane) { return vector(lane) != neighbours.inferred.mv[(lane >> 2) & 1][lane & 3]; });
+  const uint32_t columns_differ = team.ballot([&](int lane) { return vector(lane) != vector(lane ^ 1); });
+  const uint32_t rows_differ = team.ballot([&](int lane) { return vector(lane) != vector(lane ^ 2); });
+  return team.map([&](int lane) {
+    const int list = (lane >> 2) & 1;
+    const int other = byte_of(not_inferred, lane >> 3);
+    Labelling result;
+    result.inferred = other == 0;
+    result.shape = (byte_of(columns_differ, lane >> 3) != 0) | (byte_of(rows_differ, lane >> 3) != 0) << 1;
+    const bool may_be_direct = job.type == SliceType::kB && (result.inferred || result.shape == kQuarters);
+    result.direct_quadrants = may_be_direct ? ~(other | other >> 4) & 15 : 0;
+    result.sent = vector(lane).used() && !has_bit(result.direct_quadrants, lane & 3);
+    result.predictor =
+        predictor(neighbours.mv[list], candidate(lane >> 3).mv[list], result.shape, lane & 3, vector(lane).ref());
+    return result;
+  });
+}
+
+WARPENC_FN int ref_bits(const FrameJob& job, int list, int ref) {
+  return job.ref_count[list] > 1 ? 6 + job.model.ref * ref + (ref > 0 ? 16 : 0) : 0;
+}
+
+WARPENC_FN int type_bits(const FrameJob& job, int shape) {
+  const CostModel& model = job.model;
+  const int parts = shape == kWhole ? 1 : shape == kQuarters ? 4 : 2;
+  return (shape == kWhole ? model.whole : shape == kQuarters ? model.quarters : model.halves) +
+         (job.type == SliceType::kB ? parts * model.b_type : 0);
+}
+
+struct Header {
+  int bits;  // If the macroblock is not skipped.
+  bool inferred;
+};
+
+// Every lane gets its candidate's header.
+WARPENC_FN Lanes<Header> headers_of(auto& team, const FrameJob& job, const Neighbours& neighbours,
+                                    const Motion* candidates) {
+  const auto labels = label(team, job, neighbours, [&](int i) -> const Motion& { return candidates[i]; });
+  auto bits = team.map([&](int lane) {
+    const Labelling& own = labels[lane];
+    const int list = (lane >> 2) & 1;
+    const int quadrant = lane & 3;
+    const Motion& motion = candidates[lane >> 3];
+    if (list == 0 && has_bit(own.direct_quadrants, quadrant) && !own.inferred) return -job.model.b_type;
+    if (!own.sent || (quadrant & own.shape) != quadrant) return 0;
+    const Mv vector = motion.mv[list][quadrant];
+    return vector_bits(vector, own.predictor) + ref_bits(job, list, vector.ref()) +
+           (list == 1 && motion.mv[0][quadrant].used() ? job.model.bi : 0);
+  });
+  team.sum_across(bits, 7);
+  return team.map([&](int lane) {
+    const Labelling& own = labels[lane];
+    return Header{own.direct_quadrants == 15 ? job.model.direct : bits[lane] + type_bits(job, own.shape), own.inferred};
+  });
+}
+
+// A mode's whole cost. Its lowest bit is set where a residual is part of it.
+WARPENC_FN int total_cost(const CostModel& model, const Header& header, const ResidualCosts& costs) {
+  const int uncoded = costs.uncoded + model.lambda * (header.inferred ? model.skip : header.bits);
+  return lesser(uncoded & ~1, (costs.coded + model.lambda * header.bits) | 1);
+}
+
+}  // namespace warpenc::h264

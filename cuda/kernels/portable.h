@@ -1,0 +1,128 @@
+// What lets one kernel source compile for the GPU and for the CPU.
+//
+// A kernel is a struct with a `Job` (its arguments), a `Scratch` (its shared memory), `teams(job)` and
+// `run(team, scratch, job, index)`. A team is 32 lanes: a warp on the GPU, a loop on the CPU. Code outside a phase is
+// uniform: it may read anything and writes only its own locals. The phases are
+//
+//   team.each(f(lane)), team.each(count, f(i)), team.once(f())    may write memory; barriers stand on both sides
+//   team.map(f(lane))                                             gives Lanes<T>, a value for each lane
+//   team.sum(f), team.min(f), team.ballot(f)                      give one value for the team
+//   team.sum_across(v, bits), team.min_across(v, bits)            combine lanes whose numbers differ only in `bits`
+//   team.swap(v, bits), team.prefix_sum(v, width), team.get(v, lane)
+//
+// Within a phase, no lane may read what another lane writes.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#ifdef __CUDACC__
+#define WARPENC_FN __device__ __forceinline__
+#define WARPENC_TABLE static __device__ constexpr
+#define WARPENC_UNROLL _Pragma("unroll")
+#define WARPENC_NO_UNROLL _Pragma("unroll 1")
+#else
+#define WARPENC_FN inline
+#define WARPENC_TABLE inline constexpr
+#define WARPENC_UNROLL _Pragma("GCC unroll 16")
+#define WARPENC_NO_UNROLL
+#endif
+
+namespace warpenc {
+
+inline constexpr int kLanes = 32;
+
+#ifdef __CUDACC__
+inline namespace on_gpu {
+template <class T>
+struct Lanes {
+  T value;
+  WARPENC_FN T& operator[](int /*lane*/) { return value; }
+  WARPENC_FN const T& operator[](int /*lane*/) const { return value; }
+};
+}  // namespace on_gpu
+#else
+template <class T>
+struct Lanes {
+  T values[kLanes];
+  T& operator[](int lane) { return values[lane]; }
+  const T& operator[](int lane) const { return values[lane]; }
+};
+#endif
+
+// Kernels that wait on their neighbours take macroblocks in diagonal order, so that they only ever wait for work that
+// is already running. They call team.wait(wavefront, f(lane)), where each lane names a macroblock or -1, and
+// team.publish(wavefront, macroblock).
+struct Wavefront {
+  const uint32_t* order;
+  uint32_t* ticket;  // Zero between launches.
+  uint32_t* done;    // By macroblock: the stamp of the last launch that finished it.
+  uint32_t stamp;
+  int width;  // The longest diagonal.
+};
+
+struct NoScratch {};
+
+// By value, unlike the standard library's, so that device code may pass them constants.
+constexpr int lesser(int a, int b) { return a < b ? a : b; }
+constexpr int greater(int a, int b) { return a > b ? a : b; }
+constexpr int clamp(int value, int low, int high) { return lesser(greater(value, low), high); }
+constexpr int magnitude(int value) { return value < 0 ? -value : value; }
+constexpr int median(int a, int b, int c) { return greater(lesser(a, b), lesser(greater(a, b), c)); }
+constexpr int divide_up(int value, int divisor) { return (value + divisor - 1) / divisor; }
+constexpr int round_up(int value, int multiple) { return divide_up(value, multiple) * multiple; }
+constexpr int clip_pixel(int value) { return clamp(value, 0, 255); }
+constexpr bool has_bit(uint32_t bits, int index) { return ((bits >> index) & 1) != 0; }
+constexpr uint32_t bits_below(int index) { return (1U << index) - 1; }
+
+#ifdef __CUDACC__
+WARPENC_FN int count_bits(uint32_t bits) { return __popc(bits); }
+WARPENC_FN int highest_bit(uint32_t bits) { return 31 - __clz(bits); }
+WARPENC_FN int lowest_bit(uint32_t bits) { return __ffs(bits) - 1; }
+WARPENC_FN uint32_t atomic_add(uint32_t* sum, uint32_t value) { return atomicAdd(sum, value); }
+WARPENC_FN void atomic_add(uint64_t* sum, uint64_t value) {
+  atomicAdd(reinterpret_cast<unsigned long long*>(sum), value);
+}
+// The address must be aligned for T.
+template <class T>
+WARPENC_FN T load(const void* address) {
+  return *static_cast<const T*>(address);
+}
+template <class T>
+WARPENC_FN void store(void* address, const T& value) {
+  *static_cast<T*>(address) = value;
+}
+#else
+inline int count_bits(uint32_t bits) { return __builtin_popcount(bits); }
+inline int highest_bit(uint32_t bits) { return 31 - __builtin_clz(bits); }
+inline int lowest_bit(uint32_t bits) { return __builtin_ctz(bits); }
+template <class T>
+T atomic_add(T* sum, T value) {
+  return __atomic_fetch_add(sum, value, __ATOMIC_RELAXED);
+}
+template <class T>
+T load(const void* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+template <class T>
+void store(void* address, const T& value) {
+  std::memcpy(address, &value, sizeof value);
+}
+#endif
+
+// 16 log2(value), straight between the powers of two. The value must be positive.
+WARPENC_FN int log2_q4(uint32_t value) {
+  const int whole = highest_bit(value);
+  return 16 * (whole - 1) + static_cast<int>((value << (31 - whole)) >> 27);
+}
+
+// 256 log2(value), within 0.01: a parabola corrects the straight line.
+WARPENC_FN int log2_q8(uint32_t value) {
+  const int whole = highest_bit(value);
+  const int fraction = static_cast<int>((value << (31 - whole)) >> 23) - 256;
+  return 256 * whole + fraction + ((fraction * (256 - fraction) * 89) >> 16);
+}
+
+}  // namespace warpenc

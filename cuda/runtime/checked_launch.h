@@ -1,0 +1,55 @@
+// Runs a kernel so that a race changes its result: lanes and teams go forwards, backwards and shuffled, scratch starts
+// as noise, and a wavefront's macroblock runs before every neighbour that it does not wait for.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <numeric>
+#include <random>
+#include <vector>
+
+#include "cuda/runtime/kernel.h"
+#include "cuda/runtime/loop_team.h"
+
+namespace warpenc::runtime {
+
+struct OutOfOrder {
+  std::minstd_rand* random;
+  std::function<void(int)> run_first;
+
+  // Flipping bits of the index gives each pair of lanes both orders: 0 is forwards, all ones backwards.
+  void visit(int count, const auto& phase) const {
+    const int flip = static_cast<int>((*random)() >> 8) % kLanes;
+    for (int i = 0; i < round_up(count, kLanes); ++i) {
+      if ((i ^ flip) < count) phase(i ^ flip);
+    }
+  }
+  void wait(const Wavefront& /*wavefront*/, int mb) const { run_first(mb); }
+};
+
+template <class Kernel>
+void run_checked(uint32_t seed, const void* jobs, int count) {
+  std::minstd_rand random(seed);
+  const auto* batch = static_cast<const typename Kernel::Job*>(jobs);
+  const int teams = Kernel::teams(batch[0]);
+  std::vector<int> order(static_cast<size_t>(count) * teams);
+  std::iota(order.begin(), order.end(), 0);
+  const uint32_t kind = (random() >> 8) % 3;
+  if (kind == 1) std::reverse(order.begin(), order.end());
+  if (kind == 2) std::shuffle(order.begin(), order.end(), random);
+
+  std::vector<bool> started(order.size());
+  const std::function<void(int)> run = [&](int task) {
+    if (started[task]) return;
+    started[task] = true;
+    const int first_task = task / teams * teams;
+    LoopTeam team(OutOfOrder{&random, [&](int mb) { run(first_task + mb); }});
+    const auto scratch = std::make_unique<typename Kernel::Scratch>();
+    std::memset(static_cast<void*>(scratch.get()), static_cast<int>(random() >> 8), sizeof *scratch);
+    Kernel::run(team, *scratch, batch[task / teams], task - first_task);
+  };
+  for (const int task : order) run(task);
+}
+
+}  // namespace warpenc::runtime

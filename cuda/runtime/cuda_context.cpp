@@ -1,0 +1,76 @@
+#include "cuda/runtime/cuda_context.h"
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <string>
+
+#include "cuda/runtime/error.h"
+
+namespace warpenc::runtime {
+namespace {
+
+// Looked up at run time, so that the library loads where there is no driver.
+class Driver {
+  void* library_ = dlopen("libcuda.so.1", RTLD_NOW);
+
+  template <class Function>
+  Function* find(const char* name) {
+    void* function = library_ != nullptr ? dlsym(library_, name) : nullptr;
+    if (function == nullptr) throw DeviceError("no NVIDIA driver: libcuda.so.1 cannot be loaded");
+    return reinterpret_cast<Function*>(function);
+  }
+
+ public:
+  decltype(cuDeviceGet)* get_device = find<decltype(cuDeviceGet)>("cuDeviceGet");
+  decltype(cuDevicePrimaryCtxRetain)* retain_primary =
+      find<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
+  CUresult (*push)(CUcontext) = find<CUresult(CUcontext)>("cuCtxPushCurrent_v2");
+  CUresult (*pop)(CUcontext*) = find<CUresult(CUcontext*)>("cuCtxPopCurrent_v2");
+};
+
+const Driver& driver() {
+  static const Driver kDriver;
+  return kDriver;
+}
+
+}  // namespace
+
+void check(cudaError_t result, const char* doing) {
+  if (result == cudaSuccess) return;
+  cudaGetLastError();  // Or the next launch would report it again.
+  const std::string message = std::string(doing) + ": " + cudaGetErrorString(result);
+  if (result == cudaErrorMemoryAllocation) throw OutOfMemory(message);
+  throw DeviceError(message);
+}
+
+CudaContext::CudaContext(int index, void* context) : context_(context), device_(index) {
+  const Driver& functions = driver();
+  int count = 0;
+  check(cudaGetDeviceCount(&count), "looking for CUDA devices");
+  if (context != nullptr) {
+    call("using the given CUDA context", [&] { return cudaGetDevice(&device_); });
+    return;
+  }
+  if (index >= count) {
+    throw DeviceError("there is no CUDA device " + std::to_string(index) + ": the devices are 0 to " +
+                      std::to_string(count - 1));
+  }
+  // The driver's and the runtime's error codes agree. The context is never released: making it again takes tenths of
+  // a second.
+  CUdevice device = 0;
+  CUcontext primary = nullptr;
+  check(static_cast<cudaError_t>(functions.get_device(&device, index)), "opening the CUDA device");
+  check(static_cast<cudaError_t>(functions.retain_primary(&primary, device)), "making a CUDA context");
+  context_ = primary;
+}
+
+CudaContext::Current::Current(const CudaContext& context)
+    : pushed_(driver().push(static_cast<CUcontext>(context.context_)) == CUDA_SUCCESS) {}
+
+CudaContext::Current::~Current() {
+  CUcontext popped = nullptr;
+  if (pushed_) driver().pop(&popped);
+}
+
+}  // namespace warpenc::runtime

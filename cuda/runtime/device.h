@@ -1,0 +1,103 @@
+// Where kernels run: a GPU, or CPU threads. Work on a stream runs in order; on the CPU it is done when the call returns.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "cuda/runtime/error.h"
+#include "cuda/runtime/kernel.h"
+#include "cuda/runtime/stage_clock.h"
+#include "cuda/runtime/thread_pool.h"
+
+namespace warpenc::runtime {
+
+// A point in a stream's work. One that was never recorded has been reached.
+class Event {
+ public:
+  virtual ~Event() = default;
+  virtual void wait() = 0;  // Sleeps.
+};
+
+class Stream {
+ public:
+  virtual ~Stream() = default;
+
+  // The jobs must all have the same number of teams, and be independent of each other.
+  template <class Kernel>
+  void launch(std::span<const typename Kernel::Job> jobs) {
+    constexpr size_t kBatch = kMaxBatch<typename Kernel::Job>;
+    for (size_t first = 0; first < jobs.size(); first += kBatch) {
+      run(kEntryPoints<Kernel>, &jobs[first], static_cast<int>(std::min(kBatch, jobs.size() - first)));
+    }
+  }
+
+  template <class Kernel>
+  void launch(const typename Kernel::Job& job) {
+    run(kEntryPoints<Kernel>, &job, 1);
+  }
+
+  virtual void upload(void* device, const void* host, size_t bytes) = 0;
+  virtual void download(void* host, const void* device, size_t bytes) = 0;
+  virtual void clear(void* device, size_t bytes) = 0;
+
+  virtual void record(Event& event) = 0;
+  // Later work waits for the event's last recording.
+  virtual void wait_for(Event& event) = 0;
+  // Order this stream after, or before, what else is done on a CUDA stream of the caller's.
+  virtual void follow(void* foreign_stream) = 0;
+  virtual void precede(void* foreign_stream) = 0;
+
+  // Sleeps until all work so far is done.
+  virtual void finish() = 0;
+
+ private:
+  virtual void run(const EntryPoints& kernel, const void* jobs, int count) = 0;
+};
+
+enum class Priority { kNormal, kHigh };
+
+// Its memory lives as long as it does. Its streams and events must go first, and a stream finishes when it goes.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual bool is_gpu() const = 0;
+  [[nodiscard]] virtual std::string name() const = 0;
+
+  template <class T>
+  T* allocate(size_t count) {
+    device_bytes_ += count * sizeof(T);
+    return static_cast<T*>(allocate_bytes(count * sizeof(T)));
+  }
+
+  // Host memory that transfers can reach directly.
+  template <class T>
+  T* allocate_pinned(size_t count) {
+    pinned_bytes_ += is_gpu() ? count * sizeof(T) : 0;
+    return static_cast<T*>(allocate_pinned_bytes(count * sizeof(T)));
+  }
+
+  [[nodiscard]] uint64_t device_bytes() const { return device_bytes_; }
+  [[nodiscard]] uint64_t pinned_bytes() const { return pinned_bytes_; }
+
+  virtual std::unique_ptr<Stream> make_stream(Priority priority, const Resource& resource) = 0;
+  virtual std::unique_ptr<Event> make_event() = 0;
+
+ private:
+  virtual void* allocate_bytes(size_t bytes) = 0;
+  virtual void* allocate_pinned_bytes(size_t bytes) = 0;
+
+  uint64_t device_bytes_ = 0;
+  uint64_t pinned_bytes_ = 0;
+};
+
+// With `checked`, kernels run on one thread in changing orders, and memory starts out poisoned.
+std::unique_ptr<Device> open_cpu_device(ThreadPool& threads, bool checked, StageClock& clock);
+
+// Works in `context`, a CUcontext, or else in the primary context of device `index`. Throws DeviceError with the cause.
+std::unique_ptr<Device> open_cuda_device(int index, void* context, StageClock& clock);
+
+}  // namespace warpenc::runtime

@@ -1,0 +1,87 @@
+// A team on the CPU: a loop over the lanes. See cuda/kernels/portable.h for the phases.
+#pragma once
+
+#include <utility>
+
+#include "cuda/kernels/portable.h"
+
+namespace warpenc::runtime {
+
+// `Order` has visit(count, f), which calls f for 0 to count - 1, and wait(wavefront, macroblock).
+template <class Order>
+class LoopTeam {
+ public:
+  explicit LoopTeam(Order order) : order_(std::move(order)) {}
+
+  void each(const auto& phase) { order_.visit(kLanes, phase); }
+  void each(int count, const auto& phase) { order_.visit(count, phase); }
+  static void once(const auto& phase) { phase(); }
+
+  auto map(const auto& phase) {
+    Lanes<decltype(phase(0))> result;
+    each([&](int lane) { result[lane] = phase(lane); });
+    return result;
+  }
+  uint32_t ballot(const auto& phase) {
+    uint32_t result = 0;
+    each([&](int lane) { result |= static_cast<uint32_t>(static_cast<bool>(phase(lane))) << lane; });
+    return result;
+  }
+  int sum(const auto& phase) {
+    int result = 0;
+    each([&](int lane) { result += phase(lane); });
+    return result;
+  }
+  int min(const auto& phase) {
+    int result = INT32_MAX;
+    each([&](int lane) { result = lesser(result, phase(lane)); });
+    return result;
+  }
+
+  static void sum_across(Lanes<int>& values, int bits) {
+    combine(values, bits, [](int a, int b) { return a + b; });
+  }
+  static void min_across(Lanes<int>& values, int bits) { combine(values, bits, lesser); }
+
+  // Each lane gets the sum of those before it in its group of `width`.
+  static void prefix_sum(Lanes<int>& values, int width) {
+    int sum = 0;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      if (lane % width == 0) sum = 0;
+      sum += std::exchange(values[lane], sum);
+    }
+  }
+
+  template <class T>
+  static T get(const Lanes<T>& values, int lane) {
+    return values[lane];
+  }
+  template <class T>
+  Lanes<T> swap(const Lanes<T>& values, int bits) {
+    return map([&](int lane) { return values[lane ^ bits]; });
+  }
+
+  void wait(const Wavefront& wavefront, const auto& needed) {
+    each([&](int lane) {
+      if (const int mb = needed(lane); mb >= 0) order_.wait(wavefront, mb);
+    });
+  }
+  static void publish(const Wavefront& wavefront, int mb) {
+    __atomic_store_n(&wavefront.done[mb], wavefront.stamp, __ATOMIC_RELEASE);
+  }
+
+ private:
+  static void combine(Lanes<int>& values, int bits, const auto& operation) {
+    WARPENC_UNROLL
+    for (int bit = 1; bit < kLanes; bit *= 2) {
+      if ((bits & bit) == 0) continue;
+      const Lanes<int> before = values;
+#pragma GCC unroll 32
+      for (int lane = 0; lane < kLanes; ++lane) values[lane] = operation(before[lane], before[lane ^ bit]);
+    }
+  }
+
+  Order order_;
+};
+
+}  // namespace warpenc::runtime

@@ -1,0 +1,111 @@
+// A team on the GPU: one warp. See cuda/kernels/portable.h for the phases.
+#pragma once
+
+#include <cuda/atomic>
+
+#include "cuda/kernels/portable.h"
+
+namespace warpenc::runtime {
+
+class WarpTeam {
+ public:
+  WARPENC_FN WarpTeam() : lane_(static_cast<int>(threadIdx.x)) { __builtin_assume(lane_ >= 0 && lane_ < kLanes); }
+
+  WARPENC_FN void each(const auto& phase) const {
+    __syncwarp();
+    phase(lane_);
+    __syncwarp();
+  }
+  WARPENC_FN void each(int count, const auto& phase) const {
+    each([&](int lane) {
+      for (int first = 0; first < count; first += kLanes) {
+        if (first + lane < count) phase(first + lane);
+      }
+    });
+  }
+  WARPENC_FN void once(const auto& phase) const {
+    each(1, [&](int /*lane*/) { phase(); });
+  }
+
+  WARPENC_FN auto map(const auto& phase) const { return Lanes<decltype(phase(0))>{phase(lane_)}; }
+  WARPENC_FN uint32_t ballot(const auto& phase) const { return __ballot_sync(kAll, phase(lane_)); }
+
+  WARPENC_FN int sum(const auto& phase) const {
+    Lanes<int> values{phase(lane_)};
+#if __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(kAll, values.value);
+#else
+    sum_across(values, kLanes - 1);
+    return values.value;
+#endif
+  }
+  WARPENC_FN int min(const auto& phase) const {
+    Lanes<int> values{phase(lane_)};
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(kAll, values.value);
+#else
+    min_across(values, kLanes - 1);
+    return values.value;
+#endif
+  }
+
+  WARPENC_FN void sum_across(Lanes<int>& values, int bits) const {
+#pragma unroll
+    for (int bit = 1; bit < kLanes; bit *= 2) {
+      if ((bits & bit) != 0) values.value += __shfl_xor_sync(kAll, values.value, bit);
+    }
+  }
+  WARPENC_FN void min_across(Lanes<int>& values, int bits) const {
+#pragma unroll
+    for (int bit = 1; bit < kLanes; bit *= 2) {
+      if ((bits & bit) != 0) values.value = lesser(values.value, __shfl_xor_sync(kAll, values.value, bit));
+    }
+  }
+
+  WARPENC_FN void prefix_sum(Lanes<int>& values, int width) const {
+    int sum = values.value;
+#pragma unroll
+    for (int step = 1; step < width; step *= 2) {
+      const int earlier = __shfl_up_sync(kAll, sum, step, width);
+      if (lane_ % width >= step) sum += earlier;
+    }
+    values.value = sum - values.value;
+  }
+
+  template <class T>
+  WARPENC_FN T get(const Lanes<T>& values, int lane) const {
+    uint32_t words[(sizeof(T) + 3) / 4] = {};
+    memcpy(words, &values.value, sizeof(T));
+#pragma unroll
+    for (uint32_t& word : words) word = __shfl_sync(kAll, word, lane);
+    T result;
+    memcpy(&result, words, sizeof(T));
+    return result;
+  }
+  template <class T>
+  WARPENC_FN Lanes<T> swap(const Lanes<T>& values, int bits) const {
+    return {get(values, lane_ ^ bits)};
+  }
+
+  // Polls without ordering, since each acquire empties the multiprocessor's cache.
+  WARPENC_FN void wait(const Wavefront& wavefront, const auto& needed) const {
+    each([&](int lane) {
+      const int mb = needed(lane);
+      if (mb < 0) return;
+      const Flag done(wavefront.done[mb]);
+      while (done.load(cuda::memory_order_relaxed) != wavefront.stamp) __nanosleep(20);
+    });
+    cuda::atomic_thread_fence(cuda::memory_order_acquire, cuda::thread_scope_device);
+    __syncwarp();
+  }
+  WARPENC_FN void publish(const Wavefront& wavefront, int mb) const {
+    once([&] { Flag(wavefront.done[mb]).store(wavefront.stamp, cuda::memory_order_release); });
+  }
+
+ private:
+  using Flag = cuda::atomic_ref<uint32_t, cuda::thread_scope_device>;
+  static constexpr uint32_t kAll = 0xFFFFFFFFU;
+  int lane_;
+};
+
+}  // namespace warpenc::runtime

@@ -1,0 +1,166 @@
+#include "encoder/h264/picture_coder.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cuda/kernels/h264/pack.h"
+#include "cuda/kernels/ingest.h"
+#include "encoder/h264/level.h"
+
+namespace warpenc::h264 {
+namespace {
+
+Output make_output(const Config& config, runtime::Device& device, const Layout& layout) {
+  constexpr size_t kUsualMbBytes = 56;
+  const size_t index = first_record_offset(layout.mb_count());
+  const size_t usual = index + kUsualMbBytes * layout.mb_count();
+  return {device.allocate<uint8_t>(index + size_t{kMaxMbRecordBytes} * layout.mb_count()),
+          device.allocate_pinned<uint8_t>(usual), usual,
+          config.recon ? device.allocate<uint8_t>(layout.packed_bytes()) : nullptr, device.make_event()};
+}
+
+// List 1's share of a bi-prediction under implicit weights (clause 8.4.2.3.1), from the distances to the references.
+int implicit_weight(int64_t past, int64_t future) {
+  const int tb = static_cast<int>(std::min<int64_t>(kPocPerFrame * past, 127));
+  const int td = static_cast<int>(std::min<int64_t>(kPocPerFrame * (past + future), 127));
+  return ((tb * ((16384 + td / 2) / td) + 32) >> 6) >> 2;
+}
+
+}  // namespace
+
+PictureCoder::PictureCoder(const Config& config, runtime::Device& device, const Layout& layout, const Capacity& capacity)
+    : config_(config),
+      layout_(layout),
+      batch_(capacity.batch),
+      planner_(config),
+      // Those that the decoder holds, a group's own, and those of the pictures in flight.
+      reference_pool_(sequence_limits(config).buffer_frames + 2 * config.bframes / 3 + 1 + capacity.batch + capacity.in_flight / 3,
+                      [&] {
+                        return Reference{device.allocate<uint8_t>(layout.reference_bytes()) + layout.origin(),
+                                         device.allocate<uint8_t>(layout.mb_count()), device.make_event()};
+                      }),
+      outputs_(capacity.in_flight, [&] { return make_output(config, device, layout); }) {
+  queues_.push_back(
+      std::make_unique<StageQueue>(device, layout, 1, runtime::Priority::kHigh, runtime::Resource{"anchor chain", 1}));
+  for (int i = 0; i < capacity.b_queues; ++i) {
+    queues_.push_back(std::make_unique<StageQueue>(device, layout, capacity.batch, runtime::Priority::kNormal,
+                                                   runtime::Resource{"B-frame queues", capacity.b_queues}));
+  }
+}
+
+FrameJob PictureCoder::job_for(const PicturePlan& plan, const SourceFrame& source) const {
+  FrameJob job{};
+  job.layout = layout_;
+  job.type = plan.type;
+  job.cabac = config_.cabac;
+  job.transform_8x8 = config_.transform_8x8;
+  job.deblock = config_.deblock;
+  job.alpha_offset = static_cast<int8_t>(2 * config_.deblock_alpha);
+  job.beta_offset = static_cast<int8_t>(2 * config_.deblock_beta);
+  job.chroma_qp_offset = static_cast<int8_t>(config_.chroma_qp_offset);
+  job.max_vertical_vector = std::min(4 * max_vertical_vector(config_.level) - 1, Mv::kLimit);
+  job.source = source.picture;
+  job.qps = source.qps;
+  job.qp_sum = source.qp_sum;
+  job.effort = config_.effort;
+  job.model = config_.tuning.model;
+  if (plan.type == SliceType::kB) {
+    const int scale = plan.predicted_from ? config_.tuning.b_lambda : config_.tuning.leaf_lambda;
+    job.model.lambda = job.model.lambda * scale / 64;
+    job.model.level_lambda = job.model.level_lambda * scale / 64;
+    job.colocated_still = references_.at(plan.refs[1][0])->still;
+  }
+  for (int list = 0; list < 2; ++list) {
+    for (const int64_t frame : plan.refs[list]) {
+      const int ref = job.ref_count[list]++;
+      if (ref == 0) job.seeds[list] = source.field_to(frame)->vectors;
+      job.refs[list][ref] = references_.at(frame)->picture;
+      job.distances[list][ref] = static_cast<uint8_t>(std::min<int64_t>(std::abs(frame - plan.frame), 255));
+    }
+  }
+  for (int past = 0; past < job.ref_count[0]; ++past) {
+    for (int future = 0; future < job.ref_count[1]; ++future) {
+      job.bi_weights[past][future] = config_.weighted_b ? implicit_weight(job.distances[0][past], job.distances[1][future]) : 32;
+    }
+  }
+  return job;
+}
+
+void PictureCoder::code_batch(const Group& group, std::span<PictureTask> tasks, StageQueue& queue) {
+  runtime::Stream& stream = queue.stream();
+  const bool inspected = config_.recon || config_.psnr;
+  const bool predicted_from = tasks[0].plan.predicted_from;
+  std::vector<FrameJob> jobs;
+  std::vector<Inspect::Job> inspections;
+  for (PictureTask& task : tasks) {
+    const SourcePtr& source = group.frames[group.length() - (group.anchor().index - task.plan.frame)];
+    FrameJob& job = jobs.emplace_back(job_for(task.plan, *source));
+    task.output = outputs_.take();
+    task.inputs = {source, group.frames[0]};
+    job.records = task.output->records;
+    for (const auto& list : task.plan.refs) {
+      for (const int64_t frame : list) task.inputs.push_back(references_.at(frame));
+    }
+    if (!predicted_from && !inspected) continue;
+    const std::shared_ptr<Reference> own = reference_pool_.take();
+    task.inputs.push_back(own);
+    if (predicted_from) references_[task.plan.frame] = own;
+    job.picture = own->picture;
+    job.still = own->still;
+    inspections.push_back({layout_, own->picture, source->picture, task.output->reconstruction,
+                           reinterpret_cast<PictureRecord*>(job.records)->squared_error});
+  }
+
+  queue.code(jobs);
+  if (predicted_from || inspected) queue.deblock(jobs);
+  if (predicted_from) queue.interpolate(jobs);
+  if (predicted_from && tasks[0].plan.depth == 0) stream.record(*references_.at(tasks[0].plan.frame)->ready);
+  queue.pack(jobs);
+  if (inspected) stream.launch<Inspect>(inspections);
+  for (PictureTask& task : tasks) {
+    stream.download(task.output->host_records, task.output->records, task.output->host_capacity);
+    stream.record(*task.output->done);
+  }
+}
+
+void PictureCoder::code(const Group& group, runtime::Event& planned, const std::function<void(PictureTask)>& hand_over) {
+  std::vector<PicturePlan> plans =
+      group.type == AnchorType::kIdr
+          ? std::vector{planner_.plan_idr()}
+          : planner_.plan_group(group.length(), group.type == AnchorType::kI ? SliceType::kI : SliceType::kP);
+  std::vector<PictureTask> tasks;
+  std::vector<int64_t> released;
+  for (PicturePlan& plan : plans) {
+    released.insert(released.end(), plan.released.begin(), plan.released.end());
+    tasks.push_back({pictures_++, std::move(plan), nullptr, {}});
+  }
+  const auto level = [](const PictureTask& task) { return 2 * task.plan.depth + !task.plan.predicted_from; };
+  std::ranges::stable_sort(tasks, {}, level);
+
+  StageQueue* queue = queues_[0].get();
+  queue->stream().wait_for(planned);
+  for (size_t first = 0, end = 0; first < tasks.size(); first = end) {
+    if (first == 1) {
+      // The newest anchor comes after all the others, and after the QPs.
+      queue = queues_[1 + groups_++ % (queues_.size() - 1)].get();
+      queue->stream().wait_for(*references_.at(group.anchor().index)->ready);
+    }
+    while (end < std::min(tasks.size(), first + batch_) && level(tasks[end]) == level(tasks[first])) ++end;
+    code_batch(group, std::span(tasks).subspan(first, end - first), *queue);
+    for (size_t i = first; i < end; ++i) hand_over(std::move(tasks[i]));
+  }
+  for (const int64_t frame : released) references_.erase(frame);
+  // The decoder may keep B-frames for longer, but no later group names them.
+  for (int place = 1; place < group.length(); ++place) references_.erase(group.frames[place]->index);
+}
+
+void PictureCoder::finish() {
+  for (const auto& queue : queues_) queue->stream().finish();
+}
+
+void PictureCoder::close() {
+  reference_pool_.close();
+  outputs_.close();
+}
+
+}  // namespace warpenc::h264

@@ -1,0 +1,55 @@
+// Queues the kernels that code a group. Anchors form a chain on one stream. Each group's B-frames take one of the
+// other streams, a level of the hierarchy at a time, and run beside the chain.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cuda/runtime/device.h"
+#include "encoder/config.h"
+#include "encoder/h264/group_planner.h"
+#include "encoder/h264/stage_queue.h"
+#include "encoder/lookahead/group.h"
+#include "encoder/pipeline/capacity.h"
+#include "encoder/pipeline/picture_task.h"
+#include "encoder/pipeline/pool.h"
+
+namespace warpenc::h264 {
+
+class PictureCoder {
+ public:
+  PictureCoder(const Config& config, runtime::Device& device, const Layout& layout, const Capacity& capacity);
+
+  // `planned` follows the work on the group's QPs. Hands over each picture once its kernels are queued.
+  void code(const Group& group, runtime::Event& planned, const std::function<void(PictureTask)>& hand_over);
+
+  void finish();
+  void close();
+
+ private:
+  struct Reference {
+    uint8_t* picture;
+    uint8_t* still;
+    std::unique_ptr<runtime::Event> ready;
+  };
+
+  [[nodiscard]] FrameJob job_for(const PicturePlan& plan, const SourceFrame& source) const;
+  void code_batch(const Group& group, std::span<PictureTask> tasks, StageQueue& queue);
+
+  const Config& config_;
+  Layout layout_;
+  int batch_;
+  GroupPlanner planner_;
+  Pool<Reference> reference_pool_;
+  Pool<Output> outputs_;
+  std::map<int64_t, std::shared_ptr<Reference>> references_;
+  std::vector<std::unique_ptr<StageQueue>> queues_;  // The anchors' comes first.
+  int64_t pictures_ = 0;
+  size_t groups_ = 0;
+};
+
+}  // namespace warpenc::h264

@@ -1,0 +1,117 @@
+#include "encoder/h264/stage_queue.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cuda/kernels/h264/code_inter.h"
+#include "cuda/kernels/h264/code_intra.h"
+#include "cuda/kernels/h264/deblock.h"
+#include "cuda/kernels/h264/decide.h"
+#include "cuda/kernels/h264/edge_strength.h"
+#include "cuda/kernels/h264/interpolate.h"
+#include "cuda/kernels/h264/pack.h"
+#include "cuda/kernels/h264/probe_intra.h"
+#include "cuda/kernels/h264/search.h"
+#include "cuda/kernels/h264/settle.h"
+
+namespace warpenc::h264 {
+namespace {
+
+Workspace make_workspace(runtime::Device& device, const Layout& layout) {
+  const size_t mbs = layout.mb_count();
+  return {{device.allocate<Mv>(mbs), device.allocate<Mv>(mbs)},
+          device.allocate<Motion>(mbs),
+          device.allocate<Motion>(mbs),
+          device.allocate<Survivors>(mbs),
+          device.allocate<uint8_t>(mbs),
+          device.allocate<MbState>(mbs),
+          device.allocate<IntraModes>(mbs),
+          device.allocate<Coefficients>(mbs),
+          device.allocate<uint8_t>(mbs),
+          device.allocate<MbEdges>(mbs),
+          device.allocate<uint8_t>(layout.picture_bytes()) + layout.origin(),
+          device.allocate<uint8_t>(layout.picture_bytes()) + layout.origin()};
+}
+
+// A macroblock needs its top right neighbour, so a diagonal steps two to the left for each row.
+std::vector<uint32_t> diagonal_order(const Layout& layout) {
+  std::vector<uint32_t> order;
+  for (int diagonal = 0; diagonal < layout.mb_width + 2 * layout.mb_height; ++diagonal) {
+    for (int y = 0; y < layout.mb_height; ++y) {
+      if (const int mb = mb_at(layout, diagonal - 2 * y, y); mb >= 0) order.push_back(mb);
+    }
+  }
+  return order;
+}
+
+}  // namespace
+
+StageQueue::StageQueue(runtime::Device& device, const Layout& layout, int batch, runtime::Priority priority,
+                       const runtime::Resource& resource)
+    : stream_(device.make_stream(priority, resource)) {
+  const std::vector<uint32_t> host_order = diagonal_order(layout);
+  auto* order = device.allocate<uint32_t>(host_order.size());
+  stream_->upload(order, host_order.data(), host_order.size() * sizeof *order);
+  for (int i = 0; i < batch; ++i) {
+    workspaces_.push_back(make_workspace(device, layout));
+    auto* flags = device.allocate<uint32_t>(host_order.size() + 1);
+    stream_->clear(flags, (host_order.size() + 1) * sizeof *flags);
+    wavefronts_.push_back({order, flags, flags + 1, 0, std::min(layout.mb_height, divide_up(layout.mb_width, 2))});
+  }
+  stream_->finish();
+}
+
+// A parallel pass reads the motion of the pass before, and writes its own beside it.
+template <class Kernel>
+void StageQueue::run_pass(std::span<FrameJob> jobs) {
+  for (FrameJob& job : jobs) std::swap(job.work.motion, job.work.estimate);
+  stream_->launch<Kernel>(jobs);
+}
+
+template <class Kernel>
+void StageQueue::run_wavefront(std::span<FrameJob> jobs) {
+  ++stamp_;
+  for (FrameJob& job : jobs) job.wavefront.stamp = stamp_;
+  stream_->launch<Kernel>(jobs);
+}
+
+void StageQueue::choose_motion(std::span<FrameJob> jobs) {
+  const Effort& effort = jobs[0].effort;
+  for (int pass = 0; pass < effort.search_passes; ++pass) {
+    for (FrameJob& job : jobs) job.first_pass = pass == 0;
+    run_pass<Search>(jobs);
+  }
+  for (int pass = 0; pass < effort.decide_passes; ++pass) {
+    run_pass<Decide>(jobs);
+    if (pass + 1 == effort.decide_passes) stream_->launch<ProbeIntra>(jobs);
+    for (int settle = 0; settle < effort.settle_passes; ++settle) run_pass<PreSettle>(jobs);
+    run_wavefront<Settle>(jobs);
+  }
+}
+
+void StageQueue::code(std::span<FrameJob> jobs) {
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    jobs[i].work = workspaces_[i];
+    jobs[i].wavefront = wavefronts_[i];
+  }
+  if (jobs[0].type == SliceType::kI) {
+    stream_->launch<ProbeIntra>(jobs);
+  } else {
+    choose_motion(jobs);
+    stream_->launch<CodeInter>(jobs);
+  }
+  run_wavefront<CodeIntra>(jobs);
+}
+
+void StageQueue::deblock(std::span<const FrameJob> jobs) {
+  stream_->launch<InheritQp>(jobs);
+  stream_->launch<EdgeStrength>(jobs);
+  stream_->launch<DeblockStrips>(jobs);
+  stream_->launch<DeblockColumns>(jobs);
+}
+
+void StageQueue::interpolate(std::span<const FrameJob> jobs) { stream_->launch<Interpolate>(jobs); }
+
+void StageQueue::pack(std::span<const FrameJob> jobs) { stream_->launch<Pack>(jobs); }
+
+}  // namespace warpenc::h264

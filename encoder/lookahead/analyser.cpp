@@ -1,0 +1,87 @@
+#include "encoder/lookahead/analyser.h"
+
+#include <cstdlib>
+
+namespace warpenc {
+
+Analyser::Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout)
+    : stream_(stream),
+      layout_(layout),
+      totals_(device.allocate<uint64_t>(kMaxCosts)),
+      host_totals_(device.allocate_pinned<uint64_t>(kMaxCosts)),
+      downloaded_(device.make_event()) {}
+
+void Analyser::prepare(std::span<const SourcePtr> frames) {
+  if (frames.empty()) return;
+  stream_.wait_for(*frames.back()->ingested);
+  for (int level = 0; level < kPyramidLevels; ++level) {
+    const PyramidLevel larger = pyramid_level(layout_, level - 1);
+    std::vector<Downscale::Job> jobs;
+    for (const SourcePtr& frame : frames) {
+      jobs.push_back(level == 0 ? Downscale::Job{frame->picture, layout_.pitch, 16 * layout_.mb_width,
+                                                 16 * layout_.mb_height, pyramid_level(layout_, 0), frame->pyramid}
+                                : Downscale::Job{frame->pyramid + larger.offset(0, 0), larger.pitch, 8 * larger.columns,
+                                                 8 * larger.rows, pyramid_level(layout_, level), frame->pyramid});
+    }
+    stream_.launch<Downscale>(jobs);
+  }
+  std::vector<Survey::Job> jobs;
+  for (const SourcePtr& frame : frames) {
+    frame->field_references.clear();
+    jobs.push_back({layout_, pyramid_level(layout_, 0), frame->picture, frame->pyramid, frame->intra_costs,
+                    frame->log_energies, frame->importance, frame->qp_sum});
+  }
+  stream_.launch<Survey>(jobs);
+}
+
+void Analyser::search(SourceFrame& frame, const SourceFrame& reference) {
+  if (frame.field_to(reference.index) != nullptr) return;
+  // At an eighth of the size: 128 samples either way from the next frame, and 256 from further off.
+  const int range = std::abs(frame.index - reference.index) > 2 ? 32 : 16;
+  searches_.push_back({frame.pyramid, reference.pyramid, {}, {}, frame.fields.at(frame.field_references.size()), range});
+  frame.field_references.push_back(reference.index);
+}
+
+int Analyser::cost(SourceFrame& frame, const SourceFrame* past, const SourceFrame* future) {
+  FrameCost::Job job{};
+  job.level = pyramid_level(layout_, 0);
+  job.current = frame.pyramid;
+  job.intra_costs = frame.intra_costs;
+  job.bi_costs = frame.bi_costs;
+  job.total = totals_ + costs_.size();
+  for (const SourceFrame* reference : {past, future}) {
+    if (reference == nullptr) break;
+    search(frame, *reference);
+    job.references[job.lists] = reference->pyramid;
+    job.fields[job.lists++] = *frame.field_to(reference->index);
+  }
+  if (job.lists == 2) job.bi_weight = static_cast<int>(64 * (frame.index - past->index) / (future->index - past->index));
+  costs_.push_back(job);
+  return static_cast<int>(costs_.size()) - 1;
+}
+
+void Analyser::launch() {
+  for (int level = kPyramidLevels - 1; level >= 0; --level) {
+    for (CoarseSearch::Job& job : searches_) {
+      job.level = pyramid_level(layout_, level);
+      job.parent = pyramid_level(layout_, level + 1);
+      if (level < kPyramidLevels - 1) job.range = 0;
+    }
+    stream_.launch<CoarseSearch>(searches_);
+  }
+  searches_.clear();
+  launched_costs_ = costs_.size();
+  if (costs_.empty()) return;
+  stream_.clear(totals_, costs_.size() * sizeof *totals_);
+  stream_.launch<FrameCost>(costs_);
+  stream_.download(host_totals_, totals_, costs_.size() * sizeof *totals_);
+  stream_.record(*downloaded_);
+  costs_.clear();
+}
+
+std::vector<int64_t> Analyser::wait() {
+  downloaded_->wait();
+  return {host_totals_, host_totals_ + launched_costs_};
+}
+
+}  // namespace warpenc

@@ -1,0 +1,44 @@
+// Runs the lookahead's kernels on source frames, many to a launch.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cuda/kernels/frame_costs.h"
+#include "cuda/runtime/device.h"
+#include "encoder/pipeline/source_frame.h"
+
+namespace warpenc {
+
+class Analyser {
+ public:
+  // A frame of a group of 16 is searched from five distances and against one later frame, and twice more about a cut.
+  static constexpr int kMaxFields = 8;
+
+  Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout);
+
+  // Once for each frame, before anything else.
+  void prepare(std::span<const SourcePtr> frames);
+
+  // These only note what is wanted. A cost's number is its place in what the next wait() returns.
+  void search(SourceFrame& frame, const SourceFrame& reference);
+  int cost(SourceFrame& frame, const SourceFrame* past = nullptr, const SourceFrame* future = nullptr);
+
+  void launch();
+  std::vector<int64_t> wait();
+
+ private:
+  static constexpr size_t kMaxCosts = 128;
+
+  runtime::Stream& stream_;
+  Layout layout_;
+  uint64_t* totals_;
+  uint64_t* host_totals_;
+  std::unique_ptr<runtime::Event> downloaded_;
+  std::vector<CoarseSearch::Job> searches_;
+  std::vector<FrameCost::Job> costs_;
+  size_t launched_costs_ = 0;
+};
+
+}  // namespace warpenc

@@ -1,0 +1,142 @@
+#include "encoder/lookahead/frame_types.h"
+
+#include <algorithm>
+
+namespace warpenc {
+namespace {
+
+// A change of scene that ends within this many frames is a flash.
+constexpr int kFlashFrames = 2;
+
+int frames_past_span(const Config& config) { return config.scenecut > 0 && !config.zero_latency ? kFlashFrames : 0; }
+
+}  // namespace
+
+FrameTypes::FrameTypes(const Config& config, Analyser& analyser) : config_(config), analyser_(analyser) {}
+
+int FrameTypes::capacity(const Config& config) {
+  return kFlashFrames + 1 + config.bframes + 1 + frames_past_span(config);
+}
+
+bool FrameTypes::can_begin(bool ended) const {
+  return waiting() >= (ended ? 1 : config_.bframes + 1 + frames_past_span(config_));
+}
+
+bool FrameTypes::wants_costs() const { return config_.scenecut > 0 || (config_.adaptive_groups && length_ > 1); }
+
+void FrameTypes::begin() {
+  visible_ = std::min(waiting(), config_.bframes + 1 + frames_past_span(config_));
+  const int end = anchor_ + 1 + visible_;
+  analyser_.prepare(std::vector(frames_.begin() + prepared_, frames_.begin() + end));
+  prepared_ = end;
+  const int64_t before_idr = anchor_ < 0 ? 0 : last_idr_ + config_.keyint - at(1).index;
+  analyse(static_cast<int>(std::min<int64_t>({visible_, config_.bframes + 1, before_idr})));
+}
+
+// Asks for every B-frame of the hierarchy, and for each span in it as if it ended in a P-frame.
+void FrameTypes::analyse(int length) {
+  length_ = length;
+  p_costs_.clear();
+  b_costs_.clear();
+  intra_costs_.clear();
+  if (length == 0) return;
+  for (int place = 1; place <= visible_; ++place) at(place).field_references.clear();
+  const auto ask_p = [&](int past, int place) {
+    if (config_.adaptive_groups || (config_.scenecut > 0 && place == past + 1)) {
+      p_costs_[{past, place}] = analyser_.cost(at(place), &at(past));
+    }
+  };
+  analyser_.search(at(length), at(0));
+  if (wants_costs()) ask_p(0, length);
+  for (const Split& split : splits_between(0, length)) {
+    b_costs_[split.middle] = analyser_.cost(at(split.middle), &at(split.past), &at(split.future));
+    ask_p(split.past, split.middle);
+    ask_p(split.middle, split.future);
+  }
+  for (int place = 1; place <= length && config_.scenecut > 0; ++place) intra_costs_[place] = analyser_.cost(at(place));
+  analyser_.launch();
+}
+
+// Whether prediction saves too little. As in x264, the bar drops with the distance from the last keyframe.
+bool FrameTypes::differs(int64_t inter_cost, int place) const {
+  const int64_t distance = at(place).index - last_idr_;
+  const int64_t shortest = config_.min_keyint;
+  const int64_t longest = std::min(config_.keyint, 1000);
+  int64_t share = 64 + 192 * std::min(distance - shortest, longest) / std::max<int64_t>(longest - shortest, 1);
+  if (distance <= shortest) share = std::max<int64_t>(16, 64 * distance / shortest);
+  const int64_t saving = std::min<int64_t>(share, 256) * config_.scenecut;  // In 25,600ths.
+  return inter_cost * 25600 >= costs_[intra_costs_.at(place)] * (25600 - saving);
+}
+
+// A cut also parts the frames a little further off on either side, which a flash does not.
+bool FrameTypes::is_cut(int place) {
+  if (!differs(p_cost(place - 1, place), place)) return false;
+  std::vector<std::pair<int, int>> pairs;
+  for (int i = 1; i <= kFlashFrames; ++i) {
+    if (place + i <= visible_) pairs.emplace_back(place - 1, place + i);
+    if (anchor_ + place - 1 - i >= 0) pairs.emplace_back(place - 1 - i, place);
+  }
+  std::vector<size_t> fields_in_use;
+  for (int later = place; later <= visible_; ++later) fields_in_use.push_back(at(later).field_references.size());
+  for (const auto& [past, later] : pairs) {
+    analyser_.cost(at(later), &at(past));
+    analyser_.cost(at(later));
+  }
+  analyser_.launch();
+  const std::vector<int64_t> costs = analyser_.wait();
+  for (int later = place; later <= visible_; ++later) at(later).field_references.resize(fields_in_use[later - place]);
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    if (!differs(costs[2 * i] * costs_[intra_costs_.at(place)] / costs[2 * i + 1], place)) return false;
+  }
+  return true;
+}
+
+// The cheaper of one group and the best that its two halves can do. Returns the cost.
+int64_t FrameTypes::choose_anchors(int past, int future, std::vector<int>& anchors) const {
+  int64_t as_one = 64 * p_cost(past, future);
+  for (const Split& split : splits_between(past, future)) {
+    as_one += config_.tuning.b_cost * costs_[b_costs_.at(split.middle)];
+  }
+  if (future - past > 1) {
+    const size_t earlier = anchors.size();
+    int64_t as_halves = choose_anchors(past, (past + future) / 2, anchors);
+    as_halves += choose_anchors((past + future) / 2, future, anchors);
+    if (as_halves < as_one) return as_halves;
+    anchors.resize(earlier);
+  }
+  anchors.push_back(future);
+  return as_one;
+}
+
+Group FrameTypes::take(int length, AnchorType type) {
+  Group group{type, {anchor_ < 0 ? nullptr : frames_[anchor_]}};
+  for (int place = 1; place <= length; ++place) group.frames.push_back(frames_[anchor_ + place]);
+  if (type == AnchorType::kIdr) last_idr_ = group.anchor().index;
+  for (anchor_ += length; anchor_ > kFlashFrames; --anchor_, --prepared_) frames_.pop_front();
+  return group;
+}
+
+std::vector<Group> FrameTypes::end() {
+  if (length_ == 0) return {take(1, AnchorType::kIdr)};
+  if (wants_costs()) costs_ = analyser_.wait();
+  int cut = 0;
+  for (int place = 1; place <= length_ && cut == 0 && config_.scenecut > 0; ++place) cut = is_cut(place) ? place : 0;
+  if (cut > 0) {
+    analyse(cut - 1);
+    if (length_ > 0) costs_ = analyser_.wait();
+  }
+
+  std::vector<int> anchors;
+  if (config_.adaptive_groups && length_ > 1) {
+    choose_anchors(0, length_, anchors);
+  } else if (length_ > 0) {
+    anchors = {length_};
+  }
+  std::vector<Group> groups;
+  int taken = 0;
+  for (const int anchor : anchors) groups.push_back(take(anchor - std::exchange(taken, anchor), AnchorType::kP));
+  if (cut > 0) groups.push_back(take(1, at(1).index - last_idr_ < config_.min_keyint ? AnchorType::kI : AnchorType::kIdr));
+  return groups;
+}
+
+}  // namespace warpenc

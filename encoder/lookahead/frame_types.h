@@ -1,0 +1,60 @@
+// Chooses keyframes and groups of B-frames, a span of frames at a time.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "encoder/config.h"
+#include "encoder/lookahead/analyser.h"
+#include "encoder/lookahead/group.h"
+
+namespace warpenc {
+
+class FrameTypes {
+ public:
+  FrameTypes(const Config& config, Analyser& analyser);
+
+  // The most frames that it keeps.
+  static int capacity(const Config& config);
+
+  void add(SourcePtr frame) { frames_.push_back(std::move(frame)); }
+
+  // Whether there are frames enough for begin(). `ended` says that no more will come.
+  [[nodiscard]] bool can_begin(bool ended) const;
+
+  // The first starts the analysis of the next span. The second waits for it, and gives its groups.
+  void begin();
+  std::vector<Group> end();
+
+ private:
+  // Places count from the last anchor.
+  [[nodiscard]] SourceFrame& at(int place) const { return *frames_[anchor_ + place]; }
+  [[nodiscard]] int waiting() const { return static_cast<int>(frames_.size()) - anchor_ - 1; }
+  [[nodiscard]] bool wants_costs() const;
+
+  void analyse(int length);
+  [[nodiscard]] int64_t p_cost(int past, int place) const { return costs_[p_costs_.at({past, place})]; }
+  [[nodiscard]] bool differs(int64_t inter_cost, int place) const;
+  bool is_cut(int place);
+  int64_t choose_anchors(int past, int future, std::vector<int>& anchors) const;
+  Group take(int length, AnchorType type);
+
+  const Config& config_;
+  Analyser& analyser_;
+  std::deque<SourcePtr> frames_;  // A few that are decided, up to the last anchor, and then those waiting.
+  int anchor_ = -1;
+  int prepared_ = 0;
+  int64_t last_idr_ = 0;
+
+  int length_ = 0;  // Of the span being analysed; 0 for an IDR that is due.
+  int visible_ = 0;
+  std::vector<int64_t> costs_;
+  std::map<std::pair<int, int>, int> p_costs_;  // Places in costs_.
+  std::map<int, int> b_costs_;
+  std::map<int, int> intra_costs_;
+};
+
+}  // namespace warpenc

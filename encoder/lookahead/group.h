@@ -1,0 +1,48 @@
+// Frames whose types are chosen: B-frames and then an anchor, or an I-frame alone.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "encoder/pipeline/source_frame.h"
+
+namespace warpenc {
+
+enum class AnchorType { kIdr, kI, kP };
+
+struct Group {
+  AnchorType type = AnchorType::kP;
+  // In display order, from the anchor before, which is null for the stream's first group.
+  std::vector<SourcePtr> frames;
+
+  [[nodiscard]] int length() const { return static_cast<int>(frames.size()) - 1; }
+  [[nodiscard]] SourceFrame& anchor() const { return *frames.back(); }
+};
+
+// A B-frame and its two nearest references, as places in a run of frames.
+struct Split {
+  int past;
+  int middle;
+  int future;
+  int depth;  // From 1.
+
+  // The future reference's share of a prediction from both, in 64ths.
+  [[nodiscard]] int future_weight() const { return 64 * (middle - past) / (future - past); }
+};
+
+// The hierarchy of B-frames between two anchors, parents before children.
+inline std::vector<Split> splits_between(int past, int future) {
+  std::vector<Split> splits;
+  const auto add = [&](int a, int b, int depth) {
+    if (b - a > 1) splits.push_back({a, (a + b) / 2, b, depth});
+  };
+  add(past, future, 1);
+  for (size_t i = 0; i < splits.size(); ++i) {
+    const Split parent = splits[i];
+    add(parent.past, parent.middle, parent.depth + 1);
+    add(parent.middle, parent.future, parent.depth + 1);
+  }
+  return splits;
+}
+
+}  // namespace warpenc

@@ -1,0 +1,167 @@
+// The caller's thread stages and uploads. The scheduler's thread runs the lookahead and queues each picture's kernels.
+// The collector's thread waits for them and posts the entropy coding. Only the pools hold any of them back.
+#include "encoder/pipeline.h"
+
+#include <thread>
+#include <utility>
+
+#include "encoder/h264/picture_coder.h"
+#include "encoder/lookahead/frame_types.h"
+#include "encoder/lookahead/qp_planner.h"
+#include "encoder/pipeline/collector.h"
+#include "encoder/pipeline/uploader.h"
+
+namespace warpenc {
+namespace {
+
+std::unique_ptr<runtime::Device> open_device(const Config& config, runtime::ThreadPool& threads,
+                                             runtime::StageClock& clock, const Log& log) {
+  if (config.device == DeviceKind::kAuto || config.device == DeviceKind::kCuda) {
+    try {
+      return runtime::open_cuda_device(config.device_index, config.cuda_context, clock);
+    } catch (const runtime::DeviceError& error) {
+      if (config.device == DeviceKind::kCuda) throw;
+      log(WARPENC_LOG_WARNING, std::string("no usable GPU (") + error.what() + "): encoding on the CPU");
+    }
+  }
+  return runtime::open_cpu_device(threads, config.device == DeviceKind::kCheck, clock);
+}
+
+}  // namespace
+
+struct Pipeline::Parts {
+  Parts(Config settings, std::shared_ptr<runtime::ThreadPool> pool, const Log& log)
+      : config(std::move(settings)),
+        layout(Layout::of(config.width, config.height)),
+        threads(std::move(pool)),
+        clock(config.timing),
+        device(open_device(config, *threads, clock, log)),
+        capacity(Capacity::of(config, device->is_gpu())),
+        sources(FrameTypes::capacity(config) + QpPlanner::capacity(config) + config.bframes + 1 + capacity.in_flight * 2 / 3,
+                [this] { return SourceFrame(*device, layout, Analyser::kMaxFields); }),
+        uploader(*device, layout, threads->size(), clock),
+        lookahead(device->make_stream(runtime::Priority::kHigh, {"lookahead queue", 1})),
+        planned(device->make_event()),
+        analyser(*device, *lookahead, layout),
+        frame_types(config, analyser),
+        qp_planner(config, *device, *lookahead, layout),
+        coder(config, *device, layout, capacity),
+        collector(config, *device, *threads, clock, [this] { fail(); }),
+        scheduler([this] { schedule(); }) {}
+
+  ~Parts() {
+    stop();
+    scheduler.join();
+  }
+
+  void code_ready_groups(bool ended) {
+    while (const std::optional<Group> group = qp_planner.next(ended)) {
+      lookahead->record(*planned);
+      coder.code(*group, *planned, [this](PictureTask task) { collector.add(std::move(task)); });
+    }
+  }
+
+  void schedule() {
+    try {
+      for (bool ended = false; !ended;) {
+        SourcePtr frame = arrivals.pop();
+        ended = frame == nullptr;
+        if (!ended) frame_types.add(std::move(frame));
+        while (frame_types.can_begin(ended)) {
+          frame_types.begin();
+          // Queueing the last span's kernels hides the wait for this one's costs.
+          code_ready_groups(false);
+          for (Group& group : frame_types.end()) qp_planner.add(std::move(group));
+        }
+        if (ended || config.zero_latency) code_ready_groups(true);
+      }
+    } catch (...) {
+      fail();
+    }
+  }
+
+  // Keeps the exception that is being handled, if it is the first, and wakes every thread.
+  void fail() {
+    {
+      const std::lock_guard lock(failure_mutex);
+      if (!failure) failure = std::current_exception();
+    }
+    stop();
+  }
+
+  void stop() {
+    sources.close();
+    arrivals.close();
+    coder.close();
+    collector.close();
+  }
+
+  // Turns being stopped into its cause.
+  auto guarded(const auto& call) {
+    try {
+      return call();
+    } catch (const Stopped&) {
+      const std::lock_guard lock(failure_mutex);
+      std::rethrow_exception(failure);
+    }
+  }
+
+  const Config config;
+  const Layout layout;
+  std::shared_ptr<runtime::ThreadPool> threads;
+  runtime::StageClock clock;
+  std::mutex failure_mutex;
+  std::exception_ptr failure;
+  std::unique_ptr<runtime::Device> device;
+  Capacity capacity;
+  Pool<SourceFrame> sources;
+  Uploader uploader;
+  Channel<SourcePtr> arrivals;  // Null marks the end.
+  int64_t sent = 0;
+  std::unique_ptr<runtime::Stream> lookahead;
+  std::unique_ptr<runtime::Event> planned;
+  Analyser analyser;
+  FrameTypes frame_types;
+  QpPlanner qp_planner;
+  h264::PictureCoder coder;
+  Collector collector;
+  std::thread scheduler;
+};
+
+Pipeline::Pipeline(const Config& config, std::shared_ptr<runtime::ThreadPool> threads, const Log& log)
+    : parts_(std::make_unique<Parts>(config, std::move(threads), log)), device_name_(parts_->device->name()) {}
+
+Pipeline::~Pipeline() = default;
+
+PipelineFacts Pipeline::facts() const {
+  const runtime::Device& device = *parts_->device;
+  return {device.is_gpu(), device_name_.c_str(), parts_->uploader.max_loans(), device.device_bytes(),
+          device.pinned_bytes()};
+}
+
+std::vector<StageTime> Pipeline::stage_times() const {
+  parts_->uploader.finish();
+  parts_->lookahead->finish();
+  parts_->coder.finish();
+  return parts_->clock.stages();
+}
+
+uint8_t* Pipeline::borrow() { return parts_->uploader.borrow(); }
+
+void Pipeline::give_back(const uint8_t* buffer) { parts_->uploader.give_back(buffer); }
+
+void Pipeline::send(const warpenc_frame& frame) {
+  SourcePtr source = parts_->guarded([&] { return parts_->sources.take(); });
+  source->index = parts_->sent;
+  parts_->uploader.upload(frame, *source);
+  ++parts_->sent;
+  parts_->arrivals.push(std::move(source));
+}
+
+void Pipeline::flush() { parts_->arrivals.push(nullptr); }
+
+std::optional<CodedPicture> Pipeline::receive(bool wait) {
+  return parts_->guarded([&] { return parts_->collector.receive(wait); });
+}
+
+}  // namespace warpenc

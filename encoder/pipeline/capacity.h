@@ -1,0 +1,26 @@
+// How much the pipeline keeps in flight. This sets speed and memory, never the output.
+#pragma once
+
+#include <algorithm>
+
+#include "encoder/config.h"
+
+namespace warpenc {
+
+struct Capacity {
+  int b_queues;   // Streams that each take a group's B-frames.
+  int batch;      // B-frames in one launch.
+  int in_flight;  // Pictures between their first kernel and their packet.
+
+  static Capacity of(const Config& config, bool on_gpu) {
+    const int group = config.bframes + 1;
+    if (!on_gpu || config.zero_latency) return {config.bframes > 0, 1, 2};
+    // A large picture fills the GPU with fewer beside it. With the upload, the lookahead and the anchors, four queues
+    // stay within the eight that the driver runs independently.
+    const int queues = std::clamp(40000 / (config.mb_width() * config.mb_height()), 1, 4);
+    const int batch = std::clamp(group / 2, 1, 4);
+    return {config.bframes > 0 ? queues : 0, batch, 12 * queues};
+  }
+};
+
+}  // namespace warpenc

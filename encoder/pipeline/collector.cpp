@@ -1,0 +1,107 @@
+#include "encoder/pipeline/collector.h"
+
+#include <algorithm>
+
+#include "cuda/kernels/h264/pack.h"
+#include "encoder/h264/access_unit.h"
+
+namespace warpenc {
+
+Collector::Collector(const Config& config, runtime::Device& device, runtime::ThreadPool& threads,
+                     runtime::StageClock& clock, std::function<void()> fail)
+    : config_(config),
+      threads_(threads),
+      clock_(clock),
+      fail_(std::move(fail)),
+      stream_(device.make_stream(runtime::Priority::kHigh, {"download queue", 1})),
+      thread_([this] { collect(); }) {}
+
+Collector::~Collector() {
+  close();
+  thread_.join();
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return writing_ == 0; });
+}
+
+void Collector::close() {
+  tasks_.close();
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  changed_.notify_all();
+}
+
+Collector::Downloaded Collector::download(PictureTask task) {
+  const Output& output = *task.output;
+  output.done->wait();
+  task.inputs.clear();
+  Downloaded picture{std::move(task), {}, {}};
+  auto& header = *reinterpret_cast<h264::PictureRecord*>(output.host_records);
+  const size_t size = h264::first_record_offset(config_.mb_width() * config_.mb_height()) + header.size;
+  const auto fetch = [&](std::vector<uint8_t>& to, const uint8_t* from, size_t bytes) {
+    to.resize(bytes);
+    stream_->download(to.data(), from, bytes);
+    stream_->finish();
+  };
+  if (size > output.host_capacity) fetch(picture.records, output.records, size);
+  if (config_.recon) fetch(picture.reconstruction, output.reconstruction, size_t{3} * config_.width * config_.height / 2);
+  return picture;
+}
+
+void Collector::collect() {
+  try {
+    for (;;) {
+      auto picture = std::make_shared<Downloaded>(download(tasks_.pop()));
+      const std::lock_guard lock(mutex_);
+      threads_.post([this, picture = std::move(picture)]() mutable {
+        try {
+          write(*picture);
+        } catch (...) {
+          fail_();
+        }
+        picture.reset();  // Its buffer goes back before the pool can go away.
+        const std::lock_guard done(mutex_);
+        --writing_;
+        changed_.notify_all();
+      });
+      ++writing_;
+    }
+  } catch (...) {
+    fail_();
+  }
+}
+
+void Collector::write(Downloaded& picture) {
+  const h264::PicturePlan& plan = picture.task.plan;
+  const uint8_t* records = picture.records.empty() ? picture.task.output->host_records : picture.records.data();
+  const auto header = load<h264::PictureRecord>(records);
+  const int mbs = config_.mb_width() * config_.mb_height();
+
+  CodedPicture coded;
+  coded.frame = plan.frame;
+  coded.type = plan.type == h264::SliceType::kI   ? WARPENC_PICTURE_I
+               : plan.type == h264::SliceType::kP ? WARPENC_PICTURE_P
+                                                  : WARPENC_PICTURE_B;
+  coded.keyframe = plan.idr;
+  coded.disposable = !plan.marked_as_reference;
+  coded.qp = static_cast<double>(header.qp_sum) / mbs;
+  if (config_.psnr) std::ranges::copy(header.squared_error, coded.squared_error.begin());
+  coded.reconstruction = std::move(picture.reconstruction);
+  clock_.time("entropy", {"host threads", threads_.size()}, [&] {
+    const h264::SliceChoices choices{h264::slice_qp(header.qp_sum, mbs), config_.tuning.cabac_init_idc, {}};
+    coded.bytes = h264::write_access_unit(config_, plan, choices, records).bytes;
+  });
+  const std::lock_guard lock(mutex_);
+  finished_.emplace(picture.task.order, std::move(coded));
+}
+
+std::optional<CodedPicture> Collector::receive(bool wait) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !wait || closed_ || finished_.contains(next_); });
+  if (closed_) throw Stopped();
+  auto next = finished_.extract(next_);
+  if (next.empty()) return std::nullopt;
+  ++next_;
+  return std::move(next.mapped());
+}
+
+}  // namespace warpenc

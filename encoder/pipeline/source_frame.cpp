@@ -1,0 +1,29 @@
+#include "encoder/pipeline/source_frame.h"
+
+#include <algorithm>
+
+namespace warpenc {
+
+SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout, int max_fields)
+    : ingested(device.make_event()),
+      picture(device.allocate<uint8_t>(layout.picture_bytes()) + layout.origin()),
+      pyramid(device.allocate<uint8_t>(pyramid_level(layout, kPyramidLevels).start)),
+      intra_costs(device.allocate<uint16_t>(layout.mb_count())),
+      bi_costs(device.allocate<uint16_t>(layout.mb_count())),
+      log_energies(device.allocate<uint16_t>(layout.mb_count())),
+      importance(device.allocate<uint32_t>(layout.mb_count())),
+      qps(device.allocate<uint8_t>(layout.mb_count())),
+      qp_sum(device.allocate<uint32_t>(1)) {
+  const size_t blocks = pyramid_level(layout, kPyramidLevels).first_block;
+  const size_t mbs = layout.mb_count();
+  auto* vectors = device.allocate<Mv>(max_fields * blocks);
+  auto* costs = device.allocate<uint16_t>(max_fields * mbs);
+  for (int i = 0; i < max_fields; ++i) fields.push_back({vectors + i * blocks, costs + i * mbs});
+}
+
+const CoarseField* SourceFrame::field_to(int64_t reference) const {
+  const auto found = std::ranges::find(field_references, reference);
+  return found == field_references.end() ? nullptr : &fields[found - field_references.begin()];
+}
+
+}  // namespace warpenc

@@ -1,0 +1,29 @@
+// The constants that shape decisions, apart from effort. They were fitted by the method of docs/benchmark.md.
+#pragma once
+
+#include "cuda/kernels/h264/cost_model.h"
+
+namespace warpenc {
+
+// QPs are in 256ths.
+struct Tuning {
+  h264::CostModel model;
+  int b_lambda = 64;     // Scales lambda in B-frames that others lean on, in 64ths.
+  int leaf_lambda = 64;  // And in the rest.
+
+  int cabac_init_idc = 0;
+  int b_cost = 44;  // A B-frame's SATD against a P-frame's, in 64ths, when groups are chosen.
+
+  int propagated_crf = 6 * 256;  // From the rate factor to the QP of a block that nothing leans on.
+  int plain_crf = 1 * 256;       // To a P-frame's QP, without propagation.
+  int propagate_strength = 560;
+  int intra_offset = 0;
+  int b_offset = 256;
+  int leaf_offset = 256;
+  int hysteresis = 256;
+  int noise = 24;
+  int blend = 0;
+  int bi_share = 64;
+};
+
+}  // namespace warpenc
