@@ -48,9 +48,9 @@ struct Config {
   bool deblock = true;
   int deblock_alpha = 0;  // slice_alpha_c0_offset_div2
   int deblock_beta = 0;   // slice_beta_offset_div2
-  int chroma_qp_offset = 0;
-  bool weighted_p = false;  // weighted_pred_flag
-  bool weighted_b = true;   // Implicit weights: weighted_bipred_idc 2.
+  int chroma_qp_offset = -2;
+  bool weighted_p = true;  // weighted_pred_flag
+  bool weighted_b = true;  // Implicit weights: weighted_bipred_idc 2.
 
   int keyint = 250;
   int min_keyint = 25;  // A cut sooner after an IDR gets a plain I-frame.
@@ -65,6 +65,8 @@ struct Config {
   int crf_q8 = 23 << 8;
   int aq_strength_q8 = 1 << 8;  // 0 turns adaptive quantisation off.
   bool propagate = true;        // Lower the QP of blocks that later frames lean on.
+
+  bool temporal_filter = true;
 
   Effort effort;
   Tuning tuning;

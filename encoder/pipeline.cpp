@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "encoder/h264/picture_coder.h"
+#include "encoder/lookahead/fade.h"
 #include "encoder/lookahead/frame_types.h"
+#include "encoder/lookahead/prefilter.h"
 #include "encoder/lookahead/qp_planner.h"
 #include "encoder/pipeline/collector.h"
 #include "encoder/pipeline/uploader.h"
@@ -37,14 +39,14 @@ struct Pipeline::Parts {
         clock(config.timing),
         device(open_device(config, *threads, clock, log)),
         capacity(Capacity::of(config, device->is_gpu())),
-        sources(FrameTypes::capacity(config) + QpPlanner::capacity(config) + config.bframes + 1 + capacity.in_flight * 2 / 3,
-                [this] { return SourceFrame(*device, layout, Analyser::kMaxFields); }),
+        sources(make_sources()),
         uploader(*device, layout, threads->size(), clock),
         lookahead(device->make_stream(runtime::Priority::kHigh, {"lookahead queue", 1})),
         planned(device->make_event()),
         analyser(*device, *lookahead, layout),
         frame_types(config, analyser),
         qp_planner(config, *device, *lookahead, layout),
+        prefilter(config, *device, *lookahead, analyser, layout, capacity.in_flight / 4),
         coder(config, *device, layout, capacity),
         collector(config, *device, *threads, clock, [this] { fail(); }),
         scheduler([this] { schedule(); }) {}
@@ -54,8 +56,22 @@ struct Pipeline::Parts {
     scheduler.join();
   }
 
+  Pool<SourceFrame> make_sources() {
+    const int count =
+        FrameTypes::capacity(config) + QpPlanner::capacity(config) + config.bframes + 1 + capacity.in_flight * 2 / 3;
+    BrightnessSums* pinned = device->allocate_pinned<BrightnessSums>(count);
+    return {count, [&] { return SourceFrame(*device, layout, Analyser::kMaxFields, pinned++); }};
+  }
+
+  void plan(Group group) {
+    if (config.weighted_p && group.type == AnchorType::kP)
+      measure_fade(*lookahead, layout, group.anchor(), group.at(0));
+    qp_planner.add(std::move(group));
+  }
+
   void code_ready_groups(bool ended) {
-    while (const std::optional<Group> group = qp_planner.next(ended)) {
+    while (std::optional<Group> group = qp_planner.next(ended)) {
+      prefilter.filter(*group);
       lookahead->record(*planned);
       coder.code(*group, *planned, [this](PictureTask task) { collector.add(std::move(task)); });
     }
@@ -71,7 +87,7 @@ struct Pipeline::Parts {
           frame_types.begin();
           // Queueing the last span's kernels hides the wait for this one's costs.
           code_ready_groups(false);
-          for (Group& group : frame_types.end()) qp_planner.add(std::move(group));
+          for (Group& group : frame_types.end()) plan(std::move(group));
         }
         if (ended || config.zero_latency) code_ready_groups(true);
       }
@@ -92,6 +108,7 @@ struct Pipeline::Parts {
   void stop() {
     sources.close();
     arrivals.close();
+    prefilter.close();
     coder.close();
     collector.close();
   }
@@ -123,6 +140,7 @@ struct Pipeline::Parts {
   Analyser analyser;
   FrameTypes frame_types;
   QpPlanner qp_planner;
+  Prefilter prefilter;
   h264::PictureCoder coder;
   Collector collector;
   std::thread scheduler;

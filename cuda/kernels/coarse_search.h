@@ -32,7 +32,7 @@ struct CoarseSearch {
     PyramidLevel level;
     PyramidLevel parent;
     CoarseField field;
-    int range;  // At the smallest level, how far to look. Else 0: look around the parents' vectors.
+    int range;  // How far to look at every position: 0 or a power of two. A level with parents also looks near theirs.
   };
 
   static constexpr int teams(const Job& job) { return job.level.blocks(); }
@@ -67,12 +67,11 @@ struct CoarseSearch {
   static WARPENC_FN Mv search_widely(auto& team, const Block& block, int range) {
     const int side = 2 * range;  // A power of two.
     const int shift = highest_bit(side);
-    return block.best_of(team, side * side, [&](int i) {
-      return Mv::of(4 * ((i & (side - 1)) - range), 4 * ((i >> shift) - range));
-    });
+    return block.best_of(team, side * side,
+                         [&](int i) { return Mv::of(4 * ((i & (side - 1)) - range), 4 * ((i >> shift) - range)); });
   }
 
-  static WARPENC_FN Mv search_near_parents(auto& team, const Job& job, int column, int row) {
+  static WARPENC_FN Mv search_near_parents(auto& team, const Job& job, int column, int row, Mv other) {
     const auto parent = [&](int i) {
       const int x = clamp(column / 2 + i % 3 - 1, 0, job.parent.columns - 1);
       const int y = clamp(row / 2 + i / 3 - 1, 0, job.parent.rows - 1);
@@ -81,8 +80,8 @@ struct CoarseSearch {
     };
     const Block block{job, 8 * column, 8 * row, parent(4)};
     // The nine parents as they are, then nudged down and to the right, since they are only good to two samples.
-    const Mv start = block.best_of(team, 28, [&](int i) {
-      if (i == 27) return Mv::of(0, 0);
+    const Mv start = block.best_of(team, 29, [&](int i) {
+      if (i >= 27) return i == 27 ? Mv::of(0, 0) : other;
       const Mv vector = parent(i % 9);
       return Mv::of(vector.x() + 4 * (i >= 18), vector.y() + 4 * (i >= 9 && i < 18));
     });
@@ -123,8 +122,9 @@ struct CoarseSearch {
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
     const int row = index / job.level.columns;
     const int column = index - row * job.level.columns;
-    const Mv best = job.range > 0 ? search_widely(team, Block{job, 8 * column, 8 * row, Mv::of(0, 0)}, job.range)
-                                  : search_near_parents(team, job, column, row);
+    Mv best = Mv::of(0, 0);
+    if (job.range > 0) best = search_widely(team, Block{job, 8 * column, 8 * row, best}, job.range);
+    if (job.parent.columns > 0) best = search_near_parents(team, job, column, row, best);
     if (job.level.first_block == 0) {
       refine(team, job, index, 8 * column, 8 * row, best);
     } else {

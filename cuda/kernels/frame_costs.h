@@ -37,7 +37,8 @@ struct Survey {
       sum += samples[y * pitch - 1];
     }
     const uint32_t mean = splat(sum >> 3);
-    return lesser(satd(block, {{mean, mean, mean, mean}}), lesser(satd(block, {{top, top, top, top}}), satd(block, left)));
+    return lesser(satd(block, {{mean, mean, mean, mean}}),
+                  lesser(satd(block, {{top, top, top, top}}), satd(block, left)));
   }
 
   static WARPENC_FN Lanes<int> energy(auto& team, const Job& job, const Lanes<MbPlace>& mb, int first_block,

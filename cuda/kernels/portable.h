@@ -51,14 +51,23 @@ struct Lanes {
 #endif
 
 // Kernels that wait on their neighbours take macroblocks in diagonal order, so that they only ever wait for work that
-// is already running. They call team.wait(wavefront, f(lane)), where each lane names a macroblock or -1, and
-// team.publish(wavefront, macroblock).
+// is already running. Each macroblock has a few slots of mail, which hold a word and the stamp of the launch that sent
+// it. In the calls that wait, each lane names a slot or a macroblock, or -1 for none.
+//
+//   team.send(wavefront, slot, word), in a phase, and team.receive(wavefront, f(lane))    pass only the word
+//   team.publish(wavefront, macroblock) and team.wait(wavefront, f(lane))                 order all memory, and cost
+//   more
 struct Wavefront {
+  static constexpr int kSlots = 8;
+
   const uint32_t* order;
   uint32_t* ticket;  // Zero between launches.
-  uint32_t* done;    // By macroblock: the stamp of the last launch that finished it.
+  uint64_t* mail;
   uint32_t stamp;
   int width;  // The longest diagonal.
+
+  [[nodiscard]] constexpr uint64_t stamped(uint32_t word) const { return uint64_t{stamp} << 32 | word; }
+  [[nodiscard]] constexpr bool is_current(uint64_t letter) const { return letter >> 32 == stamp; }
 };
 
 struct NoScratch {};

@@ -1,11 +1,11 @@
-// A source frame's luma at a half, a quarter and an eighth of its size, for the lookahead.
+// A source frame's luma at a half to a sixteenth of its size, for the lookahead.
 #pragma once
 
 #include "cuda/kernels/picture.h"
 
 namespace warpenc {
 
-inline constexpr int kPyramidLevels = 3;
+inline constexpr int kPyramidLevels = 4;
 inline constexpr int kPyramidPad = 16;
 
 // A level is whole blocks of 8x8, padded. At level 0, half size, a block is a macroblock.

@@ -25,7 +25,7 @@ struct OutOfOrder {
       if ((i ^ flip) < count) phase(i ^ flip);
     }
   }
-  void wait(const Wavefront& /*wavefront*/, int mb) const { run_first(mb); }
+  void wait_for(int mb) const { run_first(mb); }
 };
 
 template <class Kernel>

@@ -13,7 +13,8 @@ class CpuEvent final : public Event {
 
 class CpuStream final : public Stream {
  public:
-  CpuStream(ThreadPool& threads, bool checked, StageClock& clock) : threads_(threads), checked_(checked), clock_(clock) {}
+  CpuStream(ThreadPool& threads, bool checked, StageClock& clock)
+      : threads_(threads), checked_(checked), clock_(clock) {}
 
   void upload(void* device, const void* host, size_t bytes) override {
     clock_.time("upload", kResource, [&] { std::memcpy(device, host, bytes); });
@@ -45,7 +46,8 @@ class CpuStream final : public Stream {
 
 class CpuDevice final : public Device {
  public:
-  CpuDevice(ThreadPool& threads, bool checked, StageClock& clock) : threads_(threads), checked_(checked), clock_(clock) {}
+  CpuDevice(ThreadPool& threads, bool checked, StageClock& clock)
+      : threads_(threads), checked_(checked), clock_(clock) {}
 
   [[nodiscard]] bool is_gpu() const override { return false; }
   [[nodiscard]] std::string name() const override { return "CPU"; }

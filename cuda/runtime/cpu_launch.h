@@ -14,9 +14,7 @@ struct InOrder {
   static void visit(int count, const auto& phase) {
     for (int i = 0; i < count; ++i) phase(i);
   }
-  static void wait(const Wavefront& wavefront, int mb) {
-    while (__atomic_load_n(&wavefront.done[mb], __ATOMIC_ACQUIRE) != wavefront.stamp) std::this_thread::yield();
-  }
+  static void wait_for(int /*mb*/) { std::this_thread::yield(); }
 };
 
 template <class Kernel>

@@ -1,4 +1,5 @@
-// Where kernels run: a GPU, or CPU threads. Work on a stream runs in order; on the CPU it is done when the call returns.
+// Where kernels run: a GPU, or CPU threads. Work on a stream runs in order; on the CPU it is done when the call
+// returns.
 #pragma once
 
 #include <cstddef>

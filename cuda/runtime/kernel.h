@@ -14,7 +14,9 @@ template <class Job>
 inline constexpr int kMaxBatch = static_cast<int>(std::min<size_t>(3072 / sizeof(Job), 16));
 
 template <class Kernel>
-inline constexpr bool kIsWavefront = requires { requires Kernel::kWavefront; };
+inline constexpr bool kIsWavefront = requires {
+  requires Kernel::kWavefront;
+};
 
 template <class Kernel>
 void run_on_cpu(ThreadPool& threads, const void* jobs, int count);

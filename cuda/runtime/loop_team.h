@@ -7,7 +7,8 @@
 
 namespace warpenc::runtime {
 
-// `Order` has visit(count, f), which calls f for 0 to count - 1, and wait(wavefront, macroblock).
+// `Order` has visit(count, f), which calls f for 0 to count - 1, and wait_for(macroblock), which lets that
+// macroblock get on.
 template <class Order>
 class LoopTeam {
  public:
@@ -61,13 +62,23 @@ class LoopTeam {
     return map([&](int lane) { return values[lane ^ bits]; });
   }
 
-  void wait(const Wavefront& wavefront, const auto& needed) {
-    each([&](int lane) {
-      if (const int mb = needed(lane); mb >= 0) order_.wait(wavefront, mb);
+  static void send(const Wavefront& wavefront, int slot, uint32_t word) {
+    __atomic_store_n(&wavefront.mail[slot], wavefront.stamped(word), __ATOMIC_RELEASE);
+  }
+  Lanes<uint32_t> receive(const Wavefront& wavefront, const auto& needed) {
+    return map([&](int lane) {
+      const int slot = needed(lane);
+      if (slot < 0) return uint32_t{0};
+      for (;; order_.wait_for(slot / Wavefront::kSlots)) {
+        const uint64_t letter = __atomic_load_n(&wavefront.mail[slot], __ATOMIC_ACQUIRE);
+        if (wavefront.is_current(letter)) return static_cast<uint32_t>(letter);
+      }
     });
   }
-  static void publish(const Wavefront& wavefront, int mb) {
-    __atomic_store_n(&wavefront.done[mb], wavefront.stamp, __ATOMIC_RELEASE);
+
+  static void publish(const Wavefront& wavefront, int mb) { send(wavefront, mb * Wavefront::kSlots, 0); }
+  void wait(const Wavefront& wavefront, const auto& needed) {
+    receive(wavefront, [&](int lane) { return needed(lane) * Wavefront::kSlots; });
   }
 
  private:

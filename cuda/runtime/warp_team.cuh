@@ -87,23 +87,32 @@ class WarpTeam {
     return {get(values, lane_ ^ bits)};
   }
 
-  // Polls without ordering, since each acquire empties the multiprocessor's cache.
-  WARPENC_FN void wait(const Wavefront& wavefront, const auto& needed) const {
-    each([&](int lane) {
-      const int mb = needed(lane);
-      if (mb < 0) return;
-      const Flag done(wavefront.done[mb]);
-      while (done.load(cuda::memory_order_relaxed) != wavefront.stamp) __nanosleep(20);
-    });
-    cuda::atomic_thread_fence(cuda::memory_order_acquire, cuda::thread_scope_device);
-    __syncwarp();
+  WARPENC_FN void send(const Wavefront& wavefront, int slot, uint32_t word) const {
+    Slot(wavefront.mail[slot]).store(wavefront.stamped(word), cuda::memory_order_relaxed);
   }
+  WARPENC_FN Lanes<uint32_t> receive(const Wavefront& wavefront, const auto& needed) const {
+    const int slot = needed(lane_);
+    uint64_t letter = wavefront.stamped(0);
+    do {
+      if (slot >= 0) letter = Slot(wavefront.mail[slot]).load(cuda::memory_order_relaxed);
+    } while (!__all_sync(kAll, wavefront.is_current(letter)));
+    return {static_cast<uint32_t>(letter)};
+  }
+
   WARPENC_FN void publish(const Wavefront& wavefront, int mb) const {
-    once([&] { Flag(wavefront.done[mb]).store(wavefront.stamp, cuda::memory_order_release); });
+    once([&] { Slot(wavefront.mail[mb * Wavefront::kSlots]).store(wavefront.stamped(0), cuda::memory_order_release); });
+  }
+  // Acquires only once, since each acquire empties the multiprocessor's cache.
+  WARPENC_FN void wait(const Wavefront& wavefront, const auto& needed) const {
+    const int slot = needed(lane_) * Wavefront::kSlots;
+    receive(wavefront, [&](int /*lane*/) { return slot; });
+    each([&](int /*lane*/) {
+      if (slot >= 0) Slot(wavefront.mail[slot]).load(cuda::memory_order_acquire);
+    });
   }
 
  private:
-  using Flag = cuda::atomic_ref<uint32_t, cuda::thread_scope_device>;
+  using Slot = cuda::atomic_ref<uint64_t, cuda::thread_scope_device>;
   static constexpr uint32_t kAll = 0xFFFFFFFFU;
   int lane_;
 };

@@ -6,6 +6,7 @@
 #include "cuda/kernels/h264/pack.h"
 #include "cuda/kernels/ingest.h"
 #include "encoder/h264/level.h"
+#include "encoder/lookahead/fade.h"
 
 namespace warpenc::h264 {
 namespace {
@@ -28,17 +29,19 @@ int implicit_weight(int64_t past, int64_t future) {
 
 }  // namespace
 
-PictureCoder::PictureCoder(const Config& config, runtime::Device& device, const Layout& layout, const Capacity& capacity)
+PictureCoder::PictureCoder(const Config& config, runtime::Device& device, const Layout& layout,
+                           const Capacity& capacity)
     : config_(config),
       layout_(layout),
       batch_(capacity.batch),
       planner_(config),
       // Those that the decoder holds, a group's own, and those of the pictures in flight.
-      reference_pool_(sequence_limits(config).buffer_frames + 2 * config.bframes / 3 + 1 + capacity.batch + capacity.in_flight / 3,
-                      [&] {
-                        return Reference{device.allocate<uint8_t>(layout.reference_bytes()) + layout.origin(),
-                                         device.allocate<uint8_t>(layout.mb_count()), device.make_event()};
-                      }),
+      reference_pool_(
+          sequence_limits(config).buffer_frames + 2 * config.bframes / 3 + 1 + capacity.batch + capacity.in_flight / 3,
+          [&] {
+            return Reference{device.allocate<uint8_t>(layout.reference_bytes()) + layout.origin(),
+                             device.allocate<uint8_t>(layout.mb_count()), device.make_event()};
+          }),
       outputs_(capacity.in_flight, [&] { return make_output(config, device, layout); }) {
   queues_.push_back(
       std::make_unique<StageQueue>(device, layout, 1, runtime::Priority::kHigh, runtime::Resource{"anchor chain", 1}));
@@ -70,6 +73,11 @@ FrameJob PictureCoder::job_for(const PicturePlan& plan, const SourceFrame& sourc
     job.model.level_lambda = job.model.level_lambda * scale / 64;
     job.colocated_still = references_.at(plan.refs[1][0])->still;
   }
+  if (plan.type == SliceType::kP && config_.weighted_p) {
+    const std::optional<Weights> weights = fit_fade(source);
+    job.weighted = weights.has_value();
+    job.weights = weights.value_or(Weights{});
+  }
   for (int list = 0; list < 2; ++list) {
     for (const int64_t frame : plan.refs[list]) {
       const int ref = job.ref_count[list]++;
@@ -80,7 +88,8 @@ FrameJob PictureCoder::job_for(const PicturePlan& plan, const SourceFrame& sourc
   }
   for (int past = 0; past < job.ref_count[0]; ++past) {
     for (int future = 0; future < job.ref_count[1]; ++future) {
-      job.bi_weights[past][future] = config_.weighted_b ? implicit_weight(job.distances[0][past], job.distances[1][future]) : 32;
+      job.bi_weights[past][future] =
+          config_.weighted_b ? implicit_weight(job.distances[0][past], job.distances[1][future]) : 32;
     }
   }
   return job;
@@ -93,10 +102,16 @@ void PictureCoder::code_batch(const Group& group, std::span<PictureTask> tasks, 
   std::vector<FrameJob> jobs;
   std::vector<Inspect::Job> inspections;
   for (PictureTask& task : tasks) {
-    const SourcePtr& source = group.frames[group.length() - (group.anchor().index - task.plan.frame)];
+    const auto place = static_cast<int>(group.length() - (group.anchor().index - task.plan.frame));
+    const SourcePtr& source = group.frames[place];
     FrameJob& job = jobs.emplace_back(job_for(task.plan, *source));
     task.output = outputs_.take();
     task.inputs = {source, group.frames[0]};
+    if (const auto filtered = group.filtered.find(place); filtered != group.filtered.end()) {
+      job.source = *filtered->second;
+      task.inputs.push_back(filtered->second);
+    }
+    if (job.weighted) task.weights = job.weights;
     job.records = task.output->records;
     for (const auto& list : task.plan.refs) {
       for (const int64_t frame : list) task.inputs.push_back(references_.at(frame));
@@ -123,7 +138,8 @@ void PictureCoder::code_batch(const Group& group, std::span<PictureTask> tasks, 
   }
 }
 
-void PictureCoder::code(const Group& group, runtime::Event& planned, const std::function<void(PictureTask)>& hand_over) {
+void PictureCoder::code(const Group& group, runtime::Event& planned,
+                        const std::function<void(PictureTask)>& hand_over) {
   std::vector<PicturePlan> plans =
       group.type == AnchorType::kIdr
           ? std::vector{planner_.plan_idr()}
@@ -132,18 +148,21 @@ void PictureCoder::code(const Group& group, runtime::Event& planned, const std::
   std::vector<int64_t> released;
   for (PicturePlan& plan : plans) {
     released.insert(released.end(), plan.released.begin(), plan.released.end());
-    tasks.push_back({pictures_++, std::move(plan), nullptr, {}});
+    tasks.push_back({pictures_++, std::move(plan), {}, nullptr, {}});
   }
   const auto level = [](const PictureTask& task) { return 2 * task.plan.depth + !task.plan.predicted_from; };
   std::ranges::stable_sort(tasks, {}, level);
 
-  StageQueue* queue = queues_[0].get();
+  // An I-frame takes long and leans on nothing, so it runs beside the chain too.
+  const auto side_queue = [&] { return queues_[queues_.size() > 1 ? 1 + groups_++ % (queues_.size() - 1) : 0].get(); };
+  StageQueue* queue = group.type == AnchorType::kP ? queues_[0].get() : side_queue();
   queue->stream().wait_for(planned);
+  for (const int64_t frame : tasks[0].plan.refs[0]) queue->stream().wait_for(*references_.at(frame)->ready);
   for (size_t first = 0, end = 0; first < tasks.size(); first = end) {
     if (first == 1) {
-      // The newest anchor comes after all the others, and after the QPs.
-      queue = queues_[1 + groups_++ % (queues_.size() - 1)].get();
-      queue->stream().wait_for(*references_.at(group.anchor().index)->ready);
+      queue = side_queue();
+      // Only anchors are left of the earlier groups, and the newest comes after the QPs.
+      for (const auto& [frame, reference] : references_) queue->stream().wait_for(*reference->ready);
     }
     while (end < std::min(tasks.size(), first + batch_) && level(tasks[end]) == level(tasks[first])) ++end;
     code_batch(group, std::span(tasks).subspan(first, end - first), *queue);

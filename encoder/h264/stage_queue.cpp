@@ -54,9 +54,12 @@ StageQueue::StageQueue(runtime::Device& device, const Layout& layout, int batch,
   stream_->upload(order, host_order.data(), host_order.size() * sizeof *order);
   for (int i = 0; i < batch; ++i) {
     workspaces_.push_back(make_workspace(device, layout));
-    auto* flags = device.allocate<uint32_t>(host_order.size() + 1);
-    stream_->clear(flags, (host_order.size() + 1) * sizeof *flags);
-    wavefronts_.push_back({order, flags, flags + 1, 0, std::min(layout.mb_height, divide_up(layout.mb_width, 2))});
+    const size_t slots = host_order.size() * Wavefront::kSlots;
+    const Wavefront& wavefront =
+        wavefronts_.emplace_back(Wavefront{order, device.allocate<uint32_t>(1), device.allocate<uint64_t>(slots), 0,
+                                           std::min(layout.mb_height, divide_up(layout.mb_width, 2))});
+    stream_->clear(wavefront.ticket, sizeof *wavefront.ticket);
+    stream_->clear(wavefront.mail, slots * sizeof *wavefront.mail);
   }
   stream_->finish();
 }
@@ -85,6 +88,8 @@ void StageQueue::choose_motion(std::span<FrameJob> jobs) {
     run_pass<Decide>(jobs);
     if (pass + 1 == effort.decide_passes) stream_->launch<ProbeIntra>(jobs);
     for (int settle = 0; settle < effort.settle_passes; ++settle) run_pass<PreSettle>(jobs);
+    if (pass + 1 < effort.decide_passes && !effort.settle_each_pass) continue;
+    for (FrameJob& job : jobs) std::swap(job.work.motion, job.work.estimate);
     run_wavefront<Settle>(jobs);
   }
 }
@@ -110,7 +115,11 @@ void StageQueue::deblock(std::span<const FrameJob> jobs) {
   stream_->launch<DeblockColumns>(jobs);
 }
 
-void StageQueue::interpolate(std::span<const FrameJob> jobs) { stream_->launch<Interpolate>(jobs); }
+void StageQueue::interpolate(std::span<const FrameJob> jobs) {
+  std::vector<Interpolate::Job> pictures;
+  for (const FrameJob& job : jobs) pictures.push_back({job.layout, job.picture, job.picture});
+  stream_->launch<Interpolate>(pictures);
+}
 
 void StageQueue::pack(std::span<const FrameJob> jobs) { stream_->launch<Pack>(jobs); }
 

@@ -1,7 +1,5 @@
 #include "encoder/lookahead/analyser.h"
 
-#include <cstdlib>
-
 namespace warpenc {
 
 Analyser::Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout)
@@ -36,10 +34,12 @@ void Analyser::prepare(std::span<const SourcePtr> frames) {
 
 void Analyser::search(SourceFrame& frame, const SourceFrame& reference) {
   if (frame.field_to(reference.index) != nullptr) return;
-  // At an eighth of the size: 128 samples either way from the next frame, and 256 from further off.
-  const int range = std::abs(frame.index - reference.index) > 2 ? 32 : 16;
-  searches_.push_back({frame.pyramid, reference.pyramid, {}, {}, frame.fields.at(frame.field_references.size()), range});
+  search(frame, reference, frame.fields.at(frame.field_references.size()));
   frame.field_references.push_back(reference.index);
+}
+
+void Analyser::search(const SourceFrame& frame, const SourceFrame& reference, const CoarseField& field) {
+  searches_.push_back({frame.pyramid, reference.pyramid, {}, {}, field, 0});
 }
 
 int Analyser::cost(SourceFrame& frame, const SourceFrame* past, const SourceFrame* future) {
@@ -55,23 +55,26 @@ int Analyser::cost(SourceFrame& frame, const SourceFrame* past, const SourceFram
     job.references[job.lists] = reference->pyramid;
     job.fields[job.lists++] = *frame.field_to(reference->index);
   }
-  if (job.lists == 2) job.bi_weight = static_cast<int>(64 * (frame.index - past->index) / (future->index - past->index));
+  if (job.lists == 2)
+    job.bi_weight = static_cast<int>(64 * (frame.index - past->index) / (future->index - past->index));
   costs_.push_back(job);
   return static_cast<int>(costs_.size()) - 1;
 }
 
 void Analyser::launch() {
+  // Large areas are followed for 256 samples either way, and areas of 64 by 64 for 64.
+  constexpr int kRanges[kPyramidLevels] = {0, 0, 8, 16};
   for (int level = kPyramidLevels - 1; level >= 0; --level) {
     for (CoarseSearch::Job& job : searches_) {
       job.level = pyramid_level(layout_, level);
-      job.parent = pyramid_level(layout_, level + 1);
-      if (level < kPyramidLevels - 1) job.range = 0;
+      job.parent = level + 1 < kPyramidLevels ? pyramid_level(layout_, level + 1) : PyramidLevel{};
+      job.range = kRanges[level];
     }
     stream_.launch<CoarseSearch>(searches_);
   }
   searches_.clear();
-  launched_costs_ = costs_.size();
   if (costs_.empty()) return;
+  launched_costs_ = costs_.size();
   stream_.clear(totals_, costs_.size() * sizeof *totals_);
   stream_.launch<FrameCost>(costs_);
   stream_.download(host_totals_, totals_, costs_.size() * sizeof *totals_);

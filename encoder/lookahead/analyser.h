@@ -23,6 +23,7 @@ class Analyser {
 
   // These only note what is wanted. A cost's number is its place in what the next wait() returns.
   void search(SourceFrame& frame, const SourceFrame& reference);
+  void search(const SourceFrame& frame, const SourceFrame& reference, const CoarseField& field);
   int cost(SourceFrame& frame, const SourceFrame* past = nullptr, const SourceFrame* future = nullptr);
 
   void launch();

@@ -109,7 +109,7 @@ int64_t FrameTypes::choose_anchors(int past, int future, std::vector<int>& ancho
 }
 
 Group FrameTypes::take(int length, AnchorType type) {
-  Group group{type, {anchor_ < 0 ? nullptr : frames_[anchor_]}};
+  Group group{type, {anchor_ < 0 ? nullptr : frames_[anchor_]}, {}, {}};
   for (int place = 1; place <= length; ++place) group.frames.push_back(frames_[anchor_ + place]);
   if (type == AnchorType::kIdr) last_idr_ = group.anchor().index;
   for (anchor_ += length; anchor_ > kFlashFrames; --anchor_, --prepared_) frames_.pop_front();
@@ -135,7 +135,8 @@ std::vector<Group> FrameTypes::end() {
   std::vector<Group> groups;
   int taken = 0;
   for (const int anchor : anchors) groups.push_back(take(anchor - std::exchange(taken, anchor), AnchorType::kP));
-  if (cut > 0) groups.push_back(take(1, at(1).index - last_idr_ < config_.min_keyint ? AnchorType::kI : AnchorType::kIdr));
+  if (cut > 0)
+    groups.push_back(take(1, at(1).index - last_idr_ < config_.min_keyint ? AnchorType::kI : AnchorType::kIdr));
   return groups;
 }
 

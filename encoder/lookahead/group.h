@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "encoder/pipeline/source_frame.h"
@@ -14,8 +16,14 @@ struct Group {
   AnchorType type = AnchorType::kP;
   // In display order, from the anchor before, which is null for the stream's first group.
   std::vector<SourcePtr> frames;
+  std::vector<SourcePtr> following;                   // The next few frames, as far as they lean on the anchor.
+  std::map<int, std::shared_ptr<uint8_t*>> filtered;  // By place: the picture to code instead of the frame's own.
 
   [[nodiscard]] int length() const { return static_cast<int>(frames.size()) - 1; }
+  // Places past the anchor are the following frames.
+  [[nodiscard]] SourceFrame& at(int place) const {
+    return *(place <= length() ? frames[place] : following[place - length() - 1]);
+  }
   [[nodiscard]] SourceFrame& anchor() const { return *frames.back(); }
 };
 

@@ -1,8 +1,10 @@
 #include "encoder/lookahead/qp_planner.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "cuda/kernels/h264/cost_model.h"
+#include "encoder/lookahead/prefilter.h"
 
 namespace warpenc {
 namespace {
@@ -13,13 +15,13 @@ int rate_offset_q8(const Rational& fps) {
   return (log2_q8(static_cast<uint32_t>(hundredths)) - log2_q8(2500)) * 12 / 5;
 }
 
+}  // namespace
+
 int base_qp_q8(const Config& config) {
   if (config.qp) return 256 * *config.qp;
   const Tuning& tuning = config.tuning;
   return config.crf_q8 + rate_offset_q8(config.fps) + (config.propagate ? tuning.propagated_crf : tuning.plain_crf);
 }
-
-}  // namespace
 
 QpPlanner::QpPlanner(const Config& config, runtime::Device& device, runtime::Stream& stream, const Layout& layout)
     : config_(config),
@@ -27,6 +29,10 @@ QpPlanner::QpPlanner(const Config& config, runtime::Device& device, runtime::Str
       layout_(layout),
       base_qp_q8_(base_qp_q8(config)),
       from_anchors_(device.allocate<uint32_t>(size_t{1} * layout.mb_count() * (1 + capacity(config)))) {}
+
+int QpPlanner::reach(const Config& config) {
+  return std::max(config.propagate ? config.lookahead : 0, Prefilter::reach(config));
+}
 
 Propagate::Job QpPlanner::propagation(const SourceFrame& frame, const SourceFrame& past) const {
   const Tuning& tuning = config_.tuning;
@@ -95,16 +101,24 @@ int QpPlanner::frame_qp_q8(const Group& group, int depth, bool leaf) const {
 
 std::optional<Group> QpPlanner::next(bool ended) {
   if (window_.empty()) return std::nullopt;
-  const int64_t reach = window_.back().anchor().index - window_.front().anchor().index;
-  if (config_.propagate && !ended && reach < config_.lookahead) return std::nullopt;
+  Group& group = window_.front();
+  if (!ended && window_.back().anchor().index - group.anchor().index < reach(config_)) return std::nullopt;
+  for (size_t next = 1; next < window_.size() && window_[next].type == AnchorType::kP; ++next) {
+    const auto room = Prefilter::reach(config_) - static_cast<int>(group.following.size());
+    std::copy_n(window_[next].frames.begin() + 1, std::min(room, window_[next].length()),
+                std::back_inserter(group.following));
+  }
 
-  const Group& group = window_.front();
   const Tuning& tuning = config_.tuning;
   const auto assignment = [&](const SourceFrame& frame, int qp_q8) {
-    return AssignQp::Job{layout_,           qp_q8,
-                         config_.aq_strength_q8, config_.propagate ? tuning.propagate_strength : 0,
-                         tuning.hysteresis, frame.log_energies,
-                         {frame.importance, nullptr}, frame.qps,
+    return AssignQp::Job{layout_,
+                         qp_q8,
+                         config_.aq_strength_q8,
+                         config_.propagate ? tuning.propagate_strength : 0,
+                         tuning.hysteresis,
+                         frame.log_energies,
+                         {frame.importance, nullptr},
+                         frame.qps,
                          frame.qp_sum};
   };
   std::vector<AssignQp::Job> jobs{assignment(group.anchor(), frame_qp_q8(group, 0, false))};

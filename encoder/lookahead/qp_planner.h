@@ -13,12 +13,15 @@
 
 namespace warpenc {
 
+// In 256ths: the QP of a P-frame's blocks that nothing leans on.
+int base_qp_q8(const Config& config);
+
 class QpPlanner {
  public:
   QpPlanner(const Config& config, runtime::Device& device, runtime::Stream& stream, const Layout& layout);
 
   // The most frames that it keeps, once next() has given all that it can.
-  static int capacity(const Config& config) { return config.propagate ? config.lookahead + config.bframes + 1 : 0; }
+  static int capacity(const Config& config) { return reach(config) > 0 ? reach(config) + config.bframes + 1 : 0; }
 
   void add(Group group);
 
@@ -26,6 +29,8 @@ class QpPlanner {
   std::optional<Group> next(bool ended);
 
  private:
+  static int reach(const Config& config);
+
   [[nodiscard]] Propagate::Job propagation(const SourceFrame& frame, const SourceFrame& past) const;
   const uint32_t* propagate_anchors();
   [[nodiscard]] int frame_qp_q8(const Group& group, int depth, bool leaf) const;

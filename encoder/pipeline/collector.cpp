@@ -43,7 +43,8 @@ Collector::Downloaded Collector::download(PictureTask task) {
     stream_->finish();
   };
   if (size > output.host_capacity) fetch(picture.records, output.records, size);
-  if (config_.recon) fetch(picture.reconstruction, output.reconstruction, size_t{3} * config_.width * config_.height / 2);
+  if (config_.recon)
+    fetch(picture.reconstruction, output.reconstruction, size_t{3} * config_.width * config_.height / 2);
   return picture;
 }
 
@@ -87,7 +88,12 @@ void Collector::write(Downloaded& picture) {
   if (config_.psnr) std::ranges::copy(header.squared_error, coded.squared_error.begin());
   coded.reconstruction = std::move(picture.reconstruction);
   clock_.time("entropy", {"host threads", threads_.size()}, [&] {
-    const h264::SliceChoices choices{h264::slice_qp(header.qp_sum, mbs), config_.tuning.cabac_init_idc, {}};
+    h264::SliceChoices choices{h264::slice_qp(header.qp_sum, mbs), config_.tuning.cabac_init_idc, {}};
+    if (const auto& weights = picture.task.weights) {
+      choices.weights.resize(plan.refs[0].size());
+      std::ranges::copy(weights->scale, choices.weights[0].scale);
+      std::ranges::copy(weights->offset, choices.weights[0].offset);
+    }
     coded.bytes = h264::write_access_unit(config_, plan, choices, records).bytes;
   });
   const std::lock_guard lock(mutex_);

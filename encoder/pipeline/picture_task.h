@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "cuda/kernels/h264/frame_job.h"
 #include "cuda/runtime/device.h"
 #include "encoder/h264/picture_plan.h"
 
@@ -22,6 +24,7 @@ struct Output {
 struct PictureTask {
   int64_t order = 0;  // Its place in the stream.
   h264::PicturePlan plan;
+  std::optional<h264::Weights> weights;  // Of its first reference.
   std::shared_ptr<Output> output;
   std::vector<std::shared_ptr<void>> inputs;  // Whatever its kernels use, until they are done.
 };

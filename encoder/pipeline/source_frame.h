@@ -5,13 +5,13 @@
 #include <memory>
 #include <vector>
 
-#include "cuda/kernels/coarse_search.h"
+#include "cuda/kernels/brightness.h"
 #include "cuda/runtime/device.h"
 
 namespace warpenc {
 
 struct SourceFrame {
-  SourceFrame(runtime::Device& device, const Layout& layout, int max_fields);
+  SourceFrame(runtime::Device& device, const Layout& layout, int max_fields, BrightnessSums* pinned);
 
   // The motion against another frame, if it has been searched.
   [[nodiscard]] const CoarseField* field_to(int64_t reference) const;
@@ -26,6 +26,9 @@ struct SourceFrame {
   uint32_t* importance;  // From B-frames.
   uint8_t* qps;
   uint32_t* qp_sum;
+  BrightnessSums* brightness;
+  BrightnessSums* host_brightness;
+  std::unique_ptr<runtime::Event> measured;  // The sums are on the host.
   std::vector<CoarseField> fields;
   std::vector<int64_t> field_references;  // For as many fields as are in use.
 };

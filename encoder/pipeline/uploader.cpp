@@ -15,7 +15,10 @@ constexpr size_t kBytesPerCopier = 256 << 10;
 }  // namespace
 
 Uploader::Uploader(runtime::Device& device, const Layout& layout, int threads, runtime::StageClock& clock)
-    : device_(device), layout_(layout), clock_(clock), stream_(device.make_stream(runtime::Priority::kHigh, {"upload queue", 1})) {
+    : device_(device),
+      layout_(layout),
+      clock_(clock),
+      stream_(device.make_stream(runtime::Priority::kHigh, {"upload queue", 1})) {
   if (!device.is_gpu()) return;
   const auto wanted = static_cast<int>(1 + layout.packed_bytes() / (2 * kBytesPerCopier));
   copiers_ = std::make_unique<runtime::ThreadPool>(std::min({threads, kMaxCopiers, wanted}));

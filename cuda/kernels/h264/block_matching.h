@@ -152,7 +152,11 @@ struct Matcher {
 
   WARPENC_FN void refine(auto& team, int list, int shape, int first_step, Lanes<Match>& best) const {
     refine(
-        team, list, shape, first_step, job.effort.search_rounds, [](int /*lane*/) { return Partner{{}, -1}; }, best);
+        team, list, shape, first_step, job.effort.search_rounds,
+        [](int /*lane*/) {
+          return Partner{{}, -1};
+        },
+        best);
   }
 };
 

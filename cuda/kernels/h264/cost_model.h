@@ -14,10 +14,10 @@ inline constexpr int kHugeCost = 1 << 29;
 
 // Rates are in sixteenths of a bit.
 struct CostModel {
-  int lambda = 28;        // The cost of a sixteenth of a bit, in mode decisions.
-  int level_lambda = 26;  // The same, in choosing levels.
+  int lambda = 23;        // The cost of a sixteenth of a bit, in mode decisions.
+  int level_lambda = 23;  // The same, in choosing levels.
   int intra_level_lambda = 20;
-  int satd_lambda = 85;   // SATD for a bit, in 256ths of a step.
+  int satd_lambda = 85;  // SATD for a bit, in 256ths of a step.
 
   // Levels. The denser a run of eight coefficients, the more a zero costs and the less any other level.
   int zero = 4;
@@ -33,11 +33,12 @@ struct CostModel {
   int quadrant_4x4 = 40;
   int chroma_dc = 24;
   int chroma_ac = 48;
-  int residual = 24;    // What a macroblock pays for having any.
+  int residual = 24;   // What a macroblock pays for having any.
   int quiet_ssd = 48;  // An 8x8 block with less squared error, in 16ths of a squared step, is not transformed.
 
   // Macroblock types, with the skip flag and an empty coded block pattern.
   int skip = 6;
+  int skip_context = 16;  // Less for each skipped neighbour, counted from one.
   int direct = 48;
   int whole = 56;
   int halves = 96;

@@ -16,7 +16,7 @@ namespace warpenc::h264 {
 struct DeblockScratch {
   static constexpr int kReach = 12;  // Above and to the left of the macroblock.
   static constexpr int kPitch = kReach + 16;
-  MbEdges edges[2][2];  // By row and column; the team's own macroblock is the last.
+  MbEdges edges[2][2];   // By row and column; the team's own macroblock is the last.
   uint8_t qps[2][2][2];  // Luma, then chroma.
   alignas(4) uint8_t tiles[3][kPitch * kPitch];
 };
@@ -85,7 +85,8 @@ struct DeblockTile {
         const int strength = byte_of(edge < 0 ? before : own, (edge & (kEdges - 1)) * (4 / kEdges));
         if (strength == 0) continue;
         filter_edge<kLuma>(job, horizontal ? at(plane, line, 4 * edge) : at(plane, 4 * edge, line),
-                           horizontal ? DeblockScratch::kPitch : 1, strength, (qp_in(edge > 0) + qp_in(edge >= 0) + 1) >> 1);
+                           horizontal ? DeblockScratch::kPitch : 1, strength,
+                           (qp_in(edge > 0) + qp_in(edge >= 0) + 1) >> 1);
       }
     });
   }

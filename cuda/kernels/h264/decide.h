@@ -58,9 +58,8 @@ struct Decide : MbKernel {
 
   // From the prediction that `measure` left.
   static WARPENC_FN int inferred_satd(auto& team, Scratch& scratch, const Matcher& matcher) {
-    auto sums = team.map([&](int lane) {
-      return lane < 16 ? satd(matcher.source[lane], scratch.prediction.block[lane]) : 0;
-    });
+    auto sums =
+        team.map([&](int lane) { return lane < 16 ? satd(matcher.source[lane], scratch.prediction.block[lane]) : 0; });
     const int total = team.sum([&](int lane) { return sums[lane]; });
     team.sum_across(sums, 3);
     team.each(16, [&](int lane) {

@@ -92,6 +92,12 @@ struct Workspace {
   uint8_t* half_filtered;
 };
 
+// Explicit weights for Y, Cb and Cr. Scales are in 64ths.
+struct Weights {
+  int8_t scale[3];
+  int8_t offset[3];
+};
+
 struct FrameJob {
   Layout layout;
   SliceType type;
@@ -113,7 +119,9 @@ struct FrameJob {
   const uint8_t* refs[2][kMaxRefs];
   uint8_t distances[2][kMaxRefs];
   uint8_t bi_weights[kMaxRefs][kMaxRefs];  // List 1's share, in 64ths.
-  const uint8_t* colocated_still;          // Of the first picture in list 1.
+  bool weighted;                           // A P-frame's first reference has `weights`.
+  Weights weights;
+  const uint8_t* colocated_still;  // Of the first picture in list 1.
 
   Workspace work;
   Wavefront wavefront;

@@ -27,10 +27,22 @@ WARPENC_FN LumaTaps luma_taps(const FrameJob& job, int list, Mv vector, int x, i
   return {picture + at((qx + 1 - falling) >> 1, qy >> 1), picture + at((qx + falling) >> 1, (qy + 1) >> 1)};
 }
 
+// Clause 8.4.2.3.2.
+WARPENC_FN uint32_t weigh(const Weights& weights, int plane, uint32_t samples) {
+  const int bias = 64 * weights.offset[plane] + 32;
+  const auto at = [&](int i) { return (byte_of(samples, i) * weights.scale[plane] + bias) >> 6; };
+  return pack_clipped(at(0), at(1), at(2), at(3));
+}
+
 WARPENC_FN Block4 luma_block(const FrameJob& job, int list, Mv vector, int x, int y) {
   const LumaTaps taps = luma_taps(job, list, vector, x, y);
-  const Block4 first = load_block(taps.first, job.layout.pitch);
-  return taps.first == taps.second ? first : mix(first, load_block(taps.second, job.layout.pitch), 32);
+  Block4 block = load_block(taps.first, job.layout.pitch);
+  if (taps.first != taps.second) block = mix(block, load_block(taps.second, job.layout.pitch), 32);
+  if (job.weighted && vector.ref() == 0) {
+    WARPENC_UNROLL
+    for (uint32_t& row : block.row) row = weigh(job.weights, 0, row);
+  }
+  return block;
 }
 
 WARPENC_FN int bi_weight(const FrameJob& job, Mv past, Mv future) { return job.bi_weights[past.ref()][future.ref()]; }
@@ -39,6 +51,16 @@ WARPENC_FN int bi_weight(const FrameJob& job, Mv past, Mv future) { return job.b
 struct LaneSamples {
   uint32_t luma[2];
   uint32_t chroma;
+
+  static WARPENC_FN LaneSamples read(int lane, const MbPixels& in) {
+    const uint32_t* rows = in.block[lane >> 1].row + 2 * (lane & 1);
+    return {{rows[0], rows[1]}, in.block[kLumaBlocks + (lane & 4) + (lane >> 3)].row[lane & 3]};
+  }
+  WARPENC_FN void write(int lane, MbPixels& out) const {
+    out.block[lane >> 1].row[2 * (lane & 1)] = luma[0];
+    out.block[lane >> 1].row[2 * (lane & 1) + 1] = luma[1];
+    out.block[kLumaBlocks + (lane & 4) + (lane >> 3)].row[lane & 3] = chroma;
+  }
 };
 
 WARPENC_FN LaneSamples lane_samples(const FrameJob& job, const MbPlace& mb, int list, Mv vector, int lane) {
@@ -71,10 +93,11 @@ WARPENC_FN void predict_inter(auto& team, const FrameJob& job, const MbPlace& mb
       const int weight = bi_weight(job, past, future);
       samples = {{mix(samples.luma[0], other.luma[0], weight), mix(samples.luma[1], other.luma[1], weight)},
                  mix(samples.chroma, other.chroma, weight)};
+    } else if (job.weighted && past.ref() == 0) {
+      samples = {{weigh(job.weights, 0, samples.luma[0]), weigh(job.weights, 0, samples.luma[1])},
+                 weigh(job.weights, 1 + ((lane >> 2) & 1), samples.chroma)};
     }
-    out.block[lane >> 1].row[2 * (lane & 1)] = samples.luma[0];
-    out.block[lane >> 1].row[2 * (lane & 1) + 1] = samples.luma[1];
-    out.block[kLumaBlocks + (lane & 4) + quadrant].row[lane & 3] = samples.chroma;
+    samples.write(lane, out);
   });
 }
 

@@ -1,7 +1,7 @@
 // Makes a deblocked picture a reference: pads it, and adds the half-sample planes (clause 8.4.2.2.1).
 #pragma once
 
-#include "cuda/kernels/h264/frame_job.h"
+#include "cuda/kernels/picture.h"
 
 namespace warpenc::h264 {
 
@@ -9,7 +9,11 @@ namespace warpenc::h264 {
 struct Interpolate {
   static constexpr const char* kName = "interpolate";
   static constexpr int kRows = 8;
-  using Job = FrameJob;
+  struct Job {
+    Layout layout;
+    const uint8_t* from;
+    uint8_t* to;  // May be the same picture.
+  };
   using Scratch = NoScratch;
 
   static constexpr int columns(const Layout& layout) { return 4 * layout.mb_width + kLumaPad / 2; }
@@ -26,14 +30,15 @@ struct Interpolate {
 
   static WARPENC_FN int six_taps(const int* v) { return v[0] + v[5] - 5 * (v[1] + v[4]) + 20 * (v[2] + v[3]); }
 
-  static WARPENC_FN void luma_strip(const Layout& layout, uint8_t* picture, int x, int top) {
+  static WARPENC_FN void luma_strip(const Job& job, int x, int top) {
+    const Layout& layout = job.layout;
     const int width = 16 * layout.mb_width;
     const int height = 16 * layout.mb_height;
     int whole[4][kRows + 5];
     int across[4][kRows + 5];
     WARPENC_UNROLL
     for (int i = 0; i < kRows + 5; ++i) {
-      const uint8_t* row = picture + clamp(top + i - 2, 0, height - 1) * layout.pitch;
+      const uint8_t* row = job.from + clamp(top + i - 2, 0, height - 1) * layout.pitch;
       const uint32_t words[4] = {padded_word(row, x - 4, width), padded_word(row, x, width),
                                  padded_word(row, x + 4, width), 0};
       WARPENC_UNROLL
@@ -45,24 +50,26 @@ struct Interpolate {
       }
       if (i < 5) continue;
       const int y = top + i - 5;
-      uint8_t* out = picture + y * layout.pitch + x;
+      uint8_t* out = job.to + y * layout.pitch + x;
       const auto put = [&](int plane, const auto& sample) {
         store(out + plane * layout.luma_bytes, pack_clipped(sample(0), sample(1), sample(2), sample(3)));
       };
-      if (x < 0 || x >= width || y < 0 || y >= height) put(0, [&](int k) { return whole[k][i - 3]; });
+      if (job.from != job.to || x < 0 || x >= width || y < 0 || y >= height)
+        put(0, [&](int k) { return whole[k][i - 3]; });
       put(1, [&](int k) { return (across[k][i - 3] + 16) >> 5; });
       put(2, [&](int k) { return (six_taps(&whole[k][i - 5]) + 16) >> 5; });
       put(3, [&](int k) { return (six_taps(&across[k][i - 5]) + 512) >> 10; });
     }
   }
 
-  static WARPENC_FN void chroma_strip(const Layout& layout, uint8_t* picture, int plane, int x, int top) {
+  static WARPENC_FN void chroma_strip(const Job& job, int plane, int x, int top) {
+    const Layout& layout = job.layout;
     const int width = 8 * layout.mb_width;
     const int height = 8 * layout.mb_height;
-    if (x >= 0 && x < width && top >= 0 && top < height) return;
+    if (job.from == job.to && x >= 0 && x < width && top >= 0 && top < height) return;
     for (int y = top; y < top + kRows / 2; ++y) {
-      const uint8_t* row = picture + layout.offset(plane, 0, clamp(y, 0, height - 1));
-      store(picture + layout.offset(plane, x, y), padded_word(row, x, width));
+      const uint8_t* row = job.from + layout.offset(plane, 0, clamp(y, 0, height - 1));
+      store(job.to + layout.offset(plane, x, y), padded_word(row, x, width));
     }
   }
 
@@ -72,8 +79,8 @@ struct Interpolate {
       if (strip >= strips(job.layout)) return;
       const int column = strip % columns(job.layout);
       const int top = strip / columns(job.layout) * kRows - kLumaPad;
-      luma_strip(job.layout, job.picture, 4 * column - kLumaPad, top);
-      chroma_strip(job.layout, job.picture, 1 + column % 2, 4 * (column / 2) - kChromaPad, top / 2);
+      luma_strip(job, 4 * column - kLumaPad, top);
+      chroma_strip(job, 1 + column % 2, 4 * (column / 2) - kChromaPad, top / 2);
     });
   }
 };

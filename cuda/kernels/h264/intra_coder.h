@@ -72,8 +72,8 @@ struct IntraCoder {
     WARPENC_NO_UNROLL
     for (int pair = 0; pair < 4; pair += 2) {
       const auto mode = [&](int lane) { return pair + (lane >> 4); };
-      auto sums =
-          team.map([&](int lane) { return satd(scratch.source.block[lane & 15], predict_16x16(mode(lane), lane & 15)); });
+      auto sums = team.map(
+          [&](int lane) { return satd(scratch.source.block[lane & 15], predict_16x16(mode(lane), lane & 15)); });
       team.sum_across(sums, 15);
       best = lesser(best, team.min([&](int lane) {
         return is_available(mode(lane), available) ? 4 * sums[lane] + mode(lane) : INT32_MAX;
@@ -117,7 +117,8 @@ struct IntraCoder {
     const auto keys = team.map([&](int mode) {
       if (mode >= kDirections) return INT32_MAX;
       const int* parts = scratch.satds + 4 * mode;
-      const int cost = ((parts[0] + parts[1] + parts[2] + parts[3]) << kSatdShift) + lambda * mode_bits(mode, predicted);
+      const int cost =
+          ((parts[0] + parts[1] + parts[2] + parts[3]) << kSatdShift) + lambda * mode_bits(mode, predicted);
       return 16 * (has_bit(allowed, mode) ? cost : 1 << 26) + mode;
     });
     int shortlist = 0;  // A hexadecimal digit for each.
@@ -172,7 +173,8 @@ struct IntraCoder {
       if (groups != 0) store(out.levels.value + 16 * block + 4 * i, load<uint64_t>(levels + 4 * i));
       if (i % 4 != 0) return;
       out.modes.mode[block + part] = static_cast<int8_t>(mode);
-      out.modes.coded.coded_mode[block + part] = static_cast<int8_t>(mode == predicted ? -1 : mode - (mode > predicted));
+      out.modes.coded.coded_mode[block + part] =
+          static_cast<int8_t>(mode == predicted ? -1 : mode - (mode > predicted));
       scratch.modes[y / 4 + 1 + part / 2][x / 4 + 1 + part % 2] = static_cast<int8_t>(mode);
     });
     const bool opens_quadrant = kSize == 4 && groups != 0 && ((result.state.coded_groups >> (block & 12)) & 15) == 0;

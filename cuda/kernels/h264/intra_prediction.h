@@ -15,7 +15,9 @@ struct Canvas {
   static constexpr int kPitch = 36;  // An odd number of words, so that a column spreads over the banks.
   alignas(4) uint8_t samples[(17 + 2 * 9) * kPitch];
 
-  static constexpr int offset(int plane, int x, int y) { return ((plane == 0 ? 1 : 9 + 9 * plane) + y) * kPitch + x + 4; }
+  static constexpr int offset(int plane, int x, int y) {
+    return ((plane == 0 ? 1 : 9 + 9 * plane) + y) * kPitch + x + 4;
+  }
   [[nodiscard]] WARPENC_FN const uint8_t* at(int plane, int x, int y) const { return samples + offset(plane, x, y); }
 
   // Samples outside the picture come from its padding, and no available mode reads them.
@@ -93,8 +95,8 @@ WARPENC_FN Block4 predict_whole(const uint8_t* origin, const Available& availabl
   if (mode == kPlane) return whole_plane<kSize>(origin, x, y);
   const auto left = [&](int i) { return splat(origin[(y + i) * Canvas::kPitch - 1]); };
   if (mode == kHorizontal) return {{left(0), left(1), left(2), left(3)}};
-  const uint32_t row = mode == kVertical ? load<uint32_t>(origin - Canvas::kPitch + x)
-                                         : splat(whole_dc<kSize>(origin, available, x, y));
+  const uint32_t row =
+      mode == kVertical ? load<uint32_t>(origin - Canvas::kPitch + x) : splat(whole_dc<kSize>(origin, available, x, y));
   return {{row, row, row, row}};
 }
 

@@ -100,12 +100,14 @@ struct Pack : MbKernel {
     const auto groups = team.map([&](int lane) {
       return has_bit(state.coded_groups, lane) ? load_group(job.work.levels[index].value + 16 * lane) : Group{};
     });
-    auto starts = team.map([&](int lane) { return groups[lane].mask == 0 ? 0 : 2 + 2 * count_bits(groups[lane].mask); });
+    auto starts =
+        team.map([&](int lane) { return groups[lane].mask == 0 ? 0 : 2 + 2 * count_bits(groups[lane].mask); });
     team.prefix_sum(starts, kLanes);
     const int size = round_up(static_cast<int>(sizeof(MbRecord)) + body_bytes(type) + team.get(starts, kLanes - 1), 4);
     Lanes<uint32_t> offset{};
     team.each(1, [&](int lane) {
-      offset[lane] = first_record_offset(job.layout.mb_count()) + atomic_add(&picture.size, static_cast<uint32_t>(size));
+      offset[lane] =
+          first_record_offset(job.layout.mb_count()) + atomic_add(&picture.size, static_cast<uint32_t>(size));
       store(slot, offset[lane]);
       store(job.records + offset[lane],
             MbRecord{type, static_cast<uint8_t>(coded_block_pattern(state)), job.qps[index], state.transform_8x8,

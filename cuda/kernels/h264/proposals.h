@@ -8,10 +8,10 @@ namespace warpenc::h264 {
 struct ProposalScratch {
   Neighbours neighbours;
   Trials trials[2];
-  Motion best;                // By list: the whole macroblock's best, then the best of the partitions so far.
+  Motion best;                 // By list: the whole macroblock's best, then the best of the partitions so far.
   Mv predictors[kMaxRefs][4];  // For one list and shape, by reference and quadrant.
-  Match matches[2][4];        // For one shape, by list and quadrant.
-  int inferred_satd[4];       // By quadrant.
+  Match matches[2][4];         // For one shape, by list and quadrant.
+  int inferred_satd[4];        // By quadrant.
   Motion motion[kSurvivors];
   int costs[kSurvivors];
 };
@@ -95,11 +95,12 @@ struct Proposer {
       return Pair{{scratch.matches[0][quadrant_of(lane)], scratch.matches[1][quadrant_of(lane)]}, 0};
     });
     // Each half of the team fetches one list.
-    const auto own = team.map([&](int lane) {
-      return matcher.predict(lane, lane >> 4, scratch.matches[lane >> 4][quadrant_of(lane)].mv);
-    });
+    const auto own = team.map(
+        [&](int lane) { return matcher.predict(lane, lane >> 4, scratch.matches[lane >> 4][quadrant_of(lane)].mv); });
     const auto other = team.swap(own, 16);
-    const auto future_weight = [&](int lane) { return bi_weight(job, pairs[lane].match[0].mv, pairs[lane].match[1].mv); };
+    const auto future_weight = [&](int lane) {
+      return bi_weight(job, pairs[lane].match[0].mv, pairs[lane].match[1].mv);
+    };
     auto sums = team.map([&](int lane) {
       const int weight = lane < 16 ? future_weight(lane) : 64 - future_weight(lane);
       return satd(matcher.source[lane], mix(own[lane], other[lane], weight));

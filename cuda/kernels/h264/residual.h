@@ -35,13 +35,18 @@ struct ResidualCoder {
   WARPENC_FN Quantised quantise_4x4(auto& team, int count, int16_t* levels) const {
     return quantise<2>(
         team, job.model, lambda, job.model.block_4x4,
-        [&](int lane) { return RunSetup{lane < 2 * count ? kRuns4x4 + (lane & 1) : -1, qp}; },
+        [&](int lane) {
+          return RunSetup{lane < 2 * count ? kRuns4x4 + (lane & 1) : -1, qp};
+        },
         scratch.coefficients.value, levels);
   }
 
   WARPENC_FN Quantised quantise_8x8(auto& team, int16_t* levels) const {
     return quantise<8>(
-        team, job.model, lambda, job.model.block_8x8, [&](int lane) { return RunSetup{lane & 7, qp}; },
+        team, job.model, lambda, job.model.block_8x8,
+        [&](int lane) {
+          return RunSetup{lane & 7, qp};
+        },
         scratch.coefficients.value, levels);
   }
 
@@ -63,11 +68,13 @@ struct ResidualCoder {
     const Quantised q = quantise_4x4(team, kLumaBlocks, levels);
     const int uncoded = team.sum([&](int lane) { return q.uncoded[lane]; });
     if (q.coded_runs == 0) return {uncoded, 0};
-    auto change = team.map([&](int lane) { return q.change[lane] + (lane % 8 == 0 ? lambda * job.model.quadrant_4x4 : 0); });
+    auto change =
+        team.map([&](int lane) { return q.change[lane] + (lane % 8 == 0 ? lambda * job.model.quadrant_4x4 : 0); });
     team.sum_across(change, dc_apart ? 30 : 6);
     const auto pays = [&](int lane) { return change[lane] < 0 && (dc_apart ? lane == 0 : lane % 8 == 0); };
     const uint32_t kept = team.ballot(pays) * (dc_apart ? ~0U : 255U);
-    return {uncoded + team.sum([&](int lane) { return pays(lane) ? change[lane] : 0; }), groups_of(q.coded_runs & kept)};
+    return {uncoded + team.sum([&](int lane) { return pays(lane) ? change[lane] : 0; }),
+            groups_of(q.coded_runs & kept)};
   }
 
   WARPENC_FN Residual luma_dc(auto& team, int16_t* levels) const {
@@ -77,8 +84,11 @@ struct ResidualCoder {
       coefficients[scan_position(4, i % 4, i / 4)] = static_cast<int16_t>((dc + (dc > 0)) >> 1);
     });
     const Quantised q = quantise<2>(
-        team, job.model, lambda, 0, [&](int lane) { return RunSetup{lane < 2 ? kRunOfDcs : -1, qp}; }, coefficients,
-        levels == nullptr ? nullptr : levels + 16 * kLumaDcGroup);
+        team, job.model, lambda, 0,
+        [&](int lane) {
+          return RunSetup{lane < 2 ? kRunOfDcs : -1, qp};
+        },
+        coefficients, levels == nullptr ? nullptr : levels + 16 * kLumaDcGroup);
     return {team.sum([&](int lane) { return q.uncoded[lane] + (lane == 0 ? q.change[lane] : 0); }),
             groups_of(q.coded_runs) << kLumaDcGroup};
   }
@@ -98,7 +108,9 @@ struct ResidualCoder {
     const int chroma_qp = qp_of_chroma();
     const Quantised q = quantise<2>(
         team, job.model, lambda, job.model.block_4x4 / 2,
-        [&](int lane) { return RunSetup{lane < 16 ? kRuns4x4 + (lane & 1) : lane < 20 ? kRunOfDcs : -1, chroma_qp}; },
+        [&](int lane) {
+          return RunSetup{lane < 16 ? kRuns4x4 + (lane & 1) : lane < 20 ? kRunOfDcs : -1, chroma_qp};
+        },
         coefficients, levels == nullptr ? nullptr : levels + 16 * kChromaAcGroup);
     const int uncoded = team.sum([&](int lane) { return q.uncoded[lane]; });
     if (q.coded_runs == 0) return {uncoded, 0};
@@ -147,14 +159,14 @@ struct PredictionError {
 
 WARPENC_FN PredictionError prediction_error(auto& team, const ResidualCoder& coder, const MbPixels& prediction) {
   const int chroma_qp = coder.qp_of_chroma();
-  auto costs = team.map([&](int lane) {
-    return lane < kMbBlocks ? ssd(coder.source.block[lane], prediction.block[lane]) : 0;
-  });
+  auto costs =
+      team.map([&](int lane) { return lane < kMbBlocks ? ssd(coder.source.block[lane], prediction.block[lane]) : 0; });
   team.sum_across(costs, 3);
   costs = team.map([&](int lane) {
     return lesser(distortion_cost(costs[lane], lane < kLumaBlocks ? coder.qp : chroma_qp), kHugeCost / 8);
   });
-  const uint32_t loud = team.ballot([&](int lane) { return costs[lane] >= coder.job.model.quiet_ssd * (kStepCost / 16); });
+  const uint32_t loud =
+      team.ballot([&](int lane) { return costs[lane] >= coder.job.model.quiet_ssd * (kStepCost / 16); });
   const auto sum_of = [&](uint32_t lanes) {
     return team.sum([&](int lane) { return has_bit(lanes, lane) ? costs[lane] : 0; });
   };
@@ -172,7 +184,8 @@ WARPENC_FN ResidualCosts measure_residual(auto& team, const ResidualCoder& coder
   };
   if (!error.luma_quiet) {
     if (job.transform_8x8) consider(luma, coder.luma_8x8(team, prediction, nullptr));
-    if (!job.transform_8x8 || job.effort.both_transforms) consider(luma, coder.luma_4x4(team, prediction, false, nullptr));
+    if (!job.transform_8x8 || job.effort.both_transforms)
+      consider(luma, coder.luma_4x4(team, prediction, false, nullptr));
   }
   if (!error.chroma_quiet) consider(chroma, coder.chroma(team, prediction, nullptr));
   const bool any = (luma.coded_groups | chroma.coded_groups) != 0;

@@ -1,7 +1,7 @@
 // Chooses among a macroblock's survivors with its neighbours' motion known, and really tries skip or direct.
 //
-// The parallel form runs on the last pass's estimate. It leaves the wavefront, which has the true neighbours, few
-// macroblocks whose inferred motion has not been measured already.
+// The parallel form runs on the last pass's estimate. The wavefront does the same while it waits, and decides again
+// only where the true neighbours turn out otherwise.
 #pragma once
 
 #include "cuda/kernels/h264/inter_prediction.h"
@@ -9,6 +9,15 @@
 #include "cuda/kernels/h264/vector_prediction.h"
 
 namespace warpenc::h264 {
+
+// What a macroblock tells later ones beside its vectors. It takes the mail slot of the first, which none of them needs.
+struct Note {
+  int skipped;
+  int intra_chain;  // The time that intra coding will take to get to its end, in about 4 microseconds.
+
+  static constexpr Note of(uint32_t word) { return {static_cast<int>(word & 1), static_cast<int>(word >> 1)}; }
+  [[nodiscard]] constexpr uint32_t word() const { return skipped | intra_chain << 1; }
+};
 
 template <bool kInOrder>
 struct SettleKernel : MbKernel {
@@ -23,8 +32,24 @@ struct SettleKernel : MbKernel {
     int totals[kSurvivors];
   };
 
+  // The survivor that has the inferred motion.
+  struct Inferred {
+    int place;
+    Header header;
+  };
+
+  // Only a prediction that comes near the best survivor's can win with a residual.
+  static WARPENC_FN bool may_win_coded(const Scratch& scratch, const FrameJob& job, int uncoded, const Header& header) {
+    const int best = ranked(scratch.totals, 1);
+    const ResidualCosts& rival = scratch.survivors.costs[best];
+    const int body = lesser(rival.coded, rival.uncoded);
+    const int saving = scratch.totals[best] - body - job.model.lambda * header.bits;
+    return rival.coded < kHugeCost &&
+           uncoded - rival.uncoded < with_margin(2 * saving + (rival.uncoded - body) / 4, job.effort.settle_margin);
+  }
+
   // Puts the inferred motion in the worst survivor's place.
-  static WARPENC_FN void try_inferred(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb) {
+  static WARPENC_FN Inferred try_inferred(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb) {
     const FrameJob& job = coder.job;
     const Motion& inferred = scratch.neighbours.inferred;
     predict_inter(team, job, mb, inferred, scratch.prediction);
@@ -32,49 +57,89 @@ struct SettleKernel : MbKernel {
     // P_Skip's vector is nearly always the predicted one.
     const Header header{job.type == SliceType::kB ? job.model.direct : job.model.whole + 2 * difference_bits(0), true};
     ResidualCosts costs{kHugeCost, error.luma + error.chroma};
-
-    const int best = ranked(scratch.totals, 1);
-    const ResidualCosts& rival = scratch.survivors.costs[best];
-    const int rival_body = lesser(rival.coded, rival.uncoded);
-    const int saving = scratch.totals[best] - rival_body - job.model.lambda * header.bits;
-    if (costs.uncoded - rival.uncoded < with_margin(2 * saving + (rival.uncoded - rival_body) / 4, job.effort.settle_margin) &&
-        rival.coded < kHugeCost) {
+    if (may_win_coded(scratch, job, costs.uncoded, header))
       costs = measure_residual(team, coder, scratch.prediction, error);
-    }
     const int worst = ranked(scratch.totals, -1);
     team.each(8, [&](int i) {
       scratch.survivors.motion[worst].mv[i >> 2][i & 3] = inferred.mv[i >> 2][i & 3];
-      if (i > 0) return;
-      scratch.survivors.costs[worst] = costs;
-      scratch.totals[worst] = total_cost(job.model, header, costs);
+      if (i == 0) scratch.survivors.costs[worst] = costs;
     });
     if (!kInOrder) copy_words(team, job.work.survivors[mb.index], scratch.survivors);
+    return {worst, header};
+  }
+
+  // Prices the survivors against the scratch's neighbours.
+  static WARPENC_FN Inferred price(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb) {
+    const auto headers = headers_of(team, coder.job, scratch.neighbours, scratch.survivors.motion);
+    team.each([&](int lane) {
+      if (lane % 8 != 0) return;
+      scratch.totals[lane / 8] = total_cost(coder.job.model, headers[lane], scratch.survivors.costs[lane / 8]);
+    });
+    const uint32_t inferred = team.ballot([&](int lane) { return headers[lane].inferred; });
+    if (inferred == 0) return try_inferred(team, scratch, coder, mb);
+    return {lowest_bit(inferred) / 8, team.get(headers, lowest_bit(inferred))};
+  }
+
+  // Waits for the true neighbours, sums up their notes, and says whether their motion differs from the estimate.
+  static WARPENC_FN bool hear_neighbours(auto& team, Scratch& scratch, const Job& job, const MbPlace& mb, int still,
+                                         Note& heard) {
+    constexpr int kVectors = 2 * kOwn;
+    const auto slots = team.map([&](int lane) {
+      return lane < kVectors ? neighbour_slot(job.layout, mb, lane)
+                             : 8 * earlier_neighbour(job.layout, mb, lane - kVectors);
+    });
+    const auto words = team.receive(job.wavefront, [&](int lane) { return slots[lane]; });
+    const auto note = [&](int lane) { return Note::of(lane < kVectors ? 0 : words[lane]); };
+    // The skip flag's context counts the left and the top neighbour.
+    heard.skipped = count_bits(team.ballot([&](int lane) { return note(lane).skipped != 0; }) & 5U << kVectors);
+    heard.intra_chain = -team.min([&](int lane) { return -note(lane).intra_chain; });
+    const auto vector = [&](int i) { return slots[i] < 0 ? Mv::absent() : Mv{words[i]}; };
+    const bool changed = team.ballot([&](int lane) {
+      return lane < kVectors && vector(lane) != scratch.neighbours.mv[lane >= kOwn][lane - kOwn * (lane >= kOwn)];
+    }) != 0;
+    if (changed) set_neighbours(team, job, still, vector, scratch.neighbours);
+    return changed;
+  }
+
+  // Intra macroblocks that touch are coded one after another. A penalty that grows along such a chain breaks it where
+  // inter is nearly as good, and bounds its length.
+  static WARPENC_FN bool prefers_intra(const Job& job, int intra_cost, int inter_cost, int chain) {
+    const int reach = 64 * chain / job.effort.intra_chain;
+    return reach < 64 && intra_cost < with_margin(inter_cost, 64 - (reach * reach * reach >> 12));
   }
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
     const MbPlace mb = place_of(job.layout, index);
     const ResidualCoder coder{job, scratch.residual, scratch.source, job.qps[index], job.model.level_lambda};
     const int still = colocated_still(job, mb);
-    copy_words(team, scratch.survivors, job.work.survivors[index]);
+    Survivors& survivors = scratch.survivors;
+    copy_words(team, survivors, job.work.survivors[index]);
     load_mb(team, job.layout, job.source, mb, scratch.source);
-    if (kInOrder) team.wait(job.wavefront, [&](int lane) { return earlier_neighbour(job.layout, mb, lane); });
-    load_neighbours(team, job, kInOrder ? job.work.motion : job.work.estimate, mb, still, scratch.neighbours);
+    load_neighbours(team, job, job.work.estimate, mb, still, scratch.neighbours);
 
-    const auto headers = headers_of(team, job, scratch.neighbours, scratch.survivors.motion);
-    team.each([&](int lane) {
-      if (lane % 8 == 0) scratch.totals[lane / 8] = total_cost(job.model, headers[lane], scratch.survivors.costs[lane / 8]);
+    Note heard{1, 0};
+    Inferred inferred{};
+    WARPENC_NO_UNROLL
+    for (bool estimated = true;; estimated = false) {
+      inferred = price(team, scratch, coder, mb);
+      if (!kInOrder || !estimated || !hear_neighbours(team, scratch, job, mb, still, heard)) break;
+    }
+    team.once([&] {
+      scratch.totals[inferred.place] = total_cost(job.model, inferred.header, survivors.costs[inferred.place],
+                                                  job.model.skip_context * (1 - heard.skipped));
     });
-    if (team.ballot([&](int lane) { return headers[lane].inferred; }) == 0) try_inferred(team, scratch, coder, mb);
 
     const int best = ranked(scratch.totals, 1);
-    const bool intra = scratch.survivors.intra_cost < scratch.totals[best];
+    const bool coded = (scratch.totals[best] & 1) != 0;
+    const int types = survivors.intra_types;
+    const bool intra = prefers_intra(job, survivors.intra_cost, scratch.totals[best], heard.intra_chain);
+    const int intra_time = 1 + 6 * has_bit(types, 0) + 3 * has_bit(types, 1) + has_bit(types, 2);
+    const Note note{!intra && !coded && best == inferred.place, intra ? heard.intra_chain + intra_time : 0};
     team.each(8, [&](int i) {
-      job.work.motion[index].mv[i >> 2][i & 3] = intra ? Mv::unused() : scratch.survivors.motion[best].mv[i >> 2][i & 3];
-    });
-    if (kInOrder) team.publish(job.wavefront, index);
-    team.once([&] {
-      const int inter_plan = (scratch.totals[best] & 1) != 0 ? kPlanCoded : kPlanUncoded;
-      job.work.plans[index] = static_cast<uint8_t>(intra ? scratch.survivors.intra_types : inter_plan);
+      const Mv mv = intra ? Mv::unused() : survivors.motion[best].mv[i >> 2][i & 3];
+      if (kInOrder) team.send(job.wavefront, 8 * index + i, i == 0 ? note.word() : mv.bits);
+      job.work.motion[index].mv[i >> 2][i & 3] = mv;
+      if (i == 0) job.work.plans[index] = static_cast<uint8_t>(intra ? types : coded ? kPlanCoded : kPlanUncoded);
     });
   }
 };

@@ -32,10 +32,10 @@ struct alignas(8) EightBytes {
 };
 
 struct InverseTables {
-  EightBytes scan_8x8[8];         // By row.
+  EightBytes scan_8x8[8];  // By row.
   EightBytes scan_8x8_columns[8];
-  EightBytes scale_8x8[6][4];     // By qp % 6 and row % 4.
-  EightBytes scale_4x4[6];        // By qp % 6, then the number of odd coordinates.
+  EightBytes scale_8x8[6][4];  // By qp % 6 and row % 4.
+  EightBytes scale_4x4[6];     // By qp % 6, then the number of odd coordinates.
 };
 
 constexpr InverseTables make_inverse_tables() {

@@ -80,23 +80,35 @@ WARPENC_FN int colocated_still(const FrameJob& job, const MbPlace& mb) {
   return job.type == SliceType::kB ? job.colocated_still[mb.index] : 0;
 }
 
-WARPENC_FN void load_neighbours(auto& team, const FrameJob& job, const Motion* field, const MbPlace& mb, int still,
-                                Neighbours& out) {
-  team.each(2 * kOwn, [&](int i) {
-    const int list = i >= kOwn;
-    const int which = i - kOwn * list;
-    // A hexadecimal digit for each neighbour: its macroblock's column plus one, and its quadrant.
-    const int dx = ((0x021100 >> (4 * which)) & 3) - 1;
-    const int quadrant = (0x323231 >> (4 * which)) & 3;
-    const int at = mb_at(job.layout, mb.x + dx, mb.y - (which >= kTopLeftHalf));
-    out.mv[list][which] = at < 0 ? Mv::absent() : field[at].mv[list][quadrant];
-  });
+// Where a neighbouring vector lies in the picture's motion, as 8 macroblock + 4 list + quadrant. Negative if it is
+// absent. `i` is kOwn list + neighbour.
+WARPENC_FN int neighbour_slot(const Layout& layout, const MbPlace& mb, int i) {
+  const int list = i >= kOwn;
+  const int which = i - kOwn * list;
+  // A hexadecimal digit for each neighbour: its macroblock's column plus one, and its quadrant.
+  const int dx = ((0x021100 >> (4 * which)) & 3) - 1;
+  const int quadrant = (0x323231 >> (4 * which)) & 3;
+  return 8 * mb_at(layout, mb.x + dx, mb.y - (which >= kTopLeftHalf)) + 4 * list + quadrant;
+}
+
+// vector(i) gives each neighbouring vector.
+WARPENC_FN void set_neighbours(auto& team, const FrameJob& job, int still, const auto& vector, Neighbours& out) {
+  team.each(2 * kOwn, [&](int i) { out.mv[i >= kOwn][i - kOwn * (i >= kOwn)] = vector(i); });
   team.each(8, [&](int i) {
     const int list = i >> 2;
     out.inferred.mv[list][i & 3] = job.type == SliceType::kB ? direct_vector(out, list, has_bit(still, i & 3))
                                    : list == 0               ? skip_vector(out.mv[0])
                                                              : Mv::unused();
   });
+}
+
+WARPENC_FN void load_neighbours(auto& team, const FrameJob& job, const Motion* field, const MbPlace& mb, int still,
+                                Neighbours& out) {
+  const auto vector = [&](int i) {
+    const int slot = neighbour_slot(job.layout, mb, i);
+    return slot < 0 ? Mv::absent() : field[slot >> 3].mv[(slot >> 2) & 1][slot & 3];
+  };
+  set_neighbours(team, job, still, vector, out);
 }
 
 // The cheapest way to send a macroblock's motion.
@@ -138,7 +150,9 @@ WARPENC_FN int ref_bits(const FrameJob& job, int list, int ref) {
 WARPENC_FN int type_bits(const FrameJob& job, int shape) {
   const CostModel& model = job.model;
   const int parts = shape == kWhole ? 1 : shape == kQuarters ? 4 : 2;
-  return (shape == kWhole ? model.whole : shape == kQuarters ? model.quarters : model.halves) +
+  return (shape == kWhole      ? model.whole
+          : shape == kQuarters ? model.quarters
+                               : model.halves) +
          (job.type == SliceType::kB ? parts * model.b_type : 0);
 }
 
@@ -170,8 +184,8 @@ WARPENC_FN Lanes<Header> headers_of(auto& team, const FrameJob& job, const Neigh
 }
 
 // A mode's whole cost. Its lowest bit is set where a residual is part of it.
-WARPENC_FN int total_cost(const CostModel& model, const Header& header, const ResidualCosts& costs) {
-  const int uncoded = costs.uncoded + model.lambda * (header.inferred ? model.skip : header.bits);
+WARPENC_FN int total_cost(const CostModel& model, const Header& header, const ResidualCosts& costs, int skip_bias = 0) {
+  const int uncoded = costs.uncoded + model.lambda * (header.inferred ? model.skip + skip_bias : header.bits);
   return lesser(uncoded & ~1, (costs.coded + model.lambda * header.bits) | 1);
 }
 

@@ -32,13 +32,13 @@ extern "C" {
 
 typedef enum warpenc_status {
   WARPENC_OK = 0,
-  WARPENC_AGAIN = 1,            /* No packet is ready: send another frame, or flush. */
-  WARPENC_END = 2,              /* The encoder is flushed and every packet has been received. */
-  WARPENC_ERROR_SETTING = -1,   /* An unknown key, a value out of range, or settings that contradict each other. */
-  WARPENC_ERROR_ARGUMENT = -2,  /* A null pointer or a frame that does not fit. The encoder is still usable. */
-  WARPENC_ERROR_STATE = -3,     /* A call out of order, such as a frame after the flush. */
-  WARPENC_ERROR_DEVICE = -4,    /* The device asked for is missing, or it failed. */
-  WARPENC_ERROR_MEMORY = -5,    /* Host, pinned or GPU memory ran out. */
+  WARPENC_AGAIN = 1,           /* No packet is ready: send another frame, or flush. */
+  WARPENC_END = 2,             /* The encoder is flushed and every packet has been received. */
+  WARPENC_ERROR_SETTING = -1,  /* An unknown key, a value out of range, or settings that contradict each other. */
+  WARPENC_ERROR_ARGUMENT = -2, /* A null pointer or a frame that does not fit. The encoder is still usable. */
+  WARPENC_ERROR_STATE = -3,    /* A call out of order, such as a frame after the flush. */
+  WARPENC_ERROR_DEVICE = -4,   /* The device asked for is missing, or it failed. */
+  WARPENC_ERROR_MEMORY = -5,   /* Host, pinned or GPU memory ran out. */
   WARPENC_ERROR_INTERNAL = -6
 } warpenc_status;
 

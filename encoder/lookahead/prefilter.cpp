@@ -1,0 +1,79 @@
+#include "encoder/lookahead/prefilter.h"
+
+#include <algorithm>
+
+#include "cuda/kernels/h264/interpolate.h"
+#include "encoder/lookahead/qp_planner.h"
+
+namespace warpenc {
+
+Prefilter::Prefilter(const Config& config, runtime::Device& device, runtime::Stream& stream, Analyser& analyser,
+                     const Layout& layout, int in_flight)
+    : config_(config),
+      stream_(stream),
+      analyser_(analyser),
+      layout_(layout),
+      pictures_(reach(config) > 0 ? in_flight + (1 << config.effort.filter_depth) : 0,
+                [&] { return device.allocate<uint8_t>(layout.picture_bytes()) + layout.origin(); }) {
+  for (int i = 0; i < 2 * reach(config); ++i) {
+    neighbours_.push_back({device.allocate<uint8_t>(layout.reference_bytes()) + layout.origin(),
+                           {device.allocate<Mv>(pyramid_level(layout, kPyramidLevels).first_block),
+                            device.allocate<uint16_t>(layout.mb_count())}});
+  }
+}
+
+void Prefilter::filter_frame(Group& group, int place, int before, int after, int weight) {
+  const Tuning& tuning = config_.tuning;
+  const SourceFrame& frame = *group.frames[place];
+  h264::TemporalFilter::Job job{};
+  job.layout = layout_;
+  job.max_vertical_vector = Mv::kLimit;
+  job.source = frame.picture;
+  job.qps = frame.qps;
+  job.effort = config_.effort;
+  job.model.satd_lambda = tuning.filter_lambda;
+  job.model.ref = 0;
+  job.ref_count[0] = std::min(before, reach(config_));
+  job.ref_count[1] = std::min(after, reach(config_));
+  // Differences count against the square of the step of a block that nothing leans on.
+  const int64_t step = h264::step_q8(std::clamp(base_qp_q8(config_) >> 8, kMinQp, kMaxQp));
+  const int64_t tolerated = step * tuning.filter_slope / 64 + 16 * tuning.filter_floor;
+  const auto scale = [&](int64_t share) {
+    return static_cast<int>(std::clamp<int64_t>((share << 26) / (tolerated * tolerated), 1, 16384));
+  };
+  job.strength = {weight, tuning.filter_falloff, scale(64), scale(tuning.filter_sample_share)};
+
+  std::vector<h264::Interpolate::Job> interpolations;
+  for (int list = 0; list < 2; ++list) {
+    for (int ref = 0; ref < job.ref_count[list]; ++ref) {
+      const SourceFrame& other = group.at(list == 0 ? place - 1 - ref : place + 1 + ref);
+      const Neighbour& neighbour = neighbours_[interpolations.size()];
+      interpolations.push_back({layout_, other.picture, neighbour.picture});
+      analyser_.search(frame, other, neighbour.field);
+      job.refs[list][ref] = neighbour.picture;
+      job.neighbour_seeds[list][ref] = neighbour.field.vectors;
+    }
+  }
+  group.filtered[place] = pictures_.take();
+  job.picture = *group.filtered[place];
+  analyser_.launch();
+  stream_.launch<h264::Interpolate>(interpolations);
+  stream_.launch<h264::TemporalFilter>(job);
+}
+
+// An anchor is filtered where B-frames lean on it, and an I-frame where anything does.
+void Prefilter::filter(Group& group) {
+  if (reach(config_) == 0) return;
+  const int length = group.length();
+  const auto following = static_cast<int>(group.following.size());
+  if (group.type != AnchorType::kP ? following > 0 : length > 1) {
+    filter_frame(group, length, group.type == AnchorType::kP ? length : 0, following, config_.tuning.filter_weight);
+  }
+  for (const Split& split : splits_between(0, length)) {
+    if (split.depth > config_.effort.filter_depth || split.future - split.past < 4) continue;
+    filter_frame(group, split.middle, split.middle - split.past - 1, split.future - split.middle - 1,
+                 config_.tuning.filter_b_weight);
+  }
+}
+
+}  // namespace warpenc

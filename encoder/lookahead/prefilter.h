@@ -1,0 +1,48 @@
+// Queues the temporal filter for the frames of a group that others lean on.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cuda/kernels/h264/temporal_filter.h"
+#include "cuda/runtime/device.h"
+#include "encoder/config.h"
+#include "encoder/lookahead/analyser.h"
+#include "encoder/lookahead/group.h"
+#include "encoder/pipeline/pool.h"
+
+namespace warpenc {
+
+class Prefilter {
+ public:
+  // `in_flight` is how many filtered frames may be in use at once.
+  Prefilter(const Config& config, runtime::Device& device, runtime::Stream& stream, Analyser& analyser,
+            const Layout& layout, int in_flight);
+
+  // How many frames past a group it reads.
+  static int reach(const Config& config) {
+    return config.temporal_filter && config.keyint > 1 && !config.zero_latency ? config.effort.filter_radius : 0;
+  }
+
+  // The group's QPs must be queued already.
+  void filter(Group& group);
+
+  void close() { pictures_.close(); }
+
+ private:
+  struct Neighbour {
+    uint8_t* picture;  // With half-sample planes.
+    CoarseField field;
+  };
+
+  void filter_frame(Group& group, int place, int before, int after, int weight);
+
+  const Config& config_;
+  runtime::Stream& stream_;
+  Analyser& analyser_;
+  Layout layout_;
+  std::vector<Neighbour> neighbours_;
+  Pool<uint8_t*> pictures_;
+};
+
+}  // namespace warpenc
