@@ -41,7 +41,7 @@ warpenc_add_kernels(h264_motion
   KERNELS h264::Search h264::Decide h264::PreSettle h264::Settle)
 warpenc_add_kernels(h264_coding
   HEADERS h264/probe_intra h264/code_inter h264/code_intra h264/pack
-  KERNELS h264::ProbeIntra h264::CodeInter h264::CodeIntra h264::Pack)
+  KERNELS h264::ProbeIntra h264::CodeInter h264::OrderIntra h264::CodeIntra h264::Pack)
 warpenc_add_kernels(h264_reference
   HEADERS h264/edge_strength h264/deblock h264/interpolate h264/temporal_filter
   KERNELS h264::InheritQp h264::EdgeStrength h264::DeblockStrips h264::DeblockColumns h264::Interpolate

@@ -25,10 +25,10 @@ struct Tuning {
   int blend = 0;
   int bi_share = 64;
 
-  int filter_weight = 40;
+  int filter_weight = 56;
   int filter_b_weight = 24;
   int filter_falloff = 56;
-  int filter_slope = 16;
+  int filter_slope = 28;
   int filter_floor = 32;
   int filter_sample_share = 16;
   int filter_lambda = 85;

@@ -50,7 +50,7 @@ struct Lanes {
 };
 #endif
 
-// Kernels that wait on their neighbours take macroblocks in diagonal order, so that they only ever wait for work that
+// Kernels that wait on their neighbours take macroblocks in a given order, so that they only ever wait for work that
 // is already running. Each macroblock has a few slots of mail, which hold a word and the stamp of the launch that sent
 // it. In the calls that wait, each lane names a slot or a macroblock, or -1 for none.
 //
@@ -60,11 +60,11 @@ struct Lanes {
 struct Wavefront {
   static constexpr int kSlots = 8;
 
-  const uint32_t* order;
-  uint32_t* ticket;  // Zero between launches.
+  const uint32_t* order;  // The number of macroblocks to take, then those, each after all that it waits for.
+  uint32_t* ticket;       // Zero between launches.
   uint64_t* mail;
   uint32_t stamp;
-  int width;  // The longest diagonal.
+  int crew;  // How many teams share the work on a GPU.
 
   [[nodiscard]] constexpr uint64_t stamped(uint32_t word) const { return uint64_t{stamp} << 32 | word; }
   [[nodiscard]] constexpr bool is_current(uint64_t letter) const { return letter >> 32 == stamp; }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
-#include <numeric>
 #include <random>
 #include <vector>
 
@@ -33,13 +32,20 @@ void run_checked(uint32_t seed, const void* jobs, int count) {
   std::minstd_rand random(seed);
   const auto* batch = static_cast<const typename Kernel::Job*>(jobs);
   const int teams = Kernel::teams(batch[0]);
-  std::vector<int> order(static_cast<size_t>(count) * teams);
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> order;
+  for (int job = 0; job < count; ++job) {
+    if constexpr (kIsWavefront<Kernel>) {
+      const uint32_t* listed = batch[job].wavefront.order;
+      for (uint32_t i = 1; i <= listed[0]; ++i) order.push_back(job * teams + static_cast<int>(listed[i]));
+    } else {
+      for (int index = 0; index < teams; ++index) order.push_back(job * teams + index);
+    }
+  }
   const uint32_t kind = (random() >> 8) % 3;
   if (kind == 1) std::reverse(order.begin(), order.end());
   if (kind == 2) std::shuffle(order.begin(), order.end(), random);
 
-  std::vector<bool> started(order.size());
+  std::vector<bool> started(static_cast<size_t>(count) * teams);
   const std::function<void(int)> run = [&](int task) {
     if (started[task]) return;
     started[task] = true;

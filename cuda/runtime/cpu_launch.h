@@ -30,7 +30,8 @@ void run_on_cpu(ThreadPool& threads, const void* jobs, int count) {
     typename Kernel::Scratch scratch;
     for (int index = first; index < lesser(first + kChunk, teams); ++index) {
       if constexpr (kIsWavefront<Kernel>) {
-        Kernel::run(team, scratch, job, static_cast<int>(job.wavefront.order[index]));
+        const uint32_t* order = job.wavefront.order;
+        if (index < static_cast<int>(order[0])) Kernel::run(team, scratch, job, static_cast<int>(order[1 + index]));
       } else {
         Kernel::run(team, scratch, job, index);
       }

@@ -27,12 +27,13 @@ __global__ void __launch_bounds__(kLanes* kTeamsPerBlock<Kernel>, kBlocksPerMult
   WarpTeam team;
   if constexpr (kIsWavefront<Kernel>) {
     // Each block draws one ticket too many, and the last of those takes the counter back to zero.
+    const uint32_t count = job.wavefront.order[0];
     for (;;) {
       Lanes<uint32_t> drawn{};
-      team.once([&] { drawn.value = atomicInc(job.wavefront.ticket, teams + gridDim.x - 1); });
+      team.once([&] { drawn.value = atomicInc(job.wavefront.ticket, count + gridDim.x - 1); });
       const uint32_t ticket = team.get(drawn, 0);
-      if (ticket >= teams) return;
-      Kernel::run(team, scratch[0], job, static_cast<int>(job.wavefront.order[ticket]));
+      if (ticket >= count) return;
+      Kernel::run(team, scratch[0], job, static_cast<int>(job.wavefront.order[1 + ticket]));
     }
   } else {
     const int slot = kTeamsPerBlock<Kernel> == 1 ? 0 : threadIdx.y;
@@ -48,8 +49,7 @@ int launch_on_gpu(void* stream, const void* jobs, int count) {
   std::copy_n(static_cast<const Job*>(jobs), count, batch.jobs);
   const int teams = Kernel::teams(batch.jobs[0]);
   dim3 grid(divide_up(teams, kTeamsPerBlock<Kernel>), count);
-  // Enough to have the next diagonals loaded and waiting. More would only take room from other kernels.
-  if constexpr (kIsWavefront<Kernel>) grid.x = std::min(teams, 3 * batch.jobs[0].wavefront.width);
+  if constexpr (kIsWavefront<Kernel>) grid.x = std::min(teams, batch.jobs[0].wavefront.crew);
   gpu_entry<Kernel><<<grid, dim3(kLanes, kTeamsPerBlock<Kernel>), 0, static_cast<cudaStream_t>(stream)>>>(batch, teams);
   return cudaGetLastError();
 }

@@ -67,6 +67,7 @@ FrameJob PictureCoder::job_for(const PicturePlan& plan, const SourceFrame& sourc
   job.qp_sum = source.qp_sum;
   job.effort = config_.effort;
   job.model = config_.tuning.model;
+  if (plan.type == SliceType::kP) job.effort.decide_passes = config_.effort.anchor_passes;
   if (plan.type == SliceType::kB) {
     const int scale = plan.predicted_from ? config_.tuning.b_lambda : config_.tuning.leaf_lambda;
     job.model.lambda = job.model.lambda * scale / 64;

@@ -24,6 +24,8 @@ Workspace make_workspace(runtime::Device& device, const Layout& layout) {
           device.allocate<Motion>(mbs),
           device.allocate<Survivors>(mbs),
           device.allocate<uint8_t>(mbs),
+          device.allocate<uint8_t>(round_up(layout.mb_count(), 16)),
+          device.allocate<uint32_t>(1 + mbs),
           device.allocate<MbState>(mbs),
           device.allocate<IntraModes>(mbs),
           device.allocate<Coefficients>(mbs),
@@ -35,7 +37,7 @@ Workspace make_workspace(runtime::Device& device, const Layout& layout) {
 
 // A macroblock needs its top right neighbour, so a diagonal steps two to the left for each row.
 std::vector<uint32_t> diagonal_order(const Layout& layout) {
-  std::vector<uint32_t> order;
+  std::vector<uint32_t> order{static_cast<uint32_t>(layout.mb_count())};
   for (int diagonal = 0; diagonal < layout.mb_width + 2 * layout.mb_height; ++diagonal) {
     for (int y = 0; y < layout.mb_height; ++y) {
       if (const int mb = mb_at(layout, diagonal - 2 * y, y); mb >= 0) order.push_back(mb);
@@ -52,12 +54,13 @@ StageQueue::StageQueue(runtime::Device& device, const Layout& layout, int batch,
   const std::vector<uint32_t> host_order = diagonal_order(layout);
   auto* order = device.allocate<uint32_t>(host_order.size());
   stream_->upload(order, host_order.data(), host_order.size() * sizeof *order);
+  // Enough to have the next diagonals loaded and waiting. More would only take room from other kernels.
+  const int crew = 3 * std::min(layout.mb_height, divide_up(layout.mb_width, 2));
   for (int i = 0; i < batch; ++i) {
     workspaces_.push_back(make_workspace(device, layout));
     const size_t slots = host_order.size() * Wavefront::kSlots;
-    const Wavefront& wavefront =
-        wavefronts_.emplace_back(Wavefront{order, device.allocate<uint32_t>(1), device.allocate<uint64_t>(slots), 0,
-                                           std::min(layout.mb_height, divide_up(layout.mb_width, 2))});
+    const Wavefront& wavefront = wavefronts_.emplace_back(
+        Wavefront{order, device.allocate<uint32_t>(1), device.allocate<uint64_t>(slots), 0, crew});
     stream_->clear(wavefront.ticket, sizeof *wavefront.ticket);
     stream_->clear(wavefront.mail, slots * sizeof *wavefront.mail);
   }
@@ -84,12 +87,19 @@ void StageQueue::choose_motion(std::span<FrameJob> jobs) {
     for (FrameJob& job : jobs) job.first_pass = pass == 0;
     run_pass<Search>(jobs);
   }
-  for (int pass = 0; pass < effort.decide_passes; ++pass) {
+  const int passes = effort.decide_passes;
+  for (int pass = 0; pass < passes; ++pass) {
+    for (FrameJob& job : jobs) {
+      job.first_pass = pass == 0;
+      job.last_pass = false;
+    }
     run_pass<Decide>(jobs);
-    if (pass + 1 == effort.decide_passes) stream_->launch<ProbeIntra>(jobs);
+    if (pass == 0) stream_->launch<ProbeIntra>(jobs);
     for (int settle = 0; settle < effort.settle_passes; ++settle) run_pass<PreSettle>(jobs);
-    if (pass + 1 < effort.decide_passes && !effort.settle_each_pass) continue;
-    for (FrameJob& job : jobs) std::swap(job.work.motion, job.work.estimate);
+    for (FrameJob& job : jobs) {
+      std::swap(job.work.motion, job.work.estimate);
+      job.last_pass = pass + 1 == passes;
+    }
     run_wavefront<Settle>(jobs);
   }
 }
@@ -103,7 +113,12 @@ void StageQueue::code(std::span<FrameJob> jobs) {
     stream_->launch<ProbeIntra>(jobs);
   } else {
     choose_motion(jobs);
+    stream_->launch<OrderIntra>(jobs);
     stream_->launch<CodeInter>(jobs);
+    for (FrameJob& job : jobs) {
+      job.wavefront.order = job.work.intra_order;
+      if (job.type == SliceType::kP) job.wavefront.crew *= 3;
+    }
   }
   run_wavefront<CodeIntra>(jobs);
 }

@@ -1,5 +1,4 @@
 // Codes the intra macroblocks from their true neighbours. Each waits only for neighbours that are intra too.
-// As the last kernel that every picture runs before packing, it also starts the picture's record.
 #pragma once
 
 #include "cuda/kernels/h264/commit.h"
@@ -7,15 +6,57 @@
 
 namespace warpenc::h264 {
 
+// Lists an inter picture's intra macroblocks by the time at which they can start. In diagonal order, the few teams of
+// a wavefront would all be stuck in one chain while others could run. A team takes one start time.
+struct OrderIntra {
+  static constexpr const char* kName = "order intra";
+  using Job = FrameJob;
+  using Scratch = NoScratch;
+
+  static constexpr int teams(const Job& job) { return job.effort.intra_chain; }
+
+  // Calls visit(macroblock, start time) for a 32nd of the intra macroblocks.
+  static WARPENC_FN void scan(const Job& job, int lane, const auto& visit) {
+    for (int first = 16 * lane; first < job.layout.mb_count(); first += 16 * kLanes) {
+      const auto starts = load<Block4>(job.work.intra_starts + first);
+      WARPENC_UNROLL
+      for (int word = 0; word < 4; ++word) {
+        for (int i = 0; i < 4 && starts.row[word] != splat(kNotIntra); ++i) {
+          if (first + 4 * word + i < job.layout.mb_count()) visit(first + 4 * word + i, byte_of(starts.row[word], i));
+        }
+      }
+    }
+  }
+
+  static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int start) {
+    Lanes<int> places{};
+    const int earlier = team.sum([&](int lane) {
+      int count = 0;
+      scan(job, lane, [&](int /*mb*/, int time) {
+        count += time < start;
+        places[lane] += time == start;
+      });
+      return count;
+    });
+    const int own = team.sum([&](int lane) { return places[lane]; });
+    if (start + 1 == teams(job)) team.once([&] { job.work.intra_order[0] = earlier + own; });
+    if (own == 0) return;
+    team.prefix_sum(places, kLanes);
+    team.each([&](int lane) {
+      scan(job, lane, [&](int mb, int time) {
+        if (time == start) job.work.intra_order[1 + earlier + places[lane]++] = mb;
+      });
+    });
+  }
+};
+
 struct CodeIntra : MbKernel {
   static constexpr const char* kName = "code intra";
   static constexpr bool kWavefront = true;
   using Scratch = IntraScratch;
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
-    if (index == 0) team.once([&] { store(job.records, PictureRecord{0, *job.qp_sum, {}}); });
-    const int types = job.work.plans[index] & kPlanAnyIntra;
-    if (types == 0) return;
+    const int types = job.work.plans[index];
     const MbPlace mb = place_of(job.layout, index);
     load_mb(team, job.layout, job.source, mb, scratch.source);
     team.wait(job.wavefront, [&](int lane) {

@@ -34,7 +34,7 @@ struct CostModel {
   int chroma_dc = 24;
   int chroma_ac = 48;
   int residual = 24;   // What a macroblock pays for having any.
-  int quiet_ssd = 48;  // An 8x8 block with less squared error, in 16ths of a squared step, is not transformed.
+  int quiet_ssd = 12;  // An 8x8 block with less squared error, in 16ths of a squared step, is not transformed.
 
   // Macroblock types, with the skip flag and an empty coded block pattern.
   int skip = 6;
@@ -52,7 +52,8 @@ struct CostModel {
   int predicted_mode = 12;
   int other_mode = 64;
   int chroma_mode = 24;
-  int probe_bias = 68;  // Intra looks cheaper from the source's neighbours than it is, by this many 64ths.
+  int further_error = 64;
+  int probe_bias = 76;  // Intra looks cheaper from the source's neighbours than it is, by this many 64ths.
 };
 
 constexpr int with_margin(int cost, int margin) { return (cost >> 6) * margin; }

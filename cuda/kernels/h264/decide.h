@@ -32,6 +32,12 @@ struct Decide : MbKernel {
     });
   }
 
+  // A later pass starts from the survivors of the one before, priced against the neighbours as they settled.
+  static WARPENC_FN void resume(auto& team, Scratch& scratch, const Job& job, int index) {
+    copy_words(team, scratch.survivors, job.work.survivors[index]);
+    price_survivors(team, job, scratch.proposals.neighbours, scratch.survivors, scratch.totals);
+  }
+
   static WARPENC_FN bool has_survived(auto& team, const Scratch& scratch, const Motion& motion) {
     const uint32_t differs = team.ballot([&](int lane) {
       return scratch.survivors.motion[lane >> 3].mv[(lane >> 2) & 1][lane & 3] != motion.mv[(lane >> 2) & 1][lane & 3];
@@ -56,8 +62,11 @@ struct Decide : MbKernel {
     });
   }
 
-  // From the prediction that `measure` left.
   static WARPENC_FN int inferred_satd(auto& team, Scratch& scratch, const Matcher& matcher) {
+    // The first pass has just measured it.
+    if (!matcher.job.first_pass) {
+      predict_inter(team, matcher.job, matcher.mb, scratch.proposals.neighbours.inferred, scratch.prediction);
+    }
     auto sums =
         team.map([&](int lane) { return lane < 16 ? satd(matcher.source[lane], scratch.prediction.block[lane]) : 0; });
     const int total = team.sum([&](int lane) { return sums[lane]; });
@@ -74,7 +83,9 @@ struct Decide : MbKernel {
     const bool coded = (total & 1) != 0;
     const Effort& effort = job.effort;
     if (round == 1 && !effort.partitions) return true;
-    const int threshold = round == 0 ? (coded ? 0 : effort.still_threshold)
+    const int threshold = round == 0 ? (coded            ? 0
+                                        : job.first_pass ? effort.still_threshold
+                                                         : effort.revisit_threshold)
                           : coded    ? effort.partition_threshold
                                      : effort.uncoded_partition_threshold;
     return total < 16 * job.model.lambda * threshold;
@@ -89,6 +100,7 @@ struct Decide : MbKernel {
     load_mb(team, job.layout, job.source, mb, scratch.source);
     load_neighbours(team, job, job.work.estimate, mb, colocated_still(job, mb), proposals.neighbours);
     start(team, scratch);
+    if (!job.first_pass) resume(team, scratch, job, index);
 
     int best_satd = kHugeCost;
     WARPENC_NO_UNROLL
@@ -106,8 +118,8 @@ struct Decide : MbKernel {
         if (proposals.costs[i] > limit || has_survived(team, scratch, proposals.motion[i])) continue;
         measure(team, scratch, coder, mb, proposals.motion[i], team.get(headers, 8 * i));
       }
-      if (round == 0) best_satd = inferred_satd(team, scratch, matcher);
       if (round < 2 && is_good_enough(scratch, job, round)) break;
+      if (round == 0) best_satd = inferred_satd(team, scratch, matcher);
       if (round == 2 && proposals.costs[0] - matcher.lambda * (type_bits(job, kQuarters) - type_bits(job, kRows)) >
                             with_margin(earlier_satd, job.effort.split_margin)) {
         break;
@@ -116,13 +128,19 @@ struct Decide : MbKernel {
 
     const int best = ranked(scratch.totals, 1);
     team.once([&] {
+      if (!job.first_pass) return;
       scratch.survivors.best_cost = scratch.totals[best];
-      scratch.survivors.best_satd = best_satd;
+      scratch.survivors.best_satd = best_satd < kHugeCost ? best_satd : 0;
       scratch.survivors.intra_cost = kHugeCost;
       scratch.survivors.intra_types = 0;
     });
     copy_words(team, job.work.survivors[index], scratch.survivors);
-    copy_words(team, job.work.motion[index], scratch.survivors.motion[best]);
+    // Until the intra costs are weighed again, an intra macroblock stays one.
+    const bool intra = !job.first_pass && (job.work.plans[index] & kPlanAnyIntra) != 0;
+    team.each(8, [&](int i) {
+      job.work.motion[index].mv[i >> 2][i & 3] =
+          intra ? Mv::unused() : scratch.survivors.motion[best].mv[i >> 2][i & 3];
+    });
   }
 };
 

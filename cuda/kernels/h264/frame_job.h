@@ -49,6 +49,8 @@ WARPENC_FN int ranked(const int* costs, int sign) {
 enum MbPlan : uint8_t { kPlanUncoded = 0, kPlanIntra4x4 = 1, kPlanIntra8x8 = 2, kPlanIntra16x16 = 4, kPlanCoded = 8 };
 inline constexpr int kPlanAnyIntra = kPlanIntra4x4 | kPlanIntra8x8 | kPlanIntra16x16;
 
+inline constexpr int kNotIntra = 255;
+
 // What was coded. Every inter macroblock is kInter16x16 here.
 struct alignas(8) MbState {
   MbType type;
@@ -83,6 +85,8 @@ struct Workspace {
   Motion* estimate;  // The neighbours as a parallel pass sees them: the pass before it wrote this.
   Survivors* survivors;
   uint8_t* plans;
+  uint8_t* intra_starts;  // When intra coding can start on it, or kNotIntra. Padded to 16 bytes.
+  uint32_t* intra_order;
   MbState* states;
   IntraModes* intra_modes;
   Coefficients* levels;
@@ -104,7 +108,8 @@ struct FrameJob {
   bool cabac;
   bool transform_8x8;
   bool deblock;
-  bool first_pass;
+  bool first_pass;  // Of a kernel that runs more than once.
+  bool last_pass;
   int8_t alpha_offset;  // FilterOffsetA
   int8_t beta_offset;
   int8_t chroma_qp_offset;

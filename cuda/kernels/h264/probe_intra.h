@@ -11,6 +11,8 @@ struct ProbeIntra : MbKernel {
   using Scratch = IntraScratch;
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
+    // Every picture runs this kernel, so it also starts the picture's record.
+    if (index == 0) team.once([&] { store(job.records, PictureRecord{0, *job.qp_sum, {}}); });
     const CostModel& model = job.model;
     const bool inter = job.type != SliceType::kI;
     Survivors& survivors = job.work.survivors[index];

@@ -38,18 +38,17 @@ struct SettleKernel : MbKernel {
     Header header;
   };
 
-  // Only a prediction that comes near the best survivor's can win with a residual.
-  static WARPENC_FN bool may_win_coded(const Scratch& scratch, const FrameJob& job, int uncoded, const Header& header) {
-    const int best = ranked(scratch.totals, 1);
-    const ResidualCosts& rival = scratch.survivors.costs[best];
+  // Whether a prediction comes near enough to the best survivor's to win with a residual.
+  static WARPENC_FN bool may_win_coded(const FrameJob& job, const ResidualCosts& rival, int rival_total, int uncoded,
+                                       const Header& header) {
     const int body = lesser(rival.coded, rival.uncoded);
-    const int saving = scratch.totals[best] - body - job.model.lambda * header.bits;
-    return rival.coded < kHugeCost &&
-           uncoded - rival.uncoded < with_margin(2 * saving + (rival.uncoded - body) / 4, job.effort.settle_margin);
+    const int saving = rival_total - body - job.model.lambda * header.bits;
+    return uncoded - rival.uncoded < 2 * saving + (rival.uncoded - body) / 4;
   }
 
   // Puts the inferred motion in the worst survivor's place.
-  static WARPENC_FN Inferred try_inferred(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb) {
+  static WARPENC_FN Inferred try_inferred(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb,
+                                          bool hurry) {
     const FrameJob& job = coder.job;
     const Motion& inferred = scratch.neighbours.inferred;
     predict_inter(team, job, mb, inferred, scratch.prediction);
@@ -57,26 +56,28 @@ struct SettleKernel : MbKernel {
     // P_Skip's vector is nearly always the predicted one.
     const Header header{job.type == SliceType::kB ? job.model.direct : job.model.whole + 2 * difference_bits(0), true};
     ResidualCosts costs{kHugeCost, error.luma + error.chroma};
-    if (may_win_coded(scratch, job, costs.uncoded, header))
-      costs = measure_residual(team, coder, scratch.prediction, error);
+    const int best = ranked(scratch.totals, 1);
+    const ResidualCosts rival = scratch.survivors.costs[best];
+    if (rival.coded < kHugeCost && may_win_coded(job, rival, scratch.totals[best], costs.uncoded, header)) {
+      // In a hurry, assume that the rival's residual serves, and that the further error stays.
+      const int guess = rival.coded + with_margin(greater(costs.uncoded - rival.uncoded, 0), job.model.further_error);
+      costs = hurry ? ResidualCosts{guess, costs.uncoded} : measure_residual(team, coder, scratch.prediction, error);
+    }
     const int worst = ranked(scratch.totals, -1);
     team.each(8, [&](int i) {
       scratch.survivors.motion[worst].mv[i >> 2][i & 3] = inferred.mv[i >> 2][i & 3];
       if (i == 0) scratch.survivors.costs[worst] = costs;
     });
-    if (!kInOrder) copy_words(team, job.work.survivors[mb.index], scratch.survivors);
+
     return {worst, header};
   }
 
   // Prices the survivors against the scratch's neighbours.
-  static WARPENC_FN Inferred price(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb) {
-    const auto headers = headers_of(team, coder.job, scratch.neighbours, scratch.survivors.motion);
-    team.each([&](int lane) {
-      if (lane % 8 != 0) return;
-      scratch.totals[lane / 8] = total_cost(coder.job.model, headers[lane], scratch.survivors.costs[lane / 8]);
-    });
+  static WARPENC_FN Inferred price(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb,
+                                   bool hurry) {
+    const auto headers = price_survivors(team, coder.job, scratch.neighbours, scratch.survivors, scratch.totals);
     const uint32_t inferred = team.ballot([&](int lane) { return headers[lane].inferred; });
-    if (inferred == 0) return try_inferred(team, scratch, coder, mb);
+    if (inferred == 0) return try_inferred(team, scratch, coder, mb, hurry);
     return {lowest_bit(inferred) / 8, team.get(headers, lowest_bit(inferred))};
   }
 
@@ -121,7 +122,7 @@ struct SettleKernel : MbKernel {
     Inferred inferred{};
     WARPENC_NO_UNROLL
     for (bool estimated = true;; estimated = false) {
-      inferred = price(team, scratch, coder, mb);
+      inferred = price(team, scratch, coder, mb, !estimated && job.effort.hurry);
       if (!kInOrder || !estimated || !hear_neighbours(team, scratch, job, mb, still, heard)) break;
     }
     team.once([&] {
@@ -139,8 +140,11 @@ struct SettleKernel : MbKernel {
       const Mv mv = intra ? Mv::unused() : survivors.motion[best].mv[i >> 2][i & 3];
       if (kInOrder) team.send(job.wavefront, 8 * index + i, i == 0 ? note.word() : mv.bits);
       job.work.motion[index].mv[i >> 2][i & 3] = mv;
-      if (i == 0) job.work.plans[index] = static_cast<uint8_t>(intra ? types : coded ? kPlanCoded : kPlanUncoded);
+      if (i > 0) return;
+      job.work.plans[index] = static_cast<uint8_t>(intra ? types : coded ? kPlanCoded : kPlanUncoded);
+      job.work.intra_starts[index] = static_cast<uint8_t>(intra ? heard.intra_chain : kNotIntra);
     });
+    if (!job.last_pass) copy_words(team, job.work.survivors[index], survivors);
   }
 };
 

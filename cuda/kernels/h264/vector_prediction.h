@@ -189,4 +189,13 @@ WARPENC_FN int total_cost(const CostModel& model, const Header& header, const Re
   return lesser(uncoded & ~1, (costs.coded + model.lambda * header.bits) | 1);
 }
 
+WARPENC_FN Lanes<Header> price_survivors(auto& team, const FrameJob& job, const Neighbours& neighbours,
+                                         const Survivors& survivors, int* totals) {
+  const auto headers = headers_of(team, job, neighbours, survivors.motion);
+  team.each([&](int lane) {
+    if (lane % 8 == 0) totals[lane / 8] = total_cost(job.model, headers[lane], survivors.costs[lane / 8]);
+  });
+  return headers;
+}
+
 }  // namespace warpenc::h264
