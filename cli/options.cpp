@@ -47,7 +47,7 @@ void add_setting(CLI::App& app, const warpenc_setting_info& info, Settings& sett
   }
   const std::string help = fmt::format("{}\nvalues: {}\ndefault: {}", info.help, info.values, info.default_value);
   app.add_option_function<std::string>("--" + key, set, help)->type_name("VALUE")->trigger_on_parse()->group(kGroup);
-  if (std::string_view(info.values).starts_with(kSwitchValues)) {
+  if (const std::string_view values = info.values; values.starts_with(kSwitchValues) || values.ends_with("or off")) {
     CLI::Option* off = app.add_flag_callback(
         "--no-" + key, [set] { set("off"); }, fmt::format("The same as --{} off", key));
     off->disable_flag_override()->trigger_on_parse()->group(kGroup);

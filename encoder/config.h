@@ -67,6 +67,7 @@ struct Config {
   bool propagate = true;        // Lower the QP of blocks that later frames lean on.
 
   bool temporal_filter = true;
+  bool keep_grain = false;  // Noise is part of the picture, and worth bits.
 
   Effort effort;
   Tuning tuning;

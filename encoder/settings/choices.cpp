@@ -96,6 +96,7 @@ void Choices::check_contradictions(const Config& config) const {
   if (config.bframes > 0) contradict("tune", "bframes");
   if (config.lookahead > 0) contradict("tune", "rc-lookahead");
   if (config.propagate) contradict("tune", "mbtree");
+  if (config.temporal_filter) contradict("tune", "temporal-filter");
 }
 
 void Choices::contradict(const std::string& key, const std::string& other) const {

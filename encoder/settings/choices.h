@@ -24,7 +24,8 @@ class Choices {
   void check_contradictions(const Config& config) const;
   [[noreturn]] void contradict(const std::string& key, const std::string& other) const;
 
-  std::map<std::string, std::string, std::less<>> values_{{"preset", "medium"}};
+  // These defaults are worked out by their keys; the rest stand in Config.
+  std::map<std::string, std::string, std::less<>> values_{{"preset", "medium"}, {"min-keyint", "auto"}};
 };
 
 }  // namespace warpenc::settings

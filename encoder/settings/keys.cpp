@@ -5,6 +5,7 @@
 #include "encoder/effort.h"
 #include "encoder/h264/level.h"
 #include "encoder/settings/colour.h"
+#include "encoder/settings/tunes.h"
 #include "encoder/settings/value.h"
 
 namespace warpenc::settings {
@@ -15,6 +16,7 @@ using Text = std::string_view;
 constexpr int kInfiniteKeyint = 1 << 30;
 constexpr int kMaxBframes = 15;  // A group, with its anchor, is at most 16 frames.
 constexpr int kMaxAspectTerm = 65535;
+constexpr int kMaxChromaQpOffset = 12;  // Clause 7.4.2.2.
 constexpr const char* kLossless = "asks for lossless coding, which is not supported";
 
 void set_fps(Text text, Config& config) {
@@ -41,30 +43,6 @@ void set_preset(Text text, Config& config) {
   // clang-format on
 }
 
-void tune_for_zero_latency(Config& config) {
-  config.zero_latency = true;
-  config.bframes = 0;
-  config.lookahead = 0;
-  config.propagate = false;
-}
-
-void set_tune(Text text, Config& config) {
-  if (equal_ignoring_case(text, "none")) return;
-  bool has_metric = false;
-  for (bool more = true; more;) {
-    const auto parts = split(text, ",+");
-    const Text name = parts ? parts->first : text;
-    if (equal_ignoring_case(name, "zerolatency")) {
-      tune_for_zero_latency(config);
-    } else {
-      config.aq_strength_q8 = read_name<int>(name, {{"psnr", 0}, {"ssim", 1 << 8}});
-      if (std::exchange(has_metric, true)) throw BadValue("names more than one metric");
-    }
-    more = parts.has_value();
-    if (parts) text = parts->second;
-  }
-}
-
 void set_crf(Text text, Config& config) {
   if (const Rational crf = read_decimal(text); crf.num < crf.den) throw BadValue(kLossless);
   config.crf_q8 = read_q8(text, 1, 51);
@@ -73,6 +51,19 @@ void set_crf(Text text, Config& config) {
 void set_qp(Text text, Config& config) {
   config.qp = read_integer(text, 0, 51);
   if (config.qp == 0) throw BadValue(kLossless);
+}
+
+// Comes after "fps" and "keyint".
+void set_min_keyint(Text text, Config& config) {
+  int64_t frames = read_integer(text, 0, kInfiniteKeyint, {{"auto", 0}});
+  if (frames == 0) frames = std::min<int64_t>(config.keyint / 10, config.fps.num / config.fps.den);
+  config.min_keyint = static_cast<int>(std::clamp<int64_t>(frames, 1, config.keyint / 2 + 1));
+}
+
+// Relative to the encoder's own offset, so that 0 changes nothing and a value carries over from x264.
+void set_chroma_qp_offset(Text text, Config& config) {
+  const int sum = config.chroma_qp_offset + read_integer(text, -kMaxChromaQpOffset, kMaxChromaQpOffset);
+  config.chroma_qp_offset = std::clamp(sum, -kMaxChromaQpOffset, kMaxChromaQpOffset);
 }
 
 // As in x264, a lone number is both offsets, so "0" leaves the filter on.
@@ -149,14 +140,20 @@ constexpr Key kKeys[] = {
     {{"preset", "ultrafast, superfast, veryfast, faster, fast, medium, slow, slower, veryslow, placebo", "medium",
       "Trades speed for compression", kChoice},
      set_preset},
-    {{"tune", "none, psnr, ssim, zerolatency, or a metric and zerolatency joined by a comma", "none",
-      "Suits the defaults to a metric or to live use", kChoice},
-     set_tune},
+    {{"tune",
+      "none, or any of fastdecode, zerolatency and one of film, animation, grain, stillimage, psnr, ssim, joined by "
+      "commas",
+      "none", "Suits the defaults to a kind of picture, a metric, a weak decoder or live use", kChoice},
+     apply_tunes},
 
     {{"crf", "1 to 51", "23", "Constant quality, with fractions; lower is better", kChoice}, set_crf},
     {{"qp", "1 to 51", "unset", "Constant QP of P-frames, in place of crf", kChoice}, set_qp},
     {{"aq-strength", "0 to 3", "1", "How far flat blocks get a lower QP than busy ones; 0 is off", kChoice},
      [](Text text, Config& config) { config.aq_strength_q8 = read_q8(text, 0, 3); }},
+    {{"chroma-qp-offset", "-12 to 12", "0", "Raises the QP of chroma against that of luma", kChoice},
+     set_chroma_qp_offset},
+    {{"temporal-filter", kSwitch, kByPreset, "Takes noise out of the frames that others are predicted from", kChoice},
+     [](Text text, Config& config) { config.temporal_filter = read_switch(text); }},
     {{"mbtree", kSwitch, kByPreset, "Lowers the QP of blocks that later frames are predicted from", kChoice},
      [](Text text, Config& config) { config.propagate = read_switch(text); }},
     {{"rc-lookahead", "0 to 250", kByPreset, "Frames that mbtree looks ahead", kChoice},
@@ -165,10 +162,22 @@ constexpr Key kKeys[] = {
      [](Text text, Config& config) {
        config.keyint = read_integer(text, 1, kInfiniteKeyint, {{"infinite", kInfiniteKeyint}});
      }},
+    {{"min-keyint", "0 to 1073741824, or auto", "auto", "Fewest frames from a keyframe to one at a scene cut", kChoice},
+     set_min_keyint},
+    {{"scenecut", "0 to 100, or off", "40", "How readily a change of scene gets an I-frame", kChoice},
+     [](Text text, Config& config) {
+       config.scenecut = read_integer(text, 0, 100, {{"off", 0}});
+     }},
     {{"bframes", "0 to 16", kByPreset, "Most B-frames in a row", kChoice},
      [](Text text, Config& config) { config.bframes = std::min(read_integer(text, 0, 16), kMaxBframes); }},
+    {{"b-adapt", "0 to 2", kByPreset, "Above 0, uses fewer B-frames where they do not pay", kChoice},
+     [](Text text, Config& config) { config.adaptive_groups = read_integer(text, 0, 2) > 0; }},
     {{"ref", "1 to 16", kByPreset, "Most reference frames to search in one direction", kChoice},
      [](Text text, Config& config) { config.refs = std::min(read_integer(text, 1, 16), kMaxRefs); }},
+    {{"weightp", "0 to 2", kByPreset, "Above 0, weights the prediction of P-frames in fades", kChoice},
+     [](Text text, Config& config) { config.weighted_p = read_integer(text, 0, 2) > 0; }},
+    {{"weightb", kSwitch, kByPreset, "Weights the two predictions of a B-frame by their distance", kChoice},
+     [](Text text, Config& config) { config.weighted_b = read_switch(text); }},
     {{"cabac", kSwitch, kByPreset, "Arithmetic coding; off uses CAVLC", kChoice},
      [](Text text, Config& config) { config.cabac = read_switch(text); }},
     {{"8x8dct", kSwitch, kByPreset, "The 8x8 transform and 8x8 intra prediction", kChoice},

@@ -67,7 +67,7 @@ TEST_F(CliOptions, EveryPresetAndTuneGivesAStream) {
        {"ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow", "placebo"}) {
     EXPECT_EQ(play_with({"--preset", preset, "--frames", "3"}).pictures.size(), 3U) << preset;
   }
-  for (const char* tune : {"psnr", "ssim", "zerolatency"}) {
+  for (const char* tune : {"psnr", "ssim", "zerolatency", "animation", "film,fastdecode"}) {
     EXPECT_EQ(play_with({"--tune", tune, "--frames", "3"}).pictures.size(), 3U) << tune;
   }
 }
@@ -99,6 +99,8 @@ TEST_F(CliOptions, SwitchesTakeX264sFormsAndTheLastWins) {
   EXPECT_EQ(bytes_with({"--no-cabac", "--cabac"}), plain);
   EXPECT_NE(bytes_with({"--no-8x8dct"}), plain);
   EXPECT_EQ(bytes_with({"--deblock", "-1:-1", "--no-deblock"}), bytes_with({"--deblock", "off"}));
+  EXPECT_EQ(bytes_with({"--scenecut", "100", "--no-scenecut"}), bytes_with({"--scenecut", "0"}));
+  EXPECT_NE(bytes_with({"--chroma-qp-offset", "-3"}), plain);
   EXPECT_EQ(bytes_with({"--crf", "40", "--crf", "23"}), plain);
 }
 

@@ -289,7 +289,8 @@ TEST(AccessUnit, StartsAnIdrWithParameterSetsThatIgnoreQuality) {
 }
 
 TEST(AccessUnit, RefusesWeightsThatThePpsDoesNotAllow) {
-  const Config config = small_config();
+  Config config = small_config();
+  config.weighted_p = false;
   GroupPlanner planner(config);
   planner.plan_idr();
   const SliceChoices choices{.weights = {PredictionWeights{}}};

@@ -82,7 +82,7 @@ TEST(Settings, EveryKeyRefusesJunkAndNamesWhatIsAllowed) {
 }
 
 TEST(Settings, TheRangesInTheHelpAreTrue) {
-  const std::regex range("^([0-9]+) to ([0-9]+)");
+  const std::regex range("^(-?[0-9]+) to ([0-9]+)");
   int ranges = 0;
   for (const Key& key : keys()) {
     std::cmatch match;
@@ -171,11 +171,75 @@ TEST(Settings, Tunes) {
   EXPECT_EQ(live.bframes, 0);
   EXPECT_EQ(live.lookahead, 0);
   EXPECT_FALSE(live.propagate);
+  EXPECT_FALSE(live.temporal_filter);
   EXPECT_EQ(live.aq_strength_q8, 0);
 }
 
+TEST(Settings, TunesForKindsOfPicture) {
+  const auto tuned = [](const char* tune) {
+    const Config config = resolve({{"tune", tune}});
+    return std::tuple(config.deblock_alpha, config.deblock_beta, config.aq_strength_q8, config.keep_grain);
+  };
+  EXPECT_EQ(tuned("none"), std::tuple(0, 0, 256, false));
+  EXPECT_EQ(tuned("film"), std::tuple(-1, -1, 256, false));
+  EXPECT_EQ(tuned("animation"), std::tuple(1, 1, 154, false));
+  EXPECT_EQ(tuned("grain"), std::tuple(-2, -2, 128, true));
+  EXPECT_EQ(tuned("StillImage"), std::tuple(-3, -3, 307, false));
+  EXPECT_GT(resolve({{"tune", "animation"}}).refs, resolve({}).refs);
+  EXPECT_LE(resolve({{"tune", "animation"}, {"preset", "placebo"}}).refs, kMaxRefs);
+  EXPECT_FALSE(resolve({{"tune", "grain"}}).temporal_filter);
+  EXPECT_TRUE(resolve({{"tune", "grain"}, {"temporal-filter", "on"}}).temporal_filter);
+  EXPECT_EQ(resolve({{"tune", "film"}, {"deblock", "2:3"}}).deblock_beta, 3);
+}
+
+TEST(Settings, TunesJoin) {
+  for (const char* tunes : {"film,fastdecode,zerolatency", "zerolatency+fastdecode+film"}) {
+    const Config config = resolve({{"tune", tunes}});
+    EXPECT_FALSE(config.cabac || config.deblock || config.weighted_p || config.weighted_b) << tunes;
+    EXPECT_TRUE(config.zero_latency) << tunes;
+    EXPECT_EQ(config.deblock_alpha, -1) << tunes;
+  }
+  for (const char* tunes : {"film,grain", "animation,psnr", "ssim,fastdecode,stillimage"}) {
+    EXPECT_PRED_FORMAT2(IsSubstring, "more than one", refusal({{"tune", tunes}}));
+  }
+}
+
+TEST(Settings, MinKeyint) {
+  EXPECT_EQ(resolve({}).min_keyint, 25);
+  EXPECT_EQ(resolve({{"fps", "24000/1001"}}).min_keyint, 23);
+  EXPECT_EQ(resolve({{"keyint", "60"}, {"min-keyint", "0"}}).min_keyint, 6);
+  EXPECT_EQ(resolve({{"keyint", "infinite"}, {"fps", "60"}}).min_keyint, 60);
+  EXPECT_EQ(resolve({{"keyint", "5"}}).min_keyint, 1);
+  EXPECT_EQ(resolve({{"fps", "0.5"}}).min_keyint, 1);
+  EXPECT_EQ(resolve({{"min-keyint", "100"}}).min_keyint, 100);
+  EXPECT_EQ(resolve({{"min-keyint", "60"}, {"keyint", "60"}}).min_keyint, 31);
+}
+
+TEST(Settings, ChromaOffsetAddsToTheEncodersOwn) {
+  const auto offset = [](const char* text) { return resolve({{"chroma-qp-offset", text}}).chroma_qp_offset; };
+  EXPECT_EQ(resolve({}).chroma_qp_offset, -2);
+  EXPECT_EQ(offset("0"), -2);
+  EXPECT_EQ(offset("12"), 10);
+  EXPECT_EQ(offset("-12"), -12);
+}
+
+TEST(Settings, ToolsTurnOnAndOff) {
+  EXPECT_EQ(resolve({{"scenecut", "70"}}).scenecut, 70);
+  EXPECT_EQ(resolve({{"scenecut", "off"}}).scenecut, 0);
+  for (const auto& [key, field] : {std::pair{"b-adapt", &Config::adaptive_groups},
+                                   {"weightp", &Config::weighted_p},
+                                   {"weightb", &Config::weighted_b},
+                                   {"temporal-filter", &Config::temporal_filter}}) {
+    EXPECT_FALSE(resolve({{key, "0"}}).*field) << key;
+    EXPECT_TRUE(resolve({{key, "1"}}).*field) << key;
+  }
+  EXPECT_TRUE(resolve({{"b-adapt", "2"}}).adaptive_groups);
+  EXPECT_TRUE(resolve({{"weightp", "2"}}).weighted_p);
+  EXPECT_FALSE(resolve({{"weightp", "2"}, {"profile", "baseline"}}).weighted_p);
+}
+
 TEST(Settings, ZeroLatencyCannotBeTakenBack) {
-  for (const char* key : {"bframes", "rc-lookahead", "mbtree"}) {
+  for (const char* key : {"bframes", "rc-lookahead", "mbtree", "temporal-filter"}) {
     EXPECT_PRED_FORMAT2(IsSubstring, std::string("tune \"zerolatency\" and ") + key,
                         refusal({{"tune", "zerolatency"}, {key, "1"}}));
     EXPECT_EQ(refusal({{"tune", "zerolatency"}, {key, "0"}}), "accepted");

@@ -1,0 +1,84 @@
+#include "encoder/settings/tunes.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "encoder/settings/value.h"
+
+namespace warpenc::settings {
+namespace {
+
+using Tune = void (*)(Config& config);
+
+constexpr int tenths_q8(int tenths) { return (tenths * 256 + 5) / 10; }
+
+// Leaves the switch alone, so that "fastdecode" holds wherever it stands in the list.
+void set_deblock_strength(Config& config, int offset) { config.deblock_alpha = config.deblock_beta = offset; }
+
+void film(Config& config) { set_deblock_strength(config, -1); }
+
+// Flat areas have no detail for deblocking to lose, and drawings come back some frames later.
+void animation(Config& config) {
+  set_deblock_strength(config, 1);
+  config.aq_strength_q8 = tenths_q8(6);
+  config.refs = std::min(2 * config.refs, kMaxRefs);
+}
+
+void grain(Config& config) {
+  set_deblock_strength(config, -2);
+  config.aq_strength_q8 = tenths_q8(5);
+  config.temporal_filter = false;
+  config.keep_grain = true;
+}
+
+void still_image(Config& config) {
+  set_deblock_strength(config, -3);
+  config.aq_strength_q8 = tenths_q8(12);
+}
+
+void psnr(Config& config) { config.aq_strength_q8 = 0; }
+
+void ssim(Config& config) { config.aq_strength_q8 = tenths_q8(10); }
+
+void fast_decode(Config& config) {
+  config.cabac = false;
+  config.deblock = false;
+  config.weighted_p = false;
+  config.weighted_b = false;
+}
+
+// Each of these tools waits for later frames.
+void zero_latency(Config& config) {
+  config.zero_latency = true;
+  config.bframes = 0;
+  config.lookahead = 0;
+  config.propagate = false;
+  config.temporal_filter = false;
+}
+
+}  // namespace
+
+void apply_tunes(std::string_view text, Config& config) {
+  if (equal_ignoring_case(text, "none")) return;
+  bool has_look = false;
+  for (bool more = true; more;) {
+    const auto parts = split(text, ",+");
+    const std::string_view name = parts ? parts->first : text;
+    if (const auto use = find_name<Tune>(name, {{"fastdecode", fast_decode}, {"zerolatency", zero_latency}})) {
+      (*use)(config);
+    } else {
+      const Tune look = read_name<Tune>(name, {{"film", film},
+                                               {"animation", animation},
+                                               {"grain", grain},
+                                               {"stillimage", still_image},
+                                               {"psnr", psnr},
+                                               {"ssim", ssim}});
+      if (std::exchange(has_look, true)) throw BadValue("names more than one kind of picture or metric");
+      look(config);
+    }
+    more = parts.has_value();
+    if (parts) text = parts->second;
+  }
+}
+
+}  // namespace warpenc::settings
