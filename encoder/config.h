@@ -52,6 +52,8 @@ struct Config {
   bool weighted_p = true;  // weighted_pred_flag
   bool weighted_b = true;  // Implicit weights: weighted_bipred_idc 2.
 
+  int slices = 1;  // At most one for each row of macroblocks.
+
   int keyint = 250;
   int min_keyint = 25;  // A cut sooner after an IDR gets a plain I-frame.
   int scenecut = 40;

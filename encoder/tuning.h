@@ -16,22 +16,22 @@ struct Tuning {
 
   int propagated_crf = 6 * 256;  // From the rate factor to the QP of a block that nothing leans on.
   int plain_crf = 1 * 256;       // To a P-frame's QP, without propagation.
-  int propagate_strength = 560;
+  int propagate_strength = 620;
   int intra_offset = 0;
-  int b_offset = 256;
+  int b_offset = 400;
   int leaf_offset = 256;
-  int hysteresis = 256;
+  int hysteresis = 448;
   int noise = 24;
-  int blend = 0;
-  int bi_share = 64;
+  int blend = 20;
+  int bi_share = 56;
 
   int filter_weight = 56;
   int filter_b_weight = 24;
   int filter_falloff = 56;
-  int filter_slope = 28;
+  int filter_slope = 36;
   int filter_floor = 32;
   int filter_sample_share = 16;
-  int filter_lambda = 85;
+  int filter_lambda = 145;
 };
 
 }  // namespace warpenc

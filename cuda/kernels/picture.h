@@ -62,11 +62,6 @@ constexpr int mb_at(const Layout& layout, int x, int y) {
   return x >= 0 && x < layout.mb_width && y >= 0 && y < layout.mb_height ? y * layout.mb_width + x : -1;
 }
 
-// For i from 0 to 3, the macroblock to the left, top left, top and top right. Else, or outside the picture, -1.
-constexpr int earlier_neighbour(const Layout& layout, const MbPlace& mb, int i) {
-  return i < 4 ? mb_at(layout, mb.x + greater(i - 2, -1), mb.y - (i > 0)) : -1;
-}
-
 // A macroblock is 24 blocks of 4x4: 16 of luma, quadrant by quadrant, then 4 of Cb and 4 of Cr.
 inline constexpr int kLumaBlocks = 16;
 inline constexpr int kMbBlocks = 24;

@@ -43,10 +43,11 @@ PictureCoder::PictureCoder(const Config& config, runtime::Device& device, const 
                              device.allocate<uint8_t>(layout.mb_count()), device.make_event()};
           }),
       outputs_(capacity.in_flight, [&] { return make_output(config, device, layout); }) {
-  queues_.push_back(
-      std::make_unique<StageQueue>(device, layout, 1, runtime::Priority::kHigh, runtime::Resource{"anchor chain", 1}));
+  queues_.push_back(std::make_unique<StageQueue>(device, layout, config.slices, 1, runtime::Priority::kHigh,
+                                                 runtime::Resource{"anchor chain", 1}));
   for (int i = 0; i < capacity.b_queues; ++i) {
-    queues_.push_back(std::make_unique<StageQueue>(device, layout, capacity.batch, runtime::Priority::kNormal,
+    queues_.push_back(std::make_unique<StageQueue>(device, layout, config.slices, capacity.batch,
+                                                   runtime::Priority::kNormal,
                                                    runtime::Resource{"B-frame queues", capacity.b_queues}));
   }
 }
@@ -62,6 +63,7 @@ FrameJob PictureCoder::job_for(const PicturePlan& plan, const SourceFrame& sourc
   job.beta_offset = static_cast<int8_t>(2 * config_.deblock_beta);
   job.chroma_qp_offset = static_cast<int8_t>(config_.chroma_qp_offset);
   job.max_vertical_vector = std::min(4 * max_vertical_vector(config_.level) - 1, Mv::kLimit);
+  job.slices = config_.slices;
   job.source = source.picture;
   job.qps = source.qps;
   job.qp_sum = source.qp_sum;

@@ -36,11 +36,13 @@ Workspace make_workspace(runtime::Device& device, const Layout& layout) {
 }
 
 // A macroblock needs its top right neighbour, so a diagonal steps two to the left for each row.
-std::vector<uint32_t> diagonal_order(const Layout& layout) {
+// The slices go side by side.
+std::vector<uint32_t> diagonal_order(const Layout& layout, int slices) {
   std::vector<uint32_t> order{static_cast<uint32_t>(layout.mb_count())};
   for (int diagonal = 0; diagonal < layout.mb_width + 2 * layout.mb_height; ++diagonal) {
     for (int y = 0; y < layout.mb_height; ++y) {
-      if (const int mb = mb_at(layout, diagonal - 2 * y, y); mb >= 0) order.push_back(mb);
+      const int top = first_row_of_slice(y * slices / layout.mb_height, slices, layout.mb_height);
+      if (const int mb = mb_at(layout, diagonal - 2 * (y - top), y); mb >= 0) order.push_back(mb);
     }
   }
   return order;
@@ -48,10 +50,10 @@ std::vector<uint32_t> diagonal_order(const Layout& layout) {
 
 }  // namespace
 
-StageQueue::StageQueue(runtime::Device& device, const Layout& layout, int batch, runtime::Priority priority,
+StageQueue::StageQueue(runtime::Device& device, const Layout& layout, int slices, int batch, runtime::Priority priority,
                        const runtime::Resource& resource)
     : stream_(device.make_stream(priority, resource)) {
-  const std::vector<uint32_t> host_order = diagonal_order(layout);
+  const std::vector<uint32_t> host_order = diagonal_order(layout, slices);
   auto* order = device.allocate<uint32_t>(host_order.size());
   stream_->upload(order, host_order.data(), host_order.size() * sizeof *order);
   // Enough to have the next diagonals loaded and waiting. More would only take room from other kernels.

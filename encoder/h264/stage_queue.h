@@ -13,7 +13,7 @@ namespace warpenc::h264 {
 // Each call takes the same batch: pictures of one type that do not lean on each other.
 class StageQueue {
  public:
-  StageQueue(runtime::Device& device, const Layout& layout, int batch, runtime::Priority priority,
+  StageQueue(runtime::Device& device, const Layout& layout, int slices, int batch, runtime::Priority priority,
              const runtime::Resource& resource);
 
   runtime::Stream& stream() { return *stream_; }

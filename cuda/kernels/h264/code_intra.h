@@ -60,7 +60,7 @@ struct CodeIntra : MbKernel {
     const MbPlace mb = place_of(job.layout, index);
     load_mb(team, job.layout, job.source, mb, scratch.source);
     team.wait(job.wavefront, [&](int lane) {
-      const int neighbour = earlier_neighbour(job.layout, mb, lane);
+      const int neighbour = earlier_neighbour(job, mb, lane);
       return neighbour >= 0 && (job.work.plans[neighbour] & kPlanAnyIntra) != 0 ? neighbour : -1;
     });
     const IntraCoder coder = IntraCoder::of(team, job, scratch, mb, job.work.unfiltered, job.work.states);

@@ -14,43 +14,43 @@ inline constexpr int kHugeCost = 1 << 29;
 
 // Rates are in sixteenths of a bit.
 struct CostModel {
-  int lambda = 23;        // The cost of a sixteenth of a bit, in mode decisions.
+  int lambda = 20;        // The cost of a sixteenth of a bit, in mode decisions.
   int level_lambda = 23;  // The same, in choosing levels.
-  int intra_level_lambda = 20;
-  int satd_lambda = 85;  // SATD for a bit, in 256ths of a step.
+  int intra_level_lambda = 16;
+  int satd_lambda = 50;  // SATD for a bit, in 256ths of a step.
 
   // Levels. The denser a run of eight coefficients, the more a zero costs and the less any other level.
   int zero = 4;
   int zero_slope = 2;
   int one = 72;
   int one_slope = 4;
-  int two = 36;
+  int two = 46;
   int two_slope = 3;
   int first_run_density = 1;
   int rounding = 28;  // Above level 1, in 64ths of a step.
-  int block_4x4 = 24;
+  int block_4x4 = 12;
   int block_8x8 = 16;
-  int quadrant_4x4 = 40;
-  int chroma_dc = 24;
-  int chroma_ac = 48;
-  int residual = 24;   // What a macroblock pays for having any.
+  int quadrant_4x4 = 60;
+  int chroma_dc = 8;
+  int chroma_ac = 8;
+  int residual = 88;   // What a macroblock pays for having any.
   int quiet_ssd = 12;  // An 8x8 block with less squared error, in 16ths of a squared step, is not transformed.
 
   // Macroblock types, with the skip flag and an empty coded block pattern.
   int skip = 6;
   int skip_context = 16;  // Less for each skipped neighbour, counted from one.
   int direct = 48;
-  int whole = 56;
+  int whole = 36;
   int halves = 96;
   int quarters = 144;
   int b_type = 24;
   int bi = 8;
   int ref = 24;
-  int intra_in_inter = 96;
-  int intra_16x16 = 64;
-  int intra_nxn = 48;
+  int intra_in_inter = 144;
+  int intra_16x16 = 128;
+  int intra_nxn = 80;
   int predicted_mode = 12;
-  int other_mode = 64;
+  int other_mode = 76;
   int chroma_mode = 24;
   int further_error = 64;
   int probe_bias = 76;  // Intra looks cheaper from the source's neighbours than it is, by this many 64ths.

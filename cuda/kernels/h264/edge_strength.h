@@ -5,7 +5,7 @@
 
 namespace warpenc::h264 {
 
-// A macroblock that sends no QP has that of the last one that did, in raster order. A team takes a row.
+// A macroblock that sends no QP has that of the last one that did, in its slice. A team takes a row.
 struct InheritQp {
   static constexpr const char* kName = "inherit QP";
   using Job = FrameJob;
@@ -13,14 +13,16 @@ struct InheritQp {
 
   static constexpr int teams(const Job& job) { return job.layout.mb_height; }
 
-  static WARPENC_FN int qp_before(auto& team, const Job& job, int mb) {
+  static WARPENC_FN int qp_before(auto& team, const Job& job, int row) {
     constexpr int kStride = 8;
-    for (int end = mb; end > 0; end -= kStride * kLanes) {
+    const int height = job.layout.mb_height;
+    const int start = first_row_of_slice(row * job.slices / height, job.slices, height) * job.layout.mb_width;
+    for (int end = row * job.layout.mb_width; end > start; end -= kStride * kLanes) {
       const int last = -team.min([&](int lane) {
         int found = -1;
         WARPENC_UNROLL
         for (int i = 0; i < kStride; ++i) {
-          const int at = greater(end - 1 - lane - kLanes * i, 0);
+          const int at = greater(end - 1 - lane - kLanes * i, start);
           const MbState state = job.work.states[at];
           found = greater(found, state.sends_qp() ? at : -1);
         }
@@ -33,7 +35,7 @@ struct InheritQp {
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int row) {
     const int end = (row + 1) * job.layout.mb_width;
-    int qp = qp_before(team, job, row * job.layout.mb_width);
+    int qp = qp_before(team, job, row);
     for (int first = row * job.layout.mb_width; first < end; first += kLanes) {
       const uint32_t senders =
           team.ballot([&](int lane) { return first + lane < end && job.work.states[first + lane].sends_qp(); });

@@ -113,6 +113,7 @@ struct FrameJob {
   int8_t alpha_offset;  // FilterOffsetA
   int8_t beta_offset;
   int8_t chroma_qp_offset;
+  int slices;
   int max_vertical_vector;  // In quarter samples.
 
   const uint8_t* source;
@@ -142,6 +143,20 @@ struct FrameJob {
 
 // The slice's QP is the mean of the macroblocks'.
 constexpr int slice_qp(uint32_t qp_sum, int mb_count) { return static_cast<int>((qp_sum + mb_count / 2) / mb_count); }
+
+WARPENC_FN bool starts_slice(const FrameJob& job, int row) {
+  return row == 0 || (job.slices > 1 && row * job.slices % job.layout.mb_height < job.slices);
+}
+
+// The macroblock `dx` across in this row or the one above. -1 where it lies outside the picture or the slice.
+WARPENC_FN int neighbour_at(const FrameJob& job, const MbPlace& mb, int dx, bool above) {
+  return starts_slice(job, mb.y) && above ? -1 : mb_at(job.layout, mb.x + dx, mb.y - above);
+}
+
+// For i from 0 to 3, the neighbour to the left, top left, top and top right. Else -1.
+WARPENC_FN int earlier_neighbour(const FrameJob& job, const MbPlace& mb, int i) {
+  return i < 4 ? neighbour_at(job, mb, greater(i - 2, -1), i > 0) : -1;
+}
 
 // A kernel in which a team takes a macroblock.
 struct MbKernel {

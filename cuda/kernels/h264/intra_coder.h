@@ -50,7 +50,7 @@ struct IntraCoder {
     scratch.canvas.load_border(team, job.layout, neighbours, mb);
     team.each(8, [&](int i) {
       const bool top = i >= 4;
-      const int at = mb_at(job.layout, mb.x - !top, mb.y - top);
+      const int at = neighbour_at(job, mb, top ? 0 : -1, top);
       int mode = at < 0 ? -1 : kDc;
       if (at >= 0 && states != nullptr && states[at].type <= MbType::kIntra8x8) {
         mode = job.work.intra_modes[at].mode[top ? block_at(i & 3, 3) : block_at(3, i & 3)];
@@ -60,7 +60,7 @@ struct IntraCoder {
     return {job,
             scratch,
             {job, scratch.residual, scratch.source, job.qps[mb.index], job.model.intra_level_lambda},
-            {mb.x > 0, mb.y > 0, mb.y > 0 && mb.x + 1 < job.layout.mb_width}};
+            {mb.x > 0, neighbour_at(job, mb, 0, true) >= 0, neighbour_at(job, mb, 1, true) >= 0}};
   }
 
   [[nodiscard]] WARPENC_FN Block4 predict_16x16(int mode, int block) const {

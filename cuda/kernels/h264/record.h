@@ -38,6 +38,11 @@ inline constexpr int kChromaDcGroup = 24;  // Cb, then Cr; levels 0 to 3.
 inline constexpr int kLumaDcGroup = 26;
 inline constexpr int kLevelGroups = 27;
 
+// A slice is whole rows of macroblocks. Slice `slices` starts where the picture ends.
+constexpr int first_row_of_slice(int slice, int slices, int mb_height) {
+  return (slice * mb_height + slices - 1) / slices;
+}
+
 struct PictureRecord {
   uint32_t size;  // Of all macroblock records, in bytes.
   uint32_t qp_sum;

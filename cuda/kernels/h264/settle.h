@@ -86,8 +86,7 @@ struct SettleKernel : MbKernel {
                                          Note& heard) {
     constexpr int kVectors = 2 * kOwn;
     const auto slots = team.map([&](int lane) {
-      return lane < kVectors ? neighbour_slot(job.layout, mb, lane)
-                             : 8 * earlier_neighbour(job.layout, mb, lane - kVectors);
+      return lane < kVectors ? neighbour_slot(job, mb, lane) : 8 * earlier_neighbour(job, mb, lane - kVectors);
     });
     const auto words = team.receive(job.wavefront, [&](int lane) { return slots[lane]; });
     const auto note = [&](int lane) { return Note::of(lane < kVectors ? 0 : words[lane]); };

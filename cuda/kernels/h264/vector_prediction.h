@@ -82,13 +82,13 @@ WARPENC_FN int colocated_still(const FrameJob& job, const MbPlace& mb) {
 
 // Where a neighbouring vector lies in the picture's motion, as 8 macroblock + 4 list + quadrant. Negative if it is
 // absent. `i` is kOwn list + neighbour.
-WARPENC_FN int neighbour_slot(const Layout& layout, const MbPlace& mb, int i) {
+WARPENC_FN int neighbour_slot(const FrameJob& job, const MbPlace& mb, int i) {
   const int list = i >= kOwn;
   const int which = i - kOwn * list;
   // A hexadecimal digit for each neighbour: its macroblock's column plus one, and its quadrant.
   const int dx = ((0x021100 >> (4 * which)) & 3) - 1;
   const int quadrant = (0x323231 >> (4 * which)) & 3;
-  return 8 * mb_at(layout, mb.x + dx, mb.y - (which >= kTopLeftHalf)) + 4 * list + quadrant;
+  return 8 * neighbour_at(job, mb, dx, which >= kTopLeftHalf) + 4 * list + quadrant;
 }
 
 // vector(i) gives each neighbouring vector.
@@ -105,7 +105,7 @@ WARPENC_FN void set_neighbours(auto& team, const FrameJob& job, int still, const
 WARPENC_FN void load_neighbours(auto& team, const FrameJob& job, const Motion* field, const MbPlace& mb, int still,
                                 Neighbours& out) {
   const auto vector = [&](int i) {
-    const int slot = neighbour_slot(job.layout, mb, i);
+    const int slot = neighbour_slot(job, mb, i);
     return slot < 0 ? Mv::absent() : field[slot >> 3].mv[(slot >> 2) & 1][slot & 3];
   };
   set_neighbours(team, job, still, vector, out);
