@@ -4,26 +4,14 @@
 
 #include <array>
 #include <memory>
-#include <stdexcept>
 #include <type_traits>
 
 #include "tests/conformance/loose_frame.h"
 #include "tests/support/backend.h"
+#include "tests/support/gpu_memory.cuh"
 
 namespace warpenc::test {
 namespace {
-
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
-
-using DeviceBuffer = std::unique_ptr<uint8_t, cudaError_t (*)(void*)>;
-
-DeviceBuffer allocate(size_t size) {
-  uint8_t* pointer = nullptr;
-  check(cudaMalloc(&pointer, size));
-  return {pointer, cudaFree};
-}
 
 // Fills the frame late, so that an encoder that does not wait for the stream reads the previous contents.
 __global__ void copy_late(uint8_t* target, const uint8_t* source, size_t size) {

@@ -154,6 +154,7 @@ TEST(Entropy, CabacReachesLevelsThatCavlcCannot) {
   Random random(2);
   Config config = config_of(9, 7);
   config.deblock = false;
+  config.chroma_qp_offset = 0;  // Or chroma would not follow luma down to the lowest QPs.
   Clip coarse = random_clip(config, {.min_qp = 24, .max_qp = 29, .max_level = 2047}, random);
   for (Picture& picture : coarse.pictures) {
     for (auto& mb : picture.macroblocks) {
