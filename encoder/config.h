@@ -71,7 +71,7 @@ struct Config {
   bool temporal_filter = true;
   bool keep_grain = false;  // Noise is part of the picture, and worth bits.
 
-  Effort effort;
+  Efforts efforts;
   Tuning tuning;
 
   DeviceKind device = DeviceKind::kAuto;

@@ -9,6 +9,15 @@ struct Config;
 
 enum class Preset { kUltrafast, kSuperfast, kVeryfast, kFaster, kFast, kMedium, kSlow, kSlower, kVeryslow, kPlacebo };
 
+struct Efforts {
+  Effort intra;
+  Effort anchor;
+  Effort b;               // B-frames that others lean on.
+  Effort leaf;            // The other B-frames.
+  int coarse_rounds = 2;  // Of the lookahead's search between samples.
+  int filter_radius = 4;  // Frames on either side that the temporal filter blends in.
+};
+
 // Sets the effort, and the defaults of the keys that depend on the preset.
 void apply_preset(Preset preset, Config& config);
 

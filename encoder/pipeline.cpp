@@ -43,7 +43,7 @@ struct Pipeline::Parts {
         uploader(*device, layout, threads->size(), clock),
         lookahead(device->make_stream(runtime::Priority::kHigh, {"lookahead queue", 1})),
         planned(device->make_event()),
-        analyser(*device, *lookahead, layout),
+        analyser(*device, *lookahead, layout, config.efforts.coarse_rounds),
         frame_types(config, analyser),
         qp_planner(config, *device, *lookahead, layout),
         prefilter(config, *device, *lookahead, analyser, layout, capacity.in_flight / 4),

@@ -8,10 +8,7 @@ namespace warpenc {
 // QPs are in 256ths.
 struct Tuning {
   h264::CostModel model;
-  int b_lambda = 64;     // Scales lambda in B-frames that others lean on, in 64ths.
-  int leaf_lambda = 64;  // And in the rest.
 
-  int cabac_init_idc = 0;
   int b_cost = 44;  // A B-frame's SATD against a P-frame's, in 64ths, when groups are chosen.
 
   int propagated_crf = 6 * 256;  // From the rate factor to the QP of a block that nothing leans on.
@@ -26,7 +23,7 @@ struct Tuning {
   int bi_share = 56;
 
   int filter_weight = 56;
-  int filter_b_weight = 24;
+
   int filter_falloff = 56;
   int filter_slope = 36;
   int filter_floor = 32;

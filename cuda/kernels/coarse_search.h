@@ -32,7 +32,8 @@ struct CoarseSearch {
     PyramidLevel level;
     PyramidLevel parent;
     CoarseField field;
-    int range;  // How far to look at every position: 0 or a power of two. A level with parents also looks near theirs.
+    int rounds;  // Between samples, at half size: 1 or 2.
+    int range;   // How far to look at every position: 0 or a power of two. A level with parents also looks near theirs.
   };
 
   static constexpr int teams(const Job& job) { return job.level.blocks(); }
@@ -98,7 +99,7 @@ struct CoarseSearch {
     });
     int best_cost = INT32_MAX;
     WARPENC_NO_UNROLL
-    for (int step = 2; step >= 1 && best_cost > 0; --step) {
+    for (int step = 2; step > 2 - job.rounds && best_cost > 0; --step) {
       const auto candidate = [&](int i) {
         const int cell = step == 2 ? (i + 4) % 9 : i + (i >= 4);
         return Mv::of(best.x() + step * (cell % 3 - 1), best.y() + step * (cell / 3 - 1));

@@ -18,8 +18,15 @@ constexpr uint32_t pack(int a, int b, int c, int d) {
   return (a & 255U) | (b & 255U) << 8 | (c & 255U) << 16 | static_cast<uint32_t>(d) << 24;
 }
 
-constexpr uint32_t pack_clipped(int a, int b, int c, int d) {
+WARPENC_FN uint32_t pack_clipped(int a, int b, int c, int d) {
+#ifdef __CUDACC__
+  uint32_t word = 0;
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(d), "r"(c));
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(b), "r"(a));
+  return word;
+#else
   return pack(clip_pixel(a), clip_pixel(b), clip_pixel(c), clip_pixel(d));
+#endif
 }
 
 // (a + b + 1) / 2 in each byte.

@@ -16,8 +16,20 @@ struct Batch {
 template <class Kernel>
 inline constexpr int kTeamsPerBlock = sizeof(typename Kernel::Scratch) > 256 ? 1 : 4;
 
+// A kernel's kOccupancy is the number of its teams that a multiprocessor should hold, which caps its registers.
 template <class Kernel>
-inline constexpr int kBlocksPerMultiprocessor = kTeamsPerBlock<Kernel> == 1 && !kIsWavefront<Kernel> ? 16 : 1;
+inline constexpr int kBlocksPerMultiprocessor = [] {
+  int teams = 32;
+  if constexpr (requires { Kernel::kOccupancy; }) teams = Kernel::kOccupancy;
+#if __CUDA_ARCH__ < 800 || __CUDA_ARCH__ == 860 || __CUDA_ARCH__ == 870
+  constexpr int kMaxBlocks = 16;
+#elif __CUDA_ARCH__ == 890 || __CUDA_ARCH__ >= 1100
+  constexpr int kMaxBlocks = 24;
+#else
+  constexpr int kMaxBlocks = 32;
+#endif
+  return lesser(teams / kTeamsPerBlock<Kernel>, kMaxBlocks);
+}();
 
 template <class Kernel>
 __global__ void __launch_bounds__(kLanes* kTeamsPerBlock<Kernel>, kBlocksPerMultiprocessor<Kernel>)

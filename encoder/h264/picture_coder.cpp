@@ -20,6 +20,11 @@ Output make_output(const Config& config, runtime::Device& device, const Layout& 
           config.recon ? device.allocate<uint8_t>(layout.packed_bytes()) : nullptr, device.make_event()};
 }
 
+const Effort& effort_for(const Efforts& efforts, const PicturePlan& plan) {
+  if (plan.type == SliceType::kB) return plan.predicted_from ? efforts.b : efforts.leaf;
+  return plan.type == SliceType::kI ? efforts.intra : efforts.anchor;
+}
+
 // List 1's share of a bi-prediction under implicit weights (clause 8.4.2.3.1), from the distances to the references.
 int implicit_weight(int64_t past, int64_t future) {
   const int tb = static_cast<int>(std::min<int64_t>(kPocPerFrame * past, 127));
@@ -67,15 +72,10 @@ FrameJob PictureCoder::job_for(const PicturePlan& plan, const SourceFrame& sourc
   job.source = source.picture;
   job.qps = source.qps;
   job.qp_sum = source.qp_sum;
-  job.effort = config_.effort;
+  job.effort = effort_for(config_.efforts, plan);
   job.model = config_.tuning.model;
-  if (plan.type == SliceType::kP) job.effort.decide_passes = config_.effort.anchor_passes;
-  if (plan.type == SliceType::kB) {
-    const int scale = plan.predicted_from ? config_.tuning.b_lambda : config_.tuning.leaf_lambda;
-    job.model.lambda = job.model.lambda * scale / 64;
-    job.model.level_lambda = job.model.level_lambda * scale / 64;
-    job.colocated_still = references_.at(plan.refs[1][0])->still;
-  }
+
+  if (plan.type == SliceType::kB) job.colocated_still = references_.at(plan.refs[1][0])->still;
   if (plan.type == SliceType::kP && config_.weighted_p) {
     const std::optional<Weights> weights = fit_fade(source);
     job.weighted = weights.has_value();
@@ -110,9 +110,9 @@ void PictureCoder::code_batch(const Group& group, std::span<PictureTask> tasks, 
     FrameJob& job = jobs.emplace_back(job_for(task.plan, *source));
     task.output = outputs_.take();
     task.inputs = {source, group.frames[0]};
-    if (const auto filtered = group.filtered.find(place); filtered != group.filtered.end()) {
-      job.source = *filtered->second;
-      task.inputs.push_back(filtered->second);
+    if (place == group.length() && group.filtered) {
+      job.source = *group.filtered;
+      task.inputs.push_back(group.filtered);
     }
     if (job.weighted) task.weights = job.weights;
     job.records = task.output->records;

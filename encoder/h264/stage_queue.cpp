@@ -19,7 +19,7 @@ namespace {
 
 Workspace make_workspace(runtime::Device& device, const Layout& layout) {
   const size_t mbs = layout.mb_count();
-  return {{device.allocate<Mv>(mbs), device.allocate<Mv>(mbs)},
+  return {{device.allocate<Found>(mbs), device.allocate<Found>(mbs)},
           device.allocate<Motion>(mbs),
           device.allocate<Motion>(mbs),
           device.allocate<Survivors>(mbs),
@@ -57,7 +57,7 @@ StageQueue::StageQueue(runtime::Device& device, const Layout& layout, int slices
   auto* order = device.allocate<uint32_t>(host_order.size());
   stream_->upload(order, host_order.data(), host_order.size() * sizeof *order);
   // Enough to have the next diagonals loaded and waiting. More would only take room from other kernels.
-  const int crew = 3 * std::min(layout.mb_height, divide_up(layout.mb_width, 2));
+  const int crew = std::min(layout.mb_height, slices * divide_up(layout.mb_width, 2));
   for (int i = 0; i < batch; ++i) {
     workspaces_.push_back(make_workspace(device, layout));
     const size_t slots = host_order.size() * Wavefront::kSlots;
@@ -89,15 +89,16 @@ void StageQueue::choose_motion(std::span<FrameJob> jobs) {
     for (FrameJob& job : jobs) job.first_pass = pass == 0;
     run_pass<Search>(jobs);
   }
-  const int passes = effort.decide_passes;
+  const int passes = effort.quick_passes + effort.thorough_passes;
   for (int pass = 0; pass < passes; ++pass) {
     for (FrameJob& job : jobs) {
       job.first_pass = pass == 0;
       job.last_pass = false;
     }
-    run_pass<Decide>(jobs);
-    if (pass == 0) stream_->launch<ProbeIntra>(jobs);
+    pass < effort.quick_passes ? run_pass<QuickDecide>(jobs) : run_pass<Decide>(jobs);
+    if (pass == 0 && effort.intra_margin > 0) stream_->launch<ProbeIntra>(jobs);
     for (int settle = 0; settle < effort.settle_passes; ++settle) run_pass<PreSettle>(jobs);
+    if (!effort.wavefront) continue;
     for (FrameJob& job : jobs) {
       std::swap(job.work.motion, job.work.estimate);
       job.last_pass = pass + 1 == passes;
@@ -111,16 +112,20 @@ void StageQueue::code(std::span<FrameJob> jobs) {
     jobs[i].work = workspaces_[i];
     jobs[i].wavefront = wavefronts_[i];
   }
+  const int width = jobs[0].wavefront.crew;
+  for (FrameJob& job : jobs) job.wavefront.crew = greater(width * job.effort.crew / 4, 1);
   if (jobs[0].type == SliceType::kI) {
     stream_->launch<ProbeIntra>(jobs);
-  } else {
-    choose_motion(jobs);
-    stream_->launch<OrderIntra>(jobs);
-    stream_->launch<CodeInter>(jobs);
-    for (FrameJob& job : jobs) {
-      job.wavefront.order = job.work.intra_order;
-      if (job.type == SliceType::kP) job.wavefront.crew *= 3;
-    }
+    run_wavefront<CodeIntra>(jobs);
+    return;
+  }
+  choose_motion(jobs);
+  stream_->launch<CodeInter>(jobs);
+  if (jobs[0].effort.intra_margin == 0) return;
+  stream_->launch<OrderIntra>(jobs);
+  for (FrameJob& job : jobs) {
+    job.wavefront.order = job.work.intra_order;
+    job.wavefront.crew = greater(width * job.effort.intra_crew / 4, 1);
   }
   run_wavefront<CodeIntra>(jobs);
 }

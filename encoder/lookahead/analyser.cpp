@@ -2,9 +2,10 @@
 
 namespace warpenc {
 
-Analyser::Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout)
+Analyser::Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int rounds)
     : stream_(stream),
       layout_(layout),
+      rounds_(rounds),
       totals_(device.allocate<uint64_t>(kMaxCosts)),
       host_totals_(device.allocate_pinned<uint64_t>(kMaxCosts)),
       downloaded_(device.make_event()) {}
@@ -39,7 +40,7 @@ void Analyser::search(SourceFrame& frame, const SourceFrame& reference) {
 }
 
 void Analyser::search(const SourceFrame& frame, const SourceFrame& reference, const CoarseField& field) {
-  searches_.push_back({frame.pyramid, reference.pyramid, {}, {}, field, 0});
+  searches_.push_back({frame.pyramid, reference.pyramid, {}, {}, field, rounds_, 0});
 }
 
 int Analyser::cost(SourceFrame& frame, const SourceFrame* past, const SourceFrame* future) {

@@ -16,7 +16,7 @@ class Analyser {
   // A frame of a group of 16 is searched from five distances and against one later frame, and twice more about a cut.
   static constexpr int kMaxFields = 8;
 
-  Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout);
+  Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int rounds);
 
   // Once for each frame, before anything else.
   void prepare(std::span<const SourcePtr> frames);
@@ -34,6 +34,7 @@ class Analyser {
 
   runtime::Stream& stream_;
   Layout layout_;
+  int rounds_;
   uint64_t* totals_;
   uint64_t* host_totals_;
   std::unique_ptr<runtime::Event> downloaded_;

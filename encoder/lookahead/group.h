@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <vector>
 
@@ -16,8 +15,8 @@ struct Group {
   AnchorType type = AnchorType::kP;
   // In display order, from the anchor before, which is null for the stream's first group.
   std::vector<SourcePtr> frames;
-  std::vector<SourcePtr> following;                   // The next few frames, as far as they lean on the anchor.
-  std::map<int, std::shared_ptr<uint8_t*>> filtered;  // By place: the picture to code instead of the frame's own.
+  std::vector<SourcePtr> following;    // The next few frames, as far as they lean on the anchor.
+  std::shared_ptr<uint8_t*> filtered;  // If set, the picture to code in place of the anchor's own.
 
   [[nodiscard]] int length() const { return static_cast<int>(frames.size()) - 1; }
   // Places past the anchor are the following frames.

@@ -13,7 +13,7 @@ Prefilter::Prefilter(const Config& config, runtime::Device& device, runtime::Str
       stream_(stream),
       analyser_(analyser),
       layout_(layout),
-      pictures_(reach(config) > 0 ? in_flight + (1 << config.effort.filter_depth) : 0,
+      pictures_(reach(config) > 0 ? in_flight + 1 : 0,
                 [&] { return device.allocate<uint8_t>(layout.picture_bytes()) + layout.origin(); }) {
   for (int i = 0; i < 2 * reach(config); ++i) {
     neighbours_.push_back({device.allocate<uint8_t>(layout.reference_bytes()) + layout.origin(),
@@ -22,7 +22,14 @@ Prefilter::Prefilter(const Config& config, runtime::Device& device, runtime::Str
   }
 }
 
-void Prefilter::filter_frame(Group& group, int place, int before, int after, int weight) {
+// An anchor is filtered where B-frames lean on it, and an I-frame where anything does. Filtering B-frames gains
+// nothing.
+void Prefilter::filter(Group& group) {
+  const int place = group.length();
+  const int before = group.type == AnchorType::kP ? place : 0;
+  const auto after = static_cast<int>(group.following.size());
+  if (reach(config_) == 0 || (group.type == AnchorType::kP ? place == 1 : after == 0)) return;
+
   const Tuning& tuning = config_.tuning;
   const SourceFrame& frame = *group.frames[place];
   h264::TemporalFilter::Job job{};
@@ -30,7 +37,7 @@ void Prefilter::filter_frame(Group& group, int place, int before, int after, int
   job.max_vertical_vector = Mv::kLimit;
   job.source = frame.picture;
   job.qps = frame.qps;
-  job.effort = config_.effort;
+  job.effort.search_rounds = 2;
   job.model.satd_lambda = tuning.filter_lambda;
   job.model.ref = 0;
   job.ref_count[0] = std::min(before, reach(config_));
@@ -41,7 +48,7 @@ void Prefilter::filter_frame(Group& group, int place, int before, int after, int
   const auto scale = [&](int64_t share) {
     return static_cast<int>(std::clamp<int64_t>((share << 26) / (tolerated * tolerated), 1, 16384));
   };
-  job.strength = {weight, tuning.filter_falloff, scale(64), scale(tuning.filter_sample_share)};
+  job.strength = {tuning.filter_weight, tuning.filter_falloff, scale(64), scale(tuning.filter_sample_share)};
 
   std::vector<h264::Interpolate::Job> interpolations;
   for (int list = 0; list < 2; ++list) {
@@ -54,26 +61,11 @@ void Prefilter::filter_frame(Group& group, int place, int before, int after, int
       job.neighbour_seeds[list][ref] = neighbour.field.vectors;
     }
   }
-  group.filtered[place] = pictures_.take();
-  job.picture = *group.filtered[place];
+  group.filtered = pictures_.take();
+  job.picture = *group.filtered;
   analyser_.launch();
   stream_.launch<h264::Interpolate>(interpolations);
   stream_.launch<h264::TemporalFilter>(job);
-}
-
-// An anchor is filtered where B-frames lean on it, and an I-frame where anything does.
-void Prefilter::filter(Group& group) {
-  if (reach(config_) == 0) return;
-  const int length = group.length();
-  const auto following = static_cast<int>(group.following.size());
-  if (group.type != AnchorType::kP ? following > 0 : length > 1) {
-    filter_frame(group, length, group.type == AnchorType::kP ? length : 0, following, config_.tuning.filter_weight);
-  }
-  for (const Split& split : splits_between(0, length)) {
-    if (split.depth > config_.effort.filter_depth || split.future - split.past < 4) continue;
-    filter_frame(group, split.middle, split.middle - split.past - 1, split.future - split.middle - 1,
-                 config_.tuning.filter_b_weight);
-  }
 }
 
 }  // namespace warpenc

@@ -1,4 +1,4 @@
-// Queues the temporal filter for the frames of a group that others lean on.
+// Queues the temporal filter for a group's anchor.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@ class Prefilter {
 
   // How many frames past a group it reads.
   static int reach(const Config& config) {
-    return config.temporal_filter && config.keyint > 1 && !config.zero_latency ? config.effort.filter_radius : 0;
+    return config.temporal_filter && config.keyint > 1 && !config.zero_latency ? config.efforts.filter_radius : 0;
   }
 
   // The group's QPs must be queued already.
@@ -34,8 +34,6 @@ class Prefilter {
     uint8_t* picture;  // With half-sample planes.
     CoarseField field;
   };
-
-  void filter_frame(Group& group, int place, int before, int after, int weight);
 
   const Config& config_;
   runtime::Stream& stream_;

@@ -15,11 +15,11 @@ struct Capacity {
   static Capacity of(const Config& config, bool on_gpu) {
     const int group = config.bframes + 1;
     if (!on_gpu || config.zero_latency) return {config.bframes > 0, 1, 2};
-    // A large picture fills the GPU with fewer beside it. With the upload, the lookahead and the anchors, four queues
+    // A large picture fills the GPU with fewer beside it. With the upload, the lookahead and the anchors, five queues
     // stay within the eight that the driver runs independently.
-    const int queues = std::clamp(40000 / (config.mb_width() * config.mb_height()), 1, 4);
+    const int queues = std::clamp(45000 / (config.mb_width() * config.mb_height()), 2, 5);
     const int batch = std::clamp(group / 2, 1, 4);
-    return {config.bframes > 0 ? queues : 0, batch, 12 * queues};
+    return {config.bframes > 0 ? queues : 0, batch, (group > 8 ? 14 : 10) * queues};
   }
 };
 

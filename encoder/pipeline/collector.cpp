@@ -88,7 +88,7 @@ void Collector::write(Downloaded& picture) {
   if (config_.psnr) std::ranges::copy(header.squared_error, coded.squared_error.begin());
   coded.reconstruction = std::move(picture.reconstruction);
   clock_.time("entropy", {"host threads", threads_.size()}, [&] {
-    h264::SliceChoices choices{h264::slice_qp(header.qp_sum, mbs), config_.tuning.cabac_init_idc, {}};
+    h264::SliceChoices choices{h264::slice_qp(header.qp_sum, mbs), 0, {}};
     if (const auto& weights = picture.task.weights) {
       choices.weights.resize(plan.refs[0].size());
       std::ranges::copy(weights->scale, choices.weights[0].scale);

@@ -52,6 +52,10 @@ struct Matcher {
     return Mv::of(clamp(x, -Mv::kLimit, Mv::kLimit), clamp(y, -job.max_vertical_vector, job.max_vertical_vector), ref);
   }
 
+  [[nodiscard]] WARPENC_FN int rate_of(const Match& match) const {
+    return match.fixed_cost + lambda * vector_bits(match.mv, match.predictor);
+  }
+
   [[nodiscard]] WARPENC_FN Block4 predict(int lane, int list, Mv mv) const {
     return luma_block(job, list, mv, 16 * mb.x + block_x(lane & 15), 16 * mb.y + block_y(lane & 15));
   }

@@ -16,6 +16,7 @@ struct CodeInter : MbKernel {
   };
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
+    start_records(team, job, index);
     const int plan = job.work.plans[index];
     if ((plan & kPlanAnyIntra) != 0) return;
     const MbPlace mb = place_of(job.layout, index);

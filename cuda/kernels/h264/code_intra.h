@@ -53,6 +53,7 @@ struct OrderIntra {
 struct CodeIntra : MbKernel {
   static constexpr const char* kName = "code intra";
   static constexpr bool kWavefront = true;
+  static constexpr int kOccupancy = 24;
   using Scratch = IntraScratch;
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {

@@ -52,7 +52,7 @@ struct CostModel {
   int predicted_mode = 12;
   int other_mode = 76;
   int chroma_mode = 24;
-  int further_error = 64;
+
   int probe_bias = 76;  // Intra looks cheaper from the source's neighbours than it is, by this many 64ths.
 };
 

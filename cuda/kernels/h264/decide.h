@@ -7,8 +7,11 @@
 
 namespace warpenc::h264 {
 
-struct Decide : MbKernel {
-  static constexpr const char* kName = "decide";
+// The quick form only ranks the search's vectors for the whole macroblock, and leaves the inferred motion to settling.
+template <bool kThorough>
+struct DecideKernel : MbKernel {
+  static constexpr const char* kName = kThorough ? "decide" : "quick decide";
+  static constexpr int kOccupancy = kThorough ? 20 : 28;
   struct Scratch {
     ProposalScratch proposals;
     ResidualScratch residual;
@@ -77,34 +80,27 @@ struct Decide : MbKernel {
     return (total << kSatdShift) + matcher.lambda * matcher.job.model.direct;
   }
 
-  // After the inferred motion (round 0) and the whole macroblock (round 1).
-  static WARPENC_FN bool is_good_enough(const Scratch& scratch, const FrameJob& job, int round) {
+  static WARPENC_FN bool is_worth_splitting(const Scratch& scratch, const FrameJob& job) {
     const int total = scratch.totals[ranked(scratch.totals, 1)];
-    const bool coded = (total & 1) != 0;
-    const Effort& effort = job.effort;
-    if (round == 1 && !effort.partitions) return true;
-    const int threshold = round == 0 ? (coded            ? 0
-                                        : job.first_pass ? effort.still_threshold
-                                                         : effort.revisit_threshold)
-                          : coded    ? effort.partition_threshold
-                                     : effort.uncoded_partition_threshold;
-    return total < 16 * job.model.lambda * threshold;
+    const int threshold = (total & 1) != 0 ? job.effort.partition_threshold : job.effort.uncoded_partition_threshold;
+    return total >= 16 * job.model.lambda * threshold;
   }
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
     const MbPlace mb = place_of(job.layout, index);
     ProposalScratch& proposals = scratch.proposals;
     const Matcher matcher = Matcher::of(team, job, mb);
-    const Proposer proposer{job, matcher, proposals};
+    const Proposer<kThorough> proposer{job, matcher, proposals};
     const ResidualCoder coder{job, scratch.residual, scratch.source, job.qps[index], job.model.level_lambda};
     load_mb(team, job.layout, job.source, mb, scratch.source);
     load_neighbours(team, job, job.work.estimate, mb, colocated_still(job, mb), proposals.neighbours);
     start(team, scratch);
     if (!job.first_pass) resume(team, scratch, job, index);
 
+    // The rounds take the inferred motion, the whole macroblock, quarters, and then the two kinds of halves.
     int best_satd = kHugeCost;
     WARPENC_NO_UNROLL
-    for (int round = 0; round < 5; ++round) {
+    for (int round = kThorough ? 0 : 1; round < (kThorough ? 5 : 2); ++round) {
       const int shape = round < 2 ? kWhole : kQuarters + 2 - round;
       const int count = round == 0 ? 1 : proposer.propose(team, shape);
       const int earlier_satd = best_satd;
@@ -118,7 +114,7 @@ struct Decide : MbKernel {
         if (proposals.costs[i] > limit || has_survived(team, scratch, proposals.motion[i])) continue;
         measure(team, scratch, coder, mb, proposals.motion[i], team.get(headers, 8 * i));
       }
-      if (round < 2 && is_good_enough(scratch, job, round)) break;
+      if (round == 1 && !is_worth_splitting(scratch, job)) break;
       if (round == 0) best_satd = inferred_satd(team, scratch, matcher);
       if (round == 2 && proposals.costs[0] - matcher.lambda * (type_bits(job, kQuarters) - type_bits(job, kRows)) >
                             with_margin(earlier_satd, job.effort.split_margin)) {
@@ -130,7 +126,7 @@ struct Decide : MbKernel {
     team.once([&] {
       if (!job.first_pass) return;
       scratch.survivors.best_cost = scratch.totals[best];
-      scratch.survivors.best_satd = best_satd < kHugeCost ? best_satd : 0;
+      scratch.survivors.best_satd = best_satd;
       scratch.survivors.intra_cost = kHugeCost;
       scratch.survivors.intra_types = 0;
     });
@@ -143,5 +139,8 @@ struct Decide : MbKernel {
     });
   }
 };
+
+using QuickDecide = DecideKernel<false>;
+using Decide = DecideKernel<true>;
 
 }  // namespace warpenc::h264

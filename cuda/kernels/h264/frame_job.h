@@ -15,6 +15,12 @@ struct alignas(16) Motion {
   Mv mv[2][4];
 };
 
+// The search's vector into the nearest reference.
+struct alignas(8) Found {
+  Mv mv;
+  int satd;  // Scaled as in a cost.
+};
+
 // Without the macroblock's header, which depends on its neighbours.
 struct ResidualCosts {
   int coded;    // With the best residual, or kHugeCost if none pays.
@@ -80,7 +86,7 @@ struct alignas(16) MbEdges {
 
 // By macroblock, or pictures. A picture holds these only while its kernels run.
 struct Workspace {
-  Mv* found[2];  // The search's vector for the nearest reference in each list.
+  Found* found[2];  // By list.
   Motion* motion;
   Motion* estimate;  // The neighbours as a parallel pass sees them: the pass before it wrote this.
   Survivors* survivors;
@@ -156,6 +162,11 @@ WARPENC_FN int neighbour_at(const FrameJob& job, const MbPlace& mb, int dx, bool
 // For i from 0 to 3, the neighbour to the left, top left, top and top right. Else -1.
 WARPENC_FN int earlier_neighbour(const FrameJob& job, const MbPlace& mb, int i) {
   return i < 4 ? neighbour_at(job, mb, greater(i - 2, -1), i > 0) : -1;
+}
+
+// By the kernel that every picture of its type runs.
+WARPENC_FN void start_records(auto& team, const FrameJob& job, int index) {
+  if (index == 0) team.once([&] { store(job.records, PictureRecord{0, *job.qp_sum, {}}); });
 }
 
 // A kernel in which a team takes a macroblock.

@@ -8,13 +8,13 @@ namespace warpenc::h264 {
 
 struct ProbeIntra : MbKernel {
   static constexpr const char* kName = "probe intra";
+  static constexpr int kOccupancy = 24;
   using Scratch = IntraScratch;
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
-    // Every picture runs this kernel, so it also starts the picture's record.
-    if (index == 0) team.once([&] { store(job.records, PictureRecord{0, *job.qp_sum, {}}); });
     const CostModel& model = job.model;
     const bool inter = job.type != SliceType::kI;
+    if (!inter) start_records(team, job, index);
     Survivors& survivors = job.work.survivors[index];
     const int rival = inter ? survivors.best_cost : kHugeCost - 1;
     if (inter && rival < 16 * model.lambda * ((rival & 1) != 0 ? 0 : job.effort.intra_threshold)) return;
@@ -25,7 +25,7 @@ struct ProbeIntra : MbKernel {
     const WholeChoice whole = coder.choose_16x16(team);
     if (inter && whole.satd << kSatdShift > with_margin(survivors.best_satd, job.effort.intra_margin)) return;
 
-    const bool small_blocks = job.effort.intra_4x4 > inter || !job.transform_8x8;
+    const bool small_blocks = job.effort.intra_4x4 || !job.transform_8x8;
     const int types = kPlanIntra16x16 | (job.transform_8x8 ? kPlanIntra8x8 : 0) | (small_blocks ? kPlanIntra4x4 : 0);
     const IntraResult result = coder.code(team, types, whole.mode, rival);
     if (result.cost == kHugeCost) return;

@@ -16,6 +16,8 @@ struct ProposalScratch {
   int costs[kSurvivors];
 };
 
+// Unless `kThorough`, it takes the search's vectors as they are.
+template <bool kThorough>
 struct Proposer {
   const FrameJob& job;
   const Matcher& matcher;
@@ -27,13 +29,13 @@ struct Proposer {
     const Mv* around = scratch.neighbours.mv[list];
     if (i < 5) {
       const int at = mb_at(job.layout, mb.x + (i == 2) - (i == 1), mb.y + (i == 4) - (i == 3));
-      return at < 0 ? Mv::unused() : job.work.found[list][at];
+      return at < 0 ? Mv::unused() : job.work.found[list][at].mv;
     }
     if (i < 5 + kMaxRefs) return i - 5 < job.ref_count[list] ? scratch.predictors[i - 5][0] : Mv::unused();
     if (i < 4 + 2 * kMaxRefs) {
       const int ref = i - 4 - kMaxRefs;
       if (ref >= job.ref_count[list]) return Mv::unused();
-      const Mv found = job.work.found[list][mb.index];
+      const Mv found = job.work.found[list][mb.index].mv;
       const int scale = 256 * job.distances[list][ref] / job.distances[list][0];
       return matcher.vector((found.x() * scale + 128) >> 8, (found.y() * scale + 128) >> 8, ref);
     }
@@ -70,7 +72,9 @@ struct Proposer {
       auto best = matcher.best_trial(team, list, shape, shape == kWhole ? ref : -1, trials,
                                      [&](int quadrant, int of_ref) { return scratch.predictors[of_ref][quadrant]; });
       const int step = shape == kQuarters ? job.effort.quarter_step : ref > 0 ? 2 : 1;
-      matcher.refine(team, list, shape, step, best);
+      // The search has been all round its own vector.
+      const bool searched = shape == kWhole && team.get(best, 0).mv == job.work.found[list][matcher.mb.index].mv;
+      if (!searched) matcher.refine(team, list, shape, step, best);
       team.each([&](int lane) {
         Match& kept = scratch.matches[list][quadrant_of(lane)];
         if (lane % 4 != 0 || lane >= 16 || (ref > 0 && kept.cost <= best[lane].cost)) return;
@@ -80,14 +84,21 @@ struct Proposer {
     }
   }
 
+  WARPENC_FN void take_found(auto& team) const {
+    team.each(4 * job.lists(), [&](int i) {
+      const int list = i >> 2;
+      const Found found = job.work.found[list][matcher.mb.index];
+      Match match{found.mv, predictor(scratch.neighbours.mv[list], nullptr, kWhole, 0, 0), 0,
+                  matcher.lambda * ref_bits(job, list, 0)};
+      match.cost = found.satd + matcher.rate_of(match);
+      scratch.matches[list][i & 3] = match;
+    });
+  }
+
   struct Pair {
     Match match[2];
     int cost;
   };
-
-  [[nodiscard]] WARPENC_FN int rate_of(const Match& match) const {
-    return match.fixed_cost + matcher.lambda * vector_bits(match.mv, match.predictor);
-  }
 
   // Bi-prediction from the two lists' best vectors, each then refined against the other.
   WARPENC_FN Lanes<Pair> pair_up(auto& team, int shape) const {
@@ -108,9 +119,9 @@ struct Proposer {
     team.sum_across(sums, lanes_within(shape));
     team.each([&](int lane) {
       Pair& pair = pairs[lane];
-      pair.cost = (sums[lane] << kSatdShift) + rate_of(pair.match[0]) + rate_of(pair.match[1]);
+      pair.cost = (sums[lane] << kSatdShift) + matcher.rate_of(pair.match[0]) + matcher.rate_of(pair.match[1]);
     });
-    const int rounds = shape == kWhole ? job.effort.bi_rounds : job.effort.bi_partition_rounds;
+    const int rounds = !kThorough ? 0 : shape == kWhole ? job.effort.bi_rounds : job.effort.bi_partition_rounds;
     WARPENC_NO_UNROLL
     for (int round = 0; round < rounds; ++round) {
       const int list = round & 1;
@@ -121,7 +132,7 @@ struct Proposer {
                          list == 0 ? future_weight(lane) : 64 - future_weight(lane)};
         Match match = list == 0 ? pairs[lane].match[0] : pairs[lane].match[1];
         match.cost = pairs[lane].cost;
-        match.fixed_cost += rate_of(fixed);
+        match.fixed_cost += matcher.rate_of(fixed);
         return match;
       });
       matcher.refine(
@@ -163,8 +174,12 @@ struct Proposer {
   // Fills the scratch's motion and costs, and returns how many there are. A whole macroblock has one for each way
   // of predicting; partitions each take their best way.
   WARPENC_FN int propose(auto& team, int shape) const {
-    WARPENC_NO_UNROLL
-    for (int list = 0; list < job.lists(); ++list) search_list(team, list, shape);
+    if constexpr (kThorough) {
+      WARPENC_NO_UNROLL
+      for (int list = 0; list < job.lists(); ++list) search_list(team, list, shape);
+    } else {
+      take_found(team);
+    }
     Lanes<Pair> pairs{};
     if (job.lists() == 2) pairs = pair_up(team, shape);
     const int ways = job.lists() == 1 ? 1 : shape == kQuarters ? 4 : 3;

@@ -43,7 +43,7 @@ struct Search {
       Motion& motion = job.work.motion[mb.index];
       motion.mv[list][quadrant] = best[quadrant].mv;
       if (job.lists() == 1) motion.mv[1][quadrant] = Mv::unused();
-      if (quadrant == 0) job.work.found[list][mb.index] = best[quadrant].mv;
+      if (quadrant == 0) job.work.found[list][mb.index] = {best[0].mv, best[0].cost - matcher.rate_of(best[0])};
     });
   }
 };

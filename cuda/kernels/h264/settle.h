@@ -23,6 +23,7 @@ template <bool kInOrder>
 struct SettleKernel : MbKernel {
   static constexpr const char* kName = kInOrder ? "settle" : "pre-settle";
   static constexpr bool kWavefront = kInOrder;
+  static constexpr int kOccupancy = 28;
   struct Scratch {
     Neighbours neighbours;
     ResidualScratch residual;
@@ -60,7 +61,7 @@ struct SettleKernel : MbKernel {
     const ResidualCosts rival = scratch.survivors.costs[best];
     if (rival.coded < kHugeCost && may_win_coded(job, rival, scratch.totals[best], costs.uncoded, header)) {
       // In a hurry, assume that the rival's residual serves, and that the further error stays.
-      const int guess = rival.coded + with_margin(greater(costs.uncoded - rival.uncoded, 0), job.model.further_error);
+      const int guess = rival.coded + greater(costs.uncoded - rival.uncoded, 0);
       costs = hurry ? ResidualCosts{guess, costs.uncoded} : measure_residual(team, coder, scratch.prediction, error);
     }
     const int worst = ranked(scratch.totals, -1);
@@ -121,7 +122,7 @@ struct SettleKernel : MbKernel {
     Inferred inferred{};
     WARPENC_NO_UNROLL
     for (bool estimated = true;; estimated = false) {
-      inferred = price(team, scratch, coder, mb, !estimated && job.effort.hurry);
+      inferred = price(team, scratch, coder, mb, !estimated);
       if (!kInOrder || !estimated || !hear_neighbours(team, scratch, job, mb, still, heard)) break;
     }
     team.once([&] {

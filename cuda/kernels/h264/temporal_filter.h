@@ -17,6 +17,7 @@ struct FilterStrength {
 };
 
 struct TemporalFilter {
+  static constexpr int kOccupancy = 24;
   static constexpr const char* kName = "temporal filter";
   // The references are the neighbours before and after, and the picture is the result.
   struct Job : FrameJob {
