@@ -1,9 +1,10 @@
-add_library(warpenc_kernels STATIC runtime/cpu_device.cpp runtime/thread_pool.cpp)
+add_library(warpenc_kernels STATIC runtime/cpu_device.cpp runtime/shelf.cpp runtime/thread_pool.cpp)
 target_include_directories(warpenc_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(warpenc_kernels PUBLIC Threads::Threads)
 
 if(WARPENC_HAS_CUDA)
-  target_sources(warpenc_kernels PRIVATE runtime/cuda_context.cpp runtime/cuda_device.cpp)
+  target_sources(warpenc_kernels PRIVATE
+    runtime/cuda_context.cpp runtime/cuda_device.cpp runtime/cuda_probe.cu runtime/cuda_stock.cpp)
   target_compile_definitions(warpenc_kernels PUBLIC WARPENC_HAS_CUDA)
   target_compile_options(warpenc_kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   target_link_libraries(warpenc_kernels PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})

@@ -17,27 +17,27 @@ namespace warpenc {
 namespace {
 
 std::unique_ptr<runtime::Device> open_device(const Config& config, runtime::ThreadPool& threads,
-                                             runtime::StageClock& clock, const Log& log) {
+                                             runtime::DeviceCache& cache, runtime::StageClock& clock, const Log& log) {
   if (config.device == DeviceKind::kAuto || config.device == DeviceKind::kCuda) {
     try {
-      return runtime::open_cuda_device(config.device_index, config.cuda_context, clock);
+      return runtime::open_cuda_device(config.device_index, config.cuda_context, cache, clock);
     } catch (const runtime::DeviceError& error) {
       if (config.device == DeviceKind::kCuda) throw;
       log(WARPENC_LOG_WARNING, std::string("no usable GPU (") + error.what() + "): encoding on the CPU");
     }
   }
-  return runtime::open_cpu_device(threads, config.device == DeviceKind::kCheck, clock);
+  return runtime::open_cpu_device(threads, config.device == DeviceKind::kCheck, cache, clock);
 }
 
 }  // namespace
 
 struct Pipeline::Parts {
-  Parts(Config settings, std::shared_ptr<runtime::ThreadPool> pool, const Log& log)
+  Parts(Config settings, std::shared_ptr<runtime::ThreadPool> pool, runtime::DeviceCache& cache, const Log& log)
       : config(std::move(settings)),
         layout(Layout::of(config.width, config.height)),
         threads(std::move(pool)),
         clock(config.timing),
-        device(open_device(config, *threads, clock, log)),
+        device(open_device(config, *threads, cache, clock, log)),
         capacity(Capacity::of(config, device->is_gpu())),
         sources(make_sources()),
         uploader(*device, layout, threads->size(), clock),
@@ -146,8 +146,9 @@ struct Pipeline::Parts {
   std::thread scheduler;
 };
 
-Pipeline::Pipeline(const Config& config, std::shared_ptr<runtime::ThreadPool> threads, const Log& log)
-    : parts_(std::make_unique<Parts>(config, std::move(threads), log)), device_name_(parts_->device->name()) {}
+Pipeline::Pipeline(const Config& config, std::shared_ptr<runtime::ThreadPool> threads, runtime::DeviceCache& cache,
+                   const Log& log)
+    : parts_(std::make_unique<Parts>(config, std::move(threads), cache, log)), device_name_(parts_->device->name()) {}
 
 Pipeline::~Pipeline() = default;
 
@@ -164,16 +165,21 @@ std::vector<StageTime> Pipeline::stage_times() const {
   return parts_->clock.stages();
 }
 
+bool Pipeline::may_read(const void* address) const { return parts_->device->may_read(address); }
+
 uint8_t* Pipeline::borrow() { return parts_->uploader.borrow(); }
 
 void Pipeline::give_back(const uint8_t* buffer) { parts_->uploader.give_back(buffer); }
 
-void Pipeline::send(const warpenc_frame& frame) {
+void Pipeline::send(const warpenc_frame& frame) try {
   SourcePtr source = parts_->guarded([&] { return parts_->sources.take(); });
   source->index = parts_->sent;
   parts_->uploader.upload(frame, *source);
   ++parts_->sent;
   parts_->arrivals.push(std::move(source));
+} catch (...) {
+  give_back(static_cast<const uint8_t*>(frame.planes[0]));
+  throw;
 }
 
 void Pipeline::flush() { parts_->arrivals.push(nullptr); }

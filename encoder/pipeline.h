@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "cuda/runtime/device_cache.h"
 #include "cuda/runtime/stage_clock.h"
 #include "cuda/runtime/thread_pool.h"
 #include "encoder/config.h"
@@ -40,13 +41,16 @@ struct PipelineFacts {
 // pitches, and the order of the calls.
 class Pipeline {
  public:
-  Pipeline(const Config& config, std::shared_ptr<runtime::ThreadPool> threads, const Log& log);
+  Pipeline(const Config& config, std::shared_ptr<runtime::ThreadPool> threads, runtime::DeviceCache& cache,
+           const Log& log);
   ~Pipeline();
 
   [[nodiscard]] PipelineFacts facts() const;
   [[nodiscard]] std::vector<StageTime> stage_times() const;
+  // False where the device is sure to fault on the address.
+  [[nodiscard]] bool may_read(const void* address) const;
 
-  // A pinned buffer for one packed frame. Sending a frame whose first plane it is ends the loan.
+  // A pinned buffer for one packed frame. Sending a frame whose first plane it is ends the loan, even on failure.
   uint8_t* borrow();
   void give_back(const uint8_t* buffer);
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cuda/runtime/device.h"
+#include "cuda/runtime/shelf.h"
 
 namespace warpenc::runtime {
 namespace {
@@ -44,13 +45,23 @@ class CpuStream final : public Stream {
   uint32_t launches_ = 0;
 };
 
+constexpr std::align_val_t kAlignment{64};
+
+struct CpuStock final : Stock {
+  uint64_t trim() override { return memory.trim(); }
+
+  Shelf memory{[](size_t bytes) { return ::operator new(bytes, kAlignment); },
+               [](void* block) { ::operator delete(block, kAlignment); }};
+};
+
 class CpuDevice final : public Device {
  public:
-  CpuDevice(ThreadPool& threads, bool checked, StageClock& clock)
-      : threads_(threads), checked_(checked), clock_(clock) {}
+  CpuDevice(ThreadPool& threads, bool checked, DeviceCache& cache, StageClock& clock)
+      : threads_(threads), checked_(checked), clock_(clock), stock_(cache.stock<CpuStock>(std::nullopt)) {}
 
   [[nodiscard]] bool is_gpu() const override { return false; }
   [[nodiscard]] std::string name() const override { return "CPU"; }
+  [[nodiscard]] bool may_read(const void* /*address*/) const override { return true; }
 
   std::unique_ptr<Stream> make_stream(Priority /*priority*/, const Resource& /*resource*/) override {
     return std::make_unique<CpuStream>(threads_, checked_, clock_);
@@ -58,13 +69,8 @@ class CpuDevice final : public Device {
   std::unique_ptr<Event> make_event() override { return std::make_unique<CpuEvent>(); }
 
  private:
-  static constexpr std::align_val_t kAlignment{64};
-  struct Free {
-    void operator()(void* memory) const { ::operator delete(memory, kAlignment); }
-  };
-
   void* allocate_bytes(size_t bytes) override {
-    std::unique_ptr<void, Free> memory(::operator new(bytes, kAlignment));
+    Shelf::Loan memory = stock_->memory.take(bytes);
     if (checked_) std::memset(memory.get(), 0xA5, bytes);
     return memory_.emplace_back(std::move(memory)).get();
   }
@@ -73,17 +79,19 @@ class CpuDevice final : public Device {
   ThreadPool& threads_;
   bool checked_;
   StageClock& clock_;
-  std::vector<std::unique_ptr<void, Free>> memory_;
+  std::shared_ptr<CpuStock> stock_;
+  std::vector<Shelf::Loan> memory_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> open_cpu_device(ThreadPool& threads, bool checked, StageClock& clock) {
-  return std::make_unique<CpuDevice>(threads, checked, clock);
+std::unique_ptr<Device> open_cpu_device(ThreadPool& threads, bool checked, DeviceCache& cache, StageClock& clock) {
+  return std::make_unique<CpuDevice>(threads, checked, cache, clock);
 }
 
 #ifndef WARPENC_HAS_CUDA
-std::unique_ptr<Device> open_cuda_device(int /*index*/, void* /*context*/, StageClock& /*clock*/) {
+std::unique_ptr<Device> open_cuda_device(int /*index*/, void* /*context*/, DeviceCache& /*cache*/,
+                                         StageClock& /*clock*/) {
   throw DeviceError("this build of warpenc has no CUDA backend");
 }
 #endif

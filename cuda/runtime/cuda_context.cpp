@@ -16,8 +16,9 @@ class Driver {
 
   template <class Function>
   Function* find(const char* name) {
-    void* function = library_ != nullptr ? dlsym(library_, name) : nullptr;
-    if (function == nullptr) throw DeviceError("no NVIDIA driver: libcuda.so.1 cannot be loaded");
+    if (library_ == nullptr) throw DeviceError("no NVIDIA driver: libcuda.so.1 cannot be loaded");
+    void* function = dlsym(library_, name);
+    if (function == nullptr) throw DeviceError(std::string("the NVIDIA driver is too old: it lacks ") + name);
     return reinterpret_cast<Function*>(function);
   }
 
@@ -25,6 +26,7 @@ class Driver {
   decltype(cuDeviceGet)* get_device = find<decltype(cuDeviceGet)>("cuDeviceGet");
   decltype(cuDevicePrimaryCtxRetain)* retain_primary =
       find<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
+  decltype(cuCtxGetId)* get_id = find<decltype(cuCtxGetId)>("cuCtxGetId");
   CUresult (*push)(CUcontext) = find<CUresult(CUcontext)>("cuCtxPushCurrent_v2");
   CUresult (*pop)(CUcontext*) = find<CUresult(CUcontext*)>("cuCtxPopCurrent_v2");
 };
@@ -50,19 +52,30 @@ CudaContext::CudaContext(int index, void* context) : context_(context), device_(
   check(cudaGetDeviceCount(&count), "looking for CUDA devices");
   if (context != nullptr) {
     call("using the given CUDA context", [&] { return cudaGetDevice(&device_); });
-    return;
-  }
-  if (index >= count) {
+  } else if (index < count) {
+    retain_primary();
+  } else {
     throw DeviceError("there is no CUDA device " + std::to_string(index) + ": the devices are 0 to " +
                       std::to_string(count - 1));
   }
-  // The driver's and the runtime's error codes agree. The context is never released: making it again takes tenths of
-  // a second.
+  unsigned long long id = 0;
+  call("identifying the CUDA context", [&] { return functions.get_id(static_cast<CUcontext>(context_), &id); });
+  id_ = id;
+}
+
+// The driver's and the runtime's error codes agree. The context is never released: making it again takes tenths of a
+// second.
+void CudaContext::retain_primary() {
   CUdevice device = 0;
   CUcontext primary = nullptr;
-  check(static_cast<cudaError_t>(functions.get_device(&device, index)), "opening the CUDA device");
-  check(static_cast<cudaError_t>(functions.retain_primary(&primary, device)), "making a CUDA context");
+  check(static_cast<cudaError_t>(driver().get_device(&device, device_)), "opening the CUDA device");
+  check(static_cast<cudaError_t>(driver().retain_primary(&primary, device)), "making a CUDA context");
   context_ = primary;
+}
+
+bool CudaContext::is_alive() const {
+  unsigned long long id = 0;
+  return driver().get_id(static_cast<CUcontext>(context_), &id) == CUDA_SUCCESS && id == id_;
 }
 
 CudaContext::Current::Current(const CudaContext& context)

@@ -4,6 +4,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cstdint>
+
 namespace warpenc::runtime {
 
 // Throws DeviceError or OutOfMemory, saying what was being done.
@@ -15,6 +17,8 @@ class CudaContext {
   CudaContext(int index, void* context);
 
   [[nodiscard]] int device() const { return device_; }
+  // Unlike the handle, this is never reused: not even by a primary context after cudaDeviceReset.
+  [[nodiscard]] uint64_t id() const { return id_; }
 
   class Current {
    public:
@@ -32,9 +36,22 @@ class CudaContext {
     check(static_cast<cudaError_t>(function()), doing);
   }
 
+  // For freeing things, which cannot fail. Does nothing after a reset of the device, which leaves every handle
+  // dangling.
+  void clean_up(const auto& function) const {
+    if (!is_alive()) return;
+    const Current current(*this);
+    function();
+    cudaGetLastError();
+  }
+
  private:
+  void retain_primary();
+  [[nodiscard]] bool is_alive() const;
+
   void* context_;
   int device_;
+  uint64_t id_ = 0;
 };
 
 }  // namespace warpenc::runtime

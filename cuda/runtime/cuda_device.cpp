@@ -1,8 +1,9 @@
 #include <deque>
 #include <mutex>
+#include <utility>
 #include <vector>
 
-#include "cuda/runtime/cuda_context.h"
+#include "cuda/runtime/cuda_stock.h"
 #include "cuda/runtime/device.h"
 
 namespace warpenc::runtime {
@@ -10,40 +11,31 @@ namespace {
 
 class CudaEvent final : public Event {
  public:
-  CudaEvent(const CudaContext& context, unsigned flags) : context_(context) {
-    context.call("making an event", [&] { return cudaEventCreateWithFlags(&event_, flags); });
-  }
-  ~CudaEvent() override {
-    const CudaContext::Current current(context_);
-    cudaEventDestroy(event_);
-  }
-  CudaEvent(const CudaEvent&) = delete;
-  CudaEvent& operator=(const CudaEvent&) = delete;
+  CudaEvent(const CudaContext& context, Shelf& shelf) : context_(context), event_(shelf.take()) {}
 
   void wait() override {
-    context_.call("waiting for the GPU", [&] { return cudaEventSynchronize(event_); });
+    context_.call("waiting for the GPU", [&] { return cudaEventSynchronize(handle()); });
   }
-  [[nodiscard]] cudaEvent_t handle() const { return event_; }
+  [[nodiscard]] cudaEvent_t handle() const { return static_cast<cudaEvent_t>(event_.get()); }
 
  private:
   const CudaContext& context_;
-  cudaEvent_t event_ = nullptr;
+  Shelf::Loan event_;
 };
-
-constexpr unsigned kSleepingEvent = cudaEventDisableTiming | cudaEventBlockingSync;
 
 class CudaStream final : public Stream {
  public:
-  CudaStream(const CudaContext& context, Priority priority, const Resource& resource, StageClock& clock)
-      : context_(context), resource_(resource), clock_(clock), marker_(context, kSleepingEvent) {
-    context.call("making a stream", [&] {
-      return cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, priority == Priority::kHigh ? -1 : 0);
-    });
-  }
+  CudaStream(CudaStock& stock, Priority priority, const Resource& resource, StageClock& clock)
+      : stock_(stock),
+        context_(stock.context),
+        resource_(resource),
+        clock_(clock),
+        marker_(context_, stock.sleeping_events),
+        loan_((priority == Priority::kHigh ? stock.urgent_streams : stock.streams).take()),
+        stream_(static_cast<cudaStream_t>(loan_.get())) {}
+  // The next encoder gets the stream, and the memory that its work uses.
   ~CudaStream() override {
-    const CudaContext::Current current(context_);
-    cudaStreamSynchronize(stream_);
-    cudaStreamDestroy(stream_);
+    context_.clean_up([&] { cudaStreamSynchronize(stream_); });
   }
   CudaStream(const CudaStream&) = delete;
   CudaStream& operator=(const CudaStream&) = delete;
@@ -76,7 +68,8 @@ class CudaStream final : public Stream {
 
  private:
   struct Span {
-    explicit Span(const CudaContext& context) : start(context, cudaEventDefault), end(context, cudaEventDefault) {}
+    explicit Span(CudaStock& stock)
+        : start(stock.context, stock.timing_events), end(stock.context, stock.timing_events) {}
     const char* name = nullptr;
     CudaEvent start;
     CudaEvent end;
@@ -99,7 +92,7 @@ class CudaStream final : public Stream {
     if (!clock_.running()) return context_.call(name, enqueue);
     context_.call("timing a stage", [&] { return count_finished_spans(); });
     const std::lock_guard lock(spans_mutex_);
-    if (idle_spans_.empty()) idle_spans_.push_back(std::make_unique<Span>(context_));
+    if (idle_spans_.empty()) idle_spans_.push_back(std::make_unique<Span>(stock_));
     Span& span = *spans_.emplace_back(std::move(idle_spans_.back()));
     idle_spans_.pop_back();
     span.name = name;
@@ -123,88 +116,58 @@ class CudaStream final : public Stream {
     return cudaSuccess;
   }
 
+  CudaStock& stock_;
   const CudaContext& context_;
   Resource resource_;
   StageClock& clock_;
   CudaEvent marker_;
-  cudaStream_t stream_ = nullptr;
+  Shelf::Loan loan_;
+  cudaStream_t stream_;
   std::mutex spans_mutex_;
   std::deque<std::unique_ptr<Span>> spans_;
   std::vector<std::unique_ptr<Span>> idle_spans_;
 };
 
-// Memory comes from a pool of our own, since cudaFree would wait for all work on the device, the caller's too.
 class CudaDevice final : public Device {
  public:
-  CudaDevice(int index, void* context, StageClock& clock) : context_(index, context), clock_(clock) {
-    cudaDeviceProp properties{};
-    context_.call("describing the GPU", [&] { return cudaGetDeviceProperties(&properties, context_.device()); });
-    name_ = properties.name;
-    if (10 * properties.major + properties.minor < 75) {
-      throw DeviceError(name_ + " has compute capability " + std::to_string(properties.major) + "." +
-                        std::to_string(properties.minor) + ", and warpenc needs 7.5 or later");
-    }
-    cudaMemPoolProps pool{};
-    pool.allocType = cudaMemAllocationTypePinned;
-    pool.location = {cudaMemLocationTypeDevice, context_.device()};
-    context_.call("making a stream", [&] { return cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking); });
-    context_.call("making a memory pool", [&] {
-      const cudaError_t result = cudaMemPoolCreate(&pool_, &pool);
-      if (result != cudaSuccess) cudaStreamDestroy(stream_);
-      return result;
-    });
-  }
-
-  ~CudaDevice() override {
-    const CudaContext::Current current(context_);
-    for (void* memory : memory_) cudaFreeAsync(memory, stream_);
-    for (void* memory : pinned_) cudaFreeHost(memory);
-    cudaStreamSynchronize(stream_);
-    cudaStreamDestroy(stream_);
-    cudaMemPoolDestroy(pool_);
-  }
-  CudaDevice(const CudaDevice&) = delete;
-  CudaDevice& operator=(const CudaDevice&) = delete;
+  CudaDevice(std::shared_ptr<CudaStock> stock, StageClock& clock) : stock_(std::move(stock)), clock_(clock) {}
 
   [[nodiscard]] bool is_gpu() const override { return true; }
-  [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] std::string name() const override { return stock_->facts.name; }
+
+  [[nodiscard]] bool may_read(const void* address) const override {
+    if (stock_->facts.reads_pageable_memory) return true;
+    const CudaContext::Current current(stock_->context);
+    cudaPointerAttributes attributes{};
+    if (cudaPointerGetAttributes(&attributes, address) == cudaSuccess) {
+      return attributes.type != cudaMemoryTypeUnregistered;
+    }
+    cudaGetLastError();  // Or the next launch would report it.
+    return true;
+  }
 
   std::unique_ptr<Stream> make_stream(Priority priority, const Resource& resource) override {
-    return std::make_unique<CudaStream>(context_, priority, resource, clock_);
+    return std::make_unique<CudaStream>(*stock_, priority, resource, clock_);
   }
-  std::unique_ptr<Event> make_event() override { return std::make_unique<CudaEvent>(context_, kSleepingEvent); }
+  std::unique_ptr<Event> make_event() override {
+    return std::make_unique<CudaEvent>(stock_->context, stock_->sleeping_events);
+  }
 
  private:
-  void* allocate_bytes(size_t bytes) override {
-    void* memory = nullptr;
-    memory_.reserve(memory_.size() + 1);
-    context_.call("allocating GPU memory", [&] { return cudaMallocFromPoolAsync(&memory, bytes, pool_, stream_); });
-    memory_.push_back(memory);
-    // Any stream may use it from here on.
-    context_.call("allocating GPU memory", [&] { return cudaStreamSynchronize(stream_); });
-    return memory;
-  }
+  void* allocate_bytes(size_t bytes) override { return memory_.emplace_back(stock_->memory.take(bytes)).get(); }
+  void* allocate_pinned_bytes(size_t bytes) override { return memory_.emplace_back(stock_->pinned.take(bytes)).get(); }
 
-  void* allocate_pinned_bytes(size_t bytes) override {
-    void* memory = nullptr;
-    pinned_.reserve(pinned_.size() + 1);
-    context_.call("pinning host memory", [&] { return cudaHostAlloc(&memory, bytes, cudaHostAllocDefault); });
-    return pinned_.emplace_back(memory);
-  }
-
-  CudaContext context_;
+  std::shared_ptr<CudaStock> stock_;
   StageClock& clock_;
-  std::string name_;
-  cudaStream_t stream_ = nullptr;
-  cudaMemPool_t pool_ = nullptr;
-  std::vector<void*> memory_;
-  std::vector<void*> pinned_;
+  std::vector<Shelf::Loan> memory_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> open_cuda_device(int index, void* context, StageClock& clock) {
-  return std::make_unique<CudaDevice>(index, context, clock);
+std::unique_ptr<Device> open_cuda_device(int index, void* context, DeviceCache& cache, StageClock& clock) {
+  const CudaContext opened(index, context);
+  return std::make_unique<CudaDevice>(
+      context == nullptr ? cache.stock<CudaStock>(opened.id(), opened) : std::make_shared<CudaStock>(opened), clock);
 }
 
 }  // namespace warpenc::runtime

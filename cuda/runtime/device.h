@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "cuda/runtime/device_cache.h"
 #include "cuda/runtime/error.h"
 #include "cuda/runtime/kernel.h"
 #include "cuda/runtime/stage_clock.h"
@@ -15,7 +16,7 @@
 
 namespace warpenc::runtime {
 
-// A point in a stream's work. One that was never recorded has been reached.
+// A point in a stream's work. Before its first recording, waiting for it orders nothing.
 class Event {
  public:
   virtual ~Event() = default;
@@ -60,13 +61,16 @@ class Stream {
 
 enum class Priority { kNormal, kHigh };
 
-// Its memory lives as long as it does. Its streams and events must go first, and a stream finishes when it goes.
+// Its memory starts out dirty, and lives as long as it does. Its streams and events must go first, and a stream
+// finishes when it goes.
 class Device {
  public:
   virtual ~Device() = default;
 
   [[nodiscard]] virtual bool is_gpu() const = 0;
   [[nodiscard]] virtual std::string name() const = 0;
+  // False only where a kernel is sure to fault on the address.
+  [[nodiscard]] virtual bool may_read(const void* address) const = 0;
 
   template <class T>
   T* allocate(size_t count) {
@@ -96,9 +100,10 @@ class Device {
 };
 
 // With `checked`, kernels run on one thread in changing orders, and memory starts out poisoned.
-std::unique_ptr<Device> open_cpu_device(ThreadPool& threads, bool checked, StageClock& clock);
+std::unique_ptr<Device> open_cpu_device(ThreadPool& threads, bool checked, DeviceCache& cache, StageClock& clock);
 
-// Works in `context`, a CUcontext, or else in the primary context of device `index`. Throws DeviceError with the cause.
-std::unique_ptr<Device> open_cuda_device(int index, void* context, StageClock& clock);
+// Works in `context`, a CUcontext, or else in the primary context of device `index`. Only the latter uses the cache,
+// since the caller may destroy its own context after the device. Throws DeviceError with the cause.
+std::unique_ptr<Device> open_cuda_device(int index, void* context, DeviceCache& cache, StageClock& clock);
 
 }  // namespace warpenc::runtime

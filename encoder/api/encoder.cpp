@@ -39,14 +39,15 @@ bool is_refusal() {
 
 }  // namespace
 
-Encoder::Encoder(const Config& config, const std::shared_ptr<runtime::ThreadPool>& threads, Log log)
+Encoder::Encoder(const Config& config, const std::shared_ptr<runtime::ThreadPool>& threads, runtime::DeviceCache& cache,
+                 Log log)
     : config_(config),
       log_(std::move(log)),
       threads_(threads->size()),
       headers_(h264::parameter_sets(config)),
       timeline_(config.fps, config.timebase, h264::reorder_depth(config)),
       bitrate_(config, log_),
-      pipeline_(config_, threads, log_) {}
+      pipeline_(config_, threads, cache, log_) {}
 
 // A failure in mid-stream loses frames, and waiting for one of those would hang. So every later call repeats it.
 template <typename Call>
@@ -110,16 +111,14 @@ void Encoder::send(const warpenc_frame& frame) {
   use_pipeline([&] {
     check_open_for_input();
     check_frame(frame, config_);
-    if (frame.memory == WARPENC_MEMORY_CUDA && !pipeline_.facts().on_gpu) {
-      refuse_argument("the frame is in GPU memory, but the encoder runs on the CPU");
-    }
+    if (frame.memory == WARPENC_MEMORY_CUDA) check_gpu_frame(frame);
     if (is_lent(frame) && !is_packed(frame, config_)) {
       refuse_argument("the memory, planes or pitches of a borrowed frame were changed");
     }
     timeline_.check(frame.pts, frame.duration);
+    std::erase(loans_, frame.planes[0]);
     pipeline_.send(frame);
     timeline_.add(frame.pts, frame.duration, frame.tag);
-    std::erase(loans_, frame.planes[0]);
   });
 }
 
@@ -148,6 +147,15 @@ warpenc_status Encoder::receive(warpenc_packet& packet) {
 
 void Encoder::check_open_for_input() const {
   if (flushed_) throw EncoderError(WARPENC_ERROR_STATE, "the encoder was flushed, and takes no more frames");
+}
+
+// A kernel that faulted would ruin the whole CUDA context, for the caller too.
+void Encoder::check_gpu_frame(const warpenc_frame& frame) const {
+  if (!pipeline_.facts().on_gpu) refuse_argument("the frame is in GPU memory, but the encoder runs on the CPU");
+  for (int plane = 0; plane < plane_count(frame); ++plane) {
+    if (pipeline_.may_read(frame.planes[plane])) continue;
+    refuse_argument(fmt::format("the frame's plane {} is not in GPU memory: use WARPENC_MEMORY_HOST", plane));
+  }
 }
 
 bool Encoder::is_lent(const warpenc_frame& frame) const {

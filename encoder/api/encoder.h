@@ -18,7 +18,8 @@ namespace warpenc::api {
 
 class Encoder {
  public:
-  Encoder(const Config& config, const std::shared_ptr<runtime::ThreadPool>& threads, Log log);
+  Encoder(const Config& config, const std::shared_ptr<runtime::ThreadPool>& threads, runtime::DeviceCache& cache,
+          Log log);
 
   [[nodiscard]] warpenc_stream_info info() const;
   [[nodiscard]] std::optional<warpenc_stage_time> stage_time(size_t index) const;
@@ -35,6 +36,7 @@ class Encoder {
   template <typename Call>
   auto use_pipeline(const Call& call);
   void check_open_for_input() const;
+  void check_gpu_frame(const warpenc_frame& frame) const;
   [[nodiscard]] bool is_lent(const warpenc_frame& frame) const;
 
   Config config_;

@@ -23,8 +23,6 @@ int raw_value(const Enum& field) {
   return value;
 }
 
-int plane_count(const warpenc_frame& frame) { return frame.format == WARPENC_FORMAT_I420 ? 3 : 2; }
-
 ptrdiff_t row_bytes(const warpenc_frame& frame, int plane) {
   return plane > 0 && frame.format == WARPENC_FORMAT_I420 ? frame.width / 2 : frame.width;
 }
@@ -40,6 +38,8 @@ void check_plane(const warpenc_frame& frame, int plane) {
 }
 
 }  // namespace
+
+int plane_count(const warpenc_frame& frame) { return frame.format == WARPENC_FORMAT_I420 ? 3 : 2; }
 
 void check_format(const warpenc_frame& frame) {
   const int format = raw_value(frame.format);

@@ -8,6 +8,8 @@
 
 namespace warpenc::api {
 
+int plane_count(const warpenc_frame& frame);
+
 // These throw EncoderError with WARPENC_ERROR_ARGUMENT.
 void check_format(const warpenc_frame& frame);
 void check_frame(const warpenc_frame& frame, const Config& config);

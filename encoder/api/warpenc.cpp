@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "cuda/runtime/thread_pool.h"
+#include "encoder/api/default_cache.h"
 #include "encoder/api/default_threads.h"
 #include "encoder/api/encoder.h"
 #include "encoder/api/guard.h"
@@ -19,6 +20,7 @@ using warpenc::api::read_sized;
 using warpenc::api::require;
 using warpenc::api::require_sized;
 using warpenc::api::write_sized;
+using warpenc::runtime::DeviceCache;
 using warpenc::runtime::ThreadPool;
 
 namespace {
@@ -38,6 +40,7 @@ struct warpenc_settings {
 
 struct warpenc_context {
   std::shared_ptr<ThreadPool> threads;
+  DeviceCache cache;
 };
 
 struct warpenc_encoder : warpenc::api::Encoder {
@@ -55,6 +58,10 @@ warpenc::Log make_log(const warpenc_settings& settings) {
 std::shared_ptr<ThreadPool> threads_for(const warpenc::Config& config, const warpenc_context* context) {
   if (config.threads > 0) return std::make_shared<ThreadPool>(config.threads);
   return context != nullptr ? context->threads : warpenc::api::default_threads();
+}
+
+DeviceCache& cache_of(warpenc_context* context) {
+  return context != nullptr ? context->cache : warpenc::api::default_cache();
 }
 
 }  // namespace
@@ -96,11 +103,17 @@ warpenc_status warpenc_context_create(int threads, warpenc_context** context) {
     if (threads < 0 || threads > warpenc::settings::kMaxThreads) {
       warpenc::api::refuse_argument(fmt::format("threads is {}: use 0 to {}", threads, warpenc::settings::kMaxThreads));
     }
-    *context = new warpenc_context{std::make_shared<ThreadPool>(threads)};
+    *context = new warpenc_context{std::make_shared<ThreadPool>(threads), {}};
   });
 }
 
 void warpenc_context_destroy(warpenc_context* context) { delete context; }
+
+uint64_t warpenc_context_trim(warpenc_context* context) {
+  uint64_t freed = 0;
+  guard([&] { freed = cache_of(context).trim(); });
+  return freed;
+}
 
 warpenc_status warpenc_open(warpenc_context* context, const warpenc_settings* settings, warpenc_encoder** encoder) {
   return guard([&] {
@@ -108,7 +121,7 @@ warpenc_status warpenc_open(warpenc_context* context, const warpenc_settings* se
     const warpenc::Log log = make_log(require(settings, "settings"));
     warpenc::Config config = settings->choices.resolve(log);
     config.cuda_context = settings->cuda_context;
-    *encoder = new warpenc_encoder(config, threads_for(config, context), log);
+    *encoder = new warpenc_encoder(config, threads_for(config, context), cache_of(context), log);
   });
 }
 

@@ -97,12 +97,14 @@ void Uploader::upload(const warpenc_frame& frame, SourceFrame& source) {
     give_back(first_plane);
     return;
   }
-  if (std::ranges::find(lent_, first_plane, &Staging::bytes) == lent_.end()) {
-    first_plane = borrow();
-    clock_.time("staging", {"calling thread", 1}, [&] { stage(frame, first_plane); });
+  // Either way, the buffer to upload ends up last among the free ones before anything can fail.
+  if (std::ranges::find(lent_, first_plane, &Staging::bytes) != lent_.end()) {
+    give_back(first_plane);
+  } else {
+    free_.push_back(take_staging());
+    clock_.time("staging", {"calling thread", 1}, [&] { stage(frame, free_.back().bytes); });
   }
-  give_back(first_plane);
-  stream_->upload(landing_, first_plane, layout_.packed_bytes());
+  stream_->upload(landing_, free_.back().bytes, layout_.packed_bytes());
   stream_->record(*free_.back().uploaded);
   ingest(packed_frame(frame.format, landing_), source);
 }

@@ -79,17 +79,23 @@ typedef void (*warpenc_log_callback)(void* user, warpenc_log_level level, const 
 WARPENC_API void warpenc_settings_set_log(warpenc_settings* settings, warpenc_log_callback callback, void* user);
 
 /* Makes the encoder work in this CUcontext. Without it, the encoder uses the primary context of its device. Either
- * way, every call leaves the thread's current context as it was. The context must outlive the encoder. */
+ * way, every call leaves the thread's current context as it was. The context must outlive the encoder, and
+ * nothing in it is kept after the close. */
 WARPENC_API void warpenc_settings_set_cuda_context(warpenc_settings* settings, void* cuda_context);
 
 /* ---- Contexts ---- */
 
-/* The host threads that encoders share. An encoder keeps its context alive, so it may be destroyed at any time. */
+/* What encoders share: host threads, and the memory that closed encoders leave, which makes the next open quick. An
+ * encoder keeps its context alive, so it may be destroyed at any time. Several threads may use a context at once. */
 typedef struct warpenc_context warpenc_context;
 
 /* `threads` is 0 for as many as the process may use. */
 WARPENC_API warpenc_status warpenc_context_create(int threads, warpenc_context** context);
 WARPENC_API void warpenc_context_destroy(warpenc_context* context);
+
+/* Frees the GPU, pinned and host memory that the context keeps from closed encoders, and returns how many bytes that
+ * was. `context` is NULL for the default one. Open encoders are not affected. It may wait for all work on the GPU. */
+WARPENC_API uint64_t warpenc_context_trim(warpenc_context* context);
 
 /* ---- Frames and packets ---- */
 
@@ -148,7 +154,7 @@ typedef struct warpenc_encoder warpenc_encoder;
 WARPENC_API warpenc_status warpenc_open(warpenc_context* context, const warpenc_settings* settings,
                                         warpenc_encoder** encoder);
 
-/* Drops whatever is pending and frees the encoder. NULL is allowed. */
+/* Drops whatever is pending and frees the encoder. Its memory goes to its context. NULL is allowed. */
 WARPENC_API void warpenc_close(warpenc_encoder* encoder);
 
 /* Facts that are fixed at open. The pointers are valid until the encoder is closed. */

@@ -6,6 +6,7 @@
 #ifndef WARPENC_WARPENC_HPP
 #define WARPENC_WARPENC_HPP
 
+#include <cstdint>
 #include <functional>
 #include <initializer_list>
 #include <memory>
@@ -111,6 +112,10 @@ class Context {
     detail::throw_on_error(warpenc_context_create(threads, &context));
     handle_.reset(context);
   }
+
+  // Both free what closed encoders left, and return its bytes.
+  uint64_t trim() noexcept { return handle_ ? warpenc_context_trim(handle_.get()) : 0; }
+  static uint64_t trim_default() noexcept { return warpenc_context_trim(nullptr); }
 
   [[nodiscard]] warpenc_context* get() const noexcept { return handle_.get(); }
 

@@ -1,0 +1,53 @@
+// The memory, streams and events of one CUDA context, which encoders borrow.
+#pragma once
+
+#include <string>
+
+#include "cuda/runtime/cuda_context.h"
+#include "cuda/runtime/device_cache.h"
+#include "cuda/runtime/shelf.h"
+
+namespace warpenc::runtime {
+
+struct GpuFacts {
+  std::string name;
+  bool reads_pageable_memory = false;
+};
+
+// GPU memory from a pool of our own, since cudaFree would wait for all work on the device, the caller's too.
+class CudaHeap {
+ public:
+  explicit CudaHeap(const CudaContext& context);
+  ~CudaHeap();
+  CudaHeap(const CudaHeap&) = delete;
+  CudaHeap& operator=(const CudaHeap&) = delete;
+
+  void* allocate(size_t bytes);
+  void free(void* memory);
+  // Hands what was freed back to the driver.
+  void release();
+
+ private:
+  const CudaContext& context_;
+  cudaStream_t stream_ = nullptr;
+  cudaMemPool_t pool_ = nullptr;
+};
+
+struct CudaStock final : Stock {
+  // Throws DeviceError if the kernels cannot run on the context's GPU.
+  explicit CudaStock(const CudaContext& cuda_context);
+
+  uint64_t trim() override;
+
+  const CudaContext context;
+  const GpuFacts facts;
+  CudaHeap heap;
+  Shelf memory;
+  Shelf pinned;
+  Shelf streams;
+  Shelf urgent_streams;
+  Shelf sleeping_events;
+  Shelf timing_events;
+};
+
+}  // namespace warpenc::runtime

@@ -1,0 +1,174 @@
+// What a context keeps from closed encoders is reused, stays bounded, can be freed, and never changes a stream.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstring>
+#include <future>
+#include <map>
+
+#include "cuda/runtime/device.h"
+#include "cuda/runtime/shelf.h"
+#include "tests/support/backend.h"
+
+namespace warpenc::test {
+namespace {
+
+constexpr Clip kClip{Content::kObjects, 70, 38, 12};
+
+// Clips this small pass their level's bitrate, which is no concern here.
+Settings quiet_settings(const Clip& clip, const Options& options) {
+  Settings settings = make_settings(clip, options);
+  settings.set_log({});
+  return settings;
+}
+
+uint64_t bytes_of(const Encoder& encoder) { return encoder.info().device_bytes + encoder.info().pinned_bytes; }
+
+std::vector<uint8_t> run(Encoder encoder, const Clip& clip) {
+  for (int index = 0; index < clip.frames; ++index) encoder.send(clip.picture(index).frame(index));
+  encoder.flush();
+  std::vector<uint8_t> bytes;
+  while (const auto packet = encoder.receive()) bytes.insert(bytes.end(), packet->data, packet->data + packet->size);
+  return bytes;
+}
+
+WARPENC_BACKEND_SUITE(Contexts, "cpu", "cuda");
+
+TEST_P(Contexts, LaterEncodersAllocateNothing) {
+  Context context(2);
+  const Settings settings = quiet_settings(kClip, on_backend());
+  const uint64_t used = bytes_of(Encoder(context, settings));
+  const uint64_t kept = context.trim();
+  EXPECT_GE(kept, used);
+  EXPECT_EQ(context.trim(), 0);
+
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(bytes_of(Encoder(context, settings)), used);
+  EXPECT_EQ(context.trim(), kept);
+
+  EXPECT_EQ(bytes_of(Encoder(context, settings)), used);
+  const Encoder open(context, settings);
+  EXPECT_EQ(context.trim(), 0);
+}
+
+TEST_P(Contexts, TheDefaultOneKeepsMemoryToo) {
+  const uint64_t used = bytes_of(Encoder(quiet_settings(kClip, on_backend())));
+  EXPECT_GE(Context::trim_default(), used);
+  EXPECT_EQ(Context::trim_default(), 0);
+}
+
+TEST_P(Contexts, WhatAnAbandonedEncoderLeftChangesNothing) {
+  const Context context(2);
+  const Settings settings = quiet_settings(kClip, on_backend());
+  const std::vector<uint8_t> fresh = run(Encoder(context, settings), kClip);
+  {
+    const Clip other{Content::kSlowPan, kClip.width, kClip.height, 80};
+    Encoder abandoned(context, settings);
+    for (int index = 0; index < other.frames; ++index) abandoned.send(other.picture(index).frame(index));
+  }
+  EXPECT_EQ(run(Encoder(context, settings), kClip), fresh);
+}
+
+TEST_P(Contexts, G9MemoryIsBoundedOverChangingSizesAndFailedOpens) {
+  Context context(2);
+  uint64_t largest = 0;
+  for (int i = 0; i < (is_long_run() ? 1000 : 100); ++i) {
+    const Clip clip{Content::kSlowPan, 16 + 2 * (i * 37 % 61), 16 + 2 * (i * 11 % 41), 3};
+    EXPECT_THROW(Encoder(context, make_settings(clip, {{"device", "cuda:255"}})), Error);
+    Encoder encoder(context, quiet_settings(clip, on_backend()));
+    largest = std::max(largest, bytes_of(encoder));
+    ASSERT_FALSE(run(std::move(encoder), clip).empty());
+  }
+  // The shelves count a page for each block on top of its size, which shows at sizes this small.
+  EXPECT_LT(context.trim(), 4 * largest);
+}
+
+TEST_P(Contexts, ThreadsOpenCloseAndTrimAtOnce) {
+  Context context(2);
+  const Settings settings = quiet_settings(kClip, on_backend());
+  const std::vector<uint8_t> alone = run(Encoder(context, settings), kClip);
+  const auto work = [&] {
+    for (int i = 0; i < 4; ++i) {
+      Encoder encoder(context, settings);
+      if (i % 2 == 1) context.trim();
+      EXPECT_EQ(run(std::move(encoder), kClip), alone);
+    }
+  };
+  std::vector<std::future<void>> workers(4);
+  for (auto& worker : workers) worker = std::async(std::launch::async, work);
+  for (auto& worker : workers) worker.get();
+}
+
+WARPENC_BACKEND_SUITE(GpuContexts, "cuda");
+
+TEST_P(GpuContexts, AHostPlaneInAGpuFrameDoesNoHarm) {
+  Recorder recorder(kClip, on_backend());
+  std::vector<Picture> pictures;
+  for (int index = 0; index < kClip.frames; ++index) {
+    warpenc_frame frame = pictures.emplace_back(kClip.picture(index)).frame(index);
+    frame.memory = WARPENC_MEMORY_CUDA;
+    const warpenc_status status = warpenc_send_frame(recorder.encoder().get(), &frame);
+    if (status == WARPENC_OK) continue;  // Some GPUs can read any host memory.
+    ASSERT_EQ(status, WARPENC_ERROR_ARGUMENT);
+    recorder.send(pictures.back().frame(index));
+  }
+  EXPECT_TRUE(same_bytes(recorder.finish(), encode(kClip, on_backend())));
+}
+
+TEST(CheckedDevice, PoisonsReusedMemory) {
+  runtime::ThreadPool threads(1);
+  runtime::DeviceCache cache;
+  runtime::StageClock clock(false);
+  auto device = runtime::open_cpu_device(threads, true, cache, clock);
+  auto* first = device->allocate<uint8_t>(100);
+  std::memset(first, 0, 100);
+  device = runtime::open_cpu_device(threads, true, cache, clock);
+  const auto* second = device->allocate<uint8_t>(100);
+  EXPECT_EQ(second, first);
+  EXPECT_EQ(std::count(second, second + 100, 0xA5), 100);
+}
+
+// A shelf over a pretended memory of `capacity` megabytes.
+struct Shelves : testing::Test {
+  static constexpr size_t kMegabyte = 1 << 20;
+
+  void* make(size_t bytes) {
+    if (held + bytes / kMegabyte > capacity) throw runtime::OutOfMemory("full");
+    held += bytes / kMegabyte;
+    return &blocks.emplace(made++, bytes / kMegabyte).first->second;
+  }
+  runtime::Shelf::Loan take(size_t megabytes) { return shelf.take(megabytes * kMegabyte); }
+
+  size_t capacity = 1000;
+  size_t held = 0;
+  int made = 0;
+  std::map<int, size_t> blocks;
+  runtime::Shelf shelf{[this](size_t bytes) { return make(bytes); },
+                       [this](void* block) { held -= *static_cast<size_t*>(block); }};
+};
+
+TEST_F(Shelves, TwoSizesTakeTurnsAndTheOldestMakesRoom) {
+  for (const size_t size : {10, 9, 10, 9, 10}) take(size);
+  EXPECT_EQ(made, 2);
+  take(8);
+  EXPECT_EQ(held, 10 + 8);
+}
+
+TEST_F(Shelves, HoldAtMostTwiceThePeak) {
+  for (size_t i = 0; i < 1000; ++i) {
+    const auto first = take(1 + i * 7 % 30);
+    const auto second = take(1 + i * 13 % 20);
+    ASSERT_LE(held, 2 * (30 + 20));
+  }
+}
+
+TEST_F(Shelves, MakeRoomWhenMemoryRunsOut) {
+  capacity = 12;
+  take(10);
+  const auto loan = take(9);
+  EXPECT_EQ(held, 9);
+  EXPECT_THROW(take(4), runtime::OutOfMemory);
+  EXPECT_EQ(shelf.trim(), 0);
+}
+
+}  // namespace
+}  // namespace warpenc::test
