@@ -1,5 +1,8 @@
 #include "encoder/h264/access_unit.h"
 
+#include <algorithm>
+#include <exception>
+
 #include "encoder/bit_writer.h"
 #include "encoder/h264/nal.h"
 #include "encoder/h264/parameter_sets.h"
@@ -13,17 +16,61 @@ NalPriority priority_of(const PicturePlan& plan) {
   return plan.type == SliceType::kB ? NalPriority::kLow : NalPriority::kHigh;
 }
 
-SliceDataParams slice_data_params(const Config& config, const PicturePlan& plan, const SliceChoices& choices) {
+SliceDataParams slice_data_params(const Config& config, const PicturePlan& plan, const SliceChoices& choices,
+                                  int slice) {
+  const int first_row = first_row_of_slice(slice, config.slices, config.mb_height());
   return {
       .type = plan.type,
       .mb_width = config.mb_width(),
-      .mb_height = config.mb_height(),
+      .mb_height = first_row_of_slice(slice + 1, config.slices, config.mb_height()) - first_row,
+      .first_row = first_row,
       .qp = choices.qp,
       .ref_count = {static_cast<int>(plan.refs[0].size()), static_cast<int>(plan.refs[1].size())},
       .cabac = config.cabac,
       .cabac_init_idc = choices.cabac_init_idc,
       .transform_8x8 = config.transform_8x8,
   };
+}
+
+struct CodedSlice {
+  std::vector<uint8_t> bytes;
+  size_t nal_bytes = 0;
+  SliceDataStats stats;
+  std::exception_ptr failure;
+};
+
+CodedSlice write_slice(const Config& config, const PicturePlan& plan, const SliceChoices& choices,
+                       const uint8_t* records, int index) {
+  thread_local BitWriter rbsp;  // A new one would grow in steps, each of them cleared, copied and paged in.
+  rbsp.clear();
+  const SliceDataParams params = slice_data_params(config, plan, choices, index);
+  write_slice_header(config, plan, choices, params.first_row * params.mb_width, rbsp);
+  CodedSlice slice;
+  slice.stats = write_slice_data(params, records, rbsp);
+  const NalType type = plan.idr ? NalType::kIdrSlice : NalType::kSlice;
+  slice.nal_bytes = append_nal(type, priority_of(plan), rbsp.bytes(), slice.bytes);
+  return slice;
+}
+
+AccessUnit join_slices(const Config& config, const PicturePlan& plan, const std::vector<CodedSlice>& slices) {
+  AccessUnit unit;
+  if (plan.idr) unit.bytes = parameter_sets(config);
+  size_t size = unit.bytes.size();
+  for (const CodedSlice& slice : slices) size += slice.bytes.size();
+  unit.bytes.reserve(size);
+
+  size_t nal_bytes = 0;
+  for (const CodedSlice& slice : slices) {
+    if (slice.failure) std::rethrow_exception(slice.failure);
+    unit.bytes.insert(unit.bytes.end(), slice.bytes.begin(), slice.bytes.end());
+    nal_bytes += slice.nal_bytes;
+    unit.stats.bins += slice.stats.bins;
+    unit.stats.largest_mb_bits = std::max(unit.stats.largest_mb_bits, slice.stats.largest_mb_bits);
+  }
+  if (config.cabac) {
+    append_cabac_zero_words(unit.stats.bins, config.mb_width() * config.mb_height(), nal_bytes, unit.bytes);
+  }
+  return unit;
 }
 
 }  // namespace
@@ -39,20 +86,21 @@ std::vector<uint8_t> parameter_sets(const Config& config) {
   return bytes;
 }
 
-AccessUnit write_access_unit(const Config& config, const PicturePlan& plan, const SliceChoices& choices,
-                             const uint8_t* records) {
-  AccessUnit unit;
-  if (plan.idr) unit.bytes = parameter_sets(config);
+void one_after_another(int count, const std::function<void(int)>& body) {
+  for (int index = 0; index < count; ++index) body(index);
+}
 
-  BitWriter slice;
-  write_slice_header(config, plan, choices, slice);
-  unit.stats = write_slice_data(slice_data_params(config, plan, choices), records, slice);
-  const NalType type = plan.idr ? NalType::kIdrSlice : NalType::kSlice;
-  const size_t nal_bytes = append_nal(type, priority_of(plan), slice.bytes(), unit.bytes);
-  if (config.cabac) {
-    append_cabac_zero_words(unit.stats.bins, config.mb_width() * config.mb_height(), nal_bytes, unit.bytes);
-  }
-  return unit;
+AccessUnit write_access_unit(const Config& config, const PicturePlan& plan, const SliceChoices& choices,
+                             const uint8_t* records, const SliceLoop& loop) {
+  std::vector<CodedSlice> slices(config.slices);
+  loop(config.slices, [&](int index) {
+    try {
+      slices[index] = write_slice(config, plan, choices, records, index);
+    } catch (...) {
+      slices[index].failure = std::current_exception();
+    }
+  });
+  return join_slices(config, plan, slices);
 }
 
 }  // namespace warpenc::h264

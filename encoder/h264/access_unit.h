@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "encoder/config.h"
@@ -19,9 +20,14 @@ struct AccessUnit {
   SliceDataStats stats;
 };
 
-// One slice, after the parameter sets if it is an IDR. `records` is a picture's buffer as record.h lays it out.
-// Any number of threads may call this at once.
+// Calls `body`, which never throws, for 0 to count - 1, in any order and on any threads. Returns when all are done.
+using SliceLoop = std::function<void(int count, const std::function<void(int)>& body)>;
+
+void one_after_another(int count, const std::function<void(int)>& body);
+
+// A NAL unit for each slice, after the parameter sets if the picture is an IDR. `records` is a picture's buffer as
+// record.h lays it out. Any number of threads may call this at once.
 AccessUnit write_access_unit(const Config& config, const PicturePlan& plan, const SliceChoices& choices,
-                             const uint8_t* records);
+                             const uint8_t* records, const SliceLoop& loop = one_after_another);
 
 }  // namespace warpenc::h264

@@ -17,7 +17,7 @@ enum class NalPriority : uint8_t { kDisposable = 0, kLow = 1, kHigh = 2, kHighes
 // Returns NumBytesInNALunit, which leaves out the start code.
 size_t append_nal(NalType type, NalPriority priority, std::span<const uint8_t> rbsp, std::vector<uint8_t>& out);
 
-// Pads the slice at the end of `out`, of `nal_bytes` bytes, until it is long enough for its CABAC bins.
+// Pads the slice at the end of `out` until the picture is long enough for its CABAC bins. All counts are the picture's.
 void append_cabac_zero_words(uint64_t bins, int macroblocks, size_t nal_bytes, std::vector<uint8_t>& out);
 
 }  // namespace warpenc::h264

@@ -1,4 +1,4 @@
-// Entropy coding of a picture's macroblocks (clause 7.3.4), as one slice.
+// Entropy coding of a slice's macroblocks (clause 7.3.4).
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,8 @@ namespace warpenc::h264 {
 struct SliceDataParams {
   SliceType type = SliceType::kI;
   int mb_width = 0;
-  int mb_height = 0;
+  int mb_height = 0;  // Of the slice.
+  int first_row = 0;
   int qp = 0;                 // SliceQPY
   int ref_count[2] = {0, 0};  // Active references in each list.
   bool cabac = false;

@@ -92,13 +92,14 @@ void write_deblocking_control(const Config& config, BitWriter& out) {
 
 }  // namespace
 
-void write_slice_header(const Config& config, const PicturePlan& plan, const SliceChoices& choices, BitWriter& out) {
+void write_slice_header(const Config& config, const PicturePlan& plan, const SliceChoices& choices, int first_mb,
+                        BitWriter& out) {
   const bool weighted = config.weighted_p && plan.type == SliceType::kP;
   if (!choices.weights.empty() && (!weighted || choices.weights.size() != plan.refs[0].size())) {
     throw EncoderError(WARPENC_ERROR_INTERNAL, "weights need a weighted P slice, and one entry for each reference");
   }
   const SequenceLimits limits = sequence_limits(config);
-  out.put_ue(0);  // first_mb_in_slice
+  out.put_ue(first_mb);
   out.put_ue(static_cast<uint32_t>(plan.type));
   out.put_ue(0);  // pic_parameter_set_id
   out.put_bits(plan.frame_num, limits.frame_num_bits);

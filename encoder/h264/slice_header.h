@@ -1,4 +1,4 @@
-// The header of a picture's one slice (clause 7.3.3).
+// The header of a slice (clause 7.3.3).
 #pragma once
 
 #include <vector>
@@ -17,6 +17,7 @@ struct PredictionWeights {
   int offset[3] = {};
 };
 
+// All the slices of a picture share these.
 struct SliceChoices {
   int qp = 0;
   int cabac_init_idc = 0;
@@ -24,6 +25,7 @@ struct SliceChoices {
   std::vector<PredictionWeights> weights;
 };
 
-void write_slice_header(const Config& config, const PicturePlan& plan, const SliceChoices& choices, BitWriter& out);
+void write_slice_header(const Config& config, const PicturePlan& plan, const SliceChoices& choices, int first_mb,
+                        BitWriter& out);
 
 }  // namespace warpenc::h264

@@ -23,6 +23,11 @@ Collector::~Collector() {
   changed_.wait(lock, [this] { return writing_ == 0; });
 }
 
+void Collector::add(PictureTask task) {
+  ++uncollected_;
+  tasks_.push(std::move(task));
+}
+
 void Collector::close() {
   tasks_.close();
   const std::lock_guard lock(mutex_);
@@ -51,27 +56,56 @@ Collector::Downloaded Collector::download(PictureTask task) {
 void Collector::collect() {
   try {
     for (;;) {
-      auto picture = std::make_shared<Downloaded>(download(tasks_.pop()));
-      const std::lock_guard lock(mutex_);
-      threads_.post([this, picture = std::move(picture)]() mutable {
-        try {
-          write(*picture);
-        } catch (...) {
-          fail_();
-        }
-        picture.reset();  // Its buffer goes back before the pool can go away.
-        const std::lock_guard done(mutex_);
-        --writing_;
-        changed_.notify_all();
-      });
-      ++writing_;
+      Downloaded picture = download(tasks_.pop());
+      const bool alone = --uncollected_ == 0;
+      // With no other picture to wait for, this thread is free and already awake, which a worker is not.
+      if (config_.zero_latency && alone) {
+        finish(std::move(picture));
+      } else {
+        post(std::move(picture));
+      }
     }
   } catch (...) {
     fail_();
   }
 }
 
-void Collector::write(Downloaded& picture) {
+void Collector::post(Downloaded picture) {
+  const std::lock_guard lock(mutex_);
+  threads_.post([this, shared = std::make_shared<Downloaded>(std::move(picture))] {
+    try {
+      finish(std::move(*shared));
+    } catch (...) {
+      fail_();
+    }
+    const std::lock_guard done(mutex_);
+    if (--writing_ == 0 && closed_) changed_.notify_all();
+  });
+  ++writing_;
+}
+
+// Takes the picture by value, so that its buffer has gone back before the pool can go away.
+void Collector::finish(Downloaded picture) {
+  const int64_t order = picture.task.order;
+  CodedPicture coded = write(std::move(picture));
+  std::unique_lock lock(mutex_);
+  finished_.emplace(order, std::move(coded));
+  const bool due = order == next_;
+  lock.unlock();  // Or the receiver would wake only to sleep again on the mutex.
+  if (due) changed_.notify_all();
+}
+
+void Collector::side_by_side(int slices, const std::function<void(int)>& write_slice) {
+  threads_.parallel_for(slices, slices, [&](int slice) {
+    try {
+      clock_.time("entropy", {"host threads", threads_.size()}, [&] { write_slice(slice); });
+    } catch (...) {
+      fail_();
+    }
+  });
+}
+
+CodedPicture Collector::write(Downloaded picture) {
   const h264::PicturePlan& plan = picture.task.plan;
   const uint8_t* records = picture.records.empty() ? picture.task.output->host_records : picture.records.data();
   const auto header = load<h264::PictureRecord>(records);
@@ -87,17 +121,15 @@ void Collector::write(Downloaded& picture) {
   coded.qp = static_cast<double>(header.qp_sum) / mbs;
   if (config_.psnr) std::ranges::copy(header.squared_error, coded.squared_error.begin());
   coded.reconstruction = std::move(picture.reconstruction);
-  clock_.time("entropy", {"host threads", threads_.size()}, [&] {
-    h264::SliceChoices choices{h264::slice_qp(header.qp_sum, mbs), 0, {}};
-    if (const auto& weights = picture.task.weights) {
-      choices.weights.resize(plan.refs[0].size());
-      std::ranges::copy(weights->scale, choices.weights[0].scale);
-      std::ranges::copy(weights->offset, choices.weights[0].offset);
-    }
-    coded.bytes = h264::write_access_unit(config_, plan, choices, records).bytes;
-  });
-  const std::lock_guard lock(mutex_);
-  finished_.emplace(picture.task.order, std::move(coded));
+  h264::SliceChoices choices{h264::slice_qp(header.qp_sum, mbs), 0, {}};
+  if (const auto& weights = picture.task.weights) {
+    choices.weights.resize(plan.refs[0].size());
+    std::ranges::copy(weights->scale, choices.weights[0].scale);
+    std::ranges::copy(weights->offset, choices.weights[0].offset);
+  }
+  const h264::SliceLoop loop = std::bind_front(&Collector::side_by_side, this);
+  coded.bytes = h264::write_access_unit(config_, plan, choices, records, loop).bytes;
+  return coded;
 }
 
 std::optional<CodedPicture> Collector::receive(bool wait) {

@@ -1,6 +1,7 @@
 // Waits for each picture's kernels, has it entropy coded on the shared threads, and puts the results in order.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
@@ -25,7 +26,7 @@ class Collector {
             std::function<void()> fail);
   ~Collector();
 
-  void add(PictureTask task) { tasks_.push(std::move(task)); }
+  void add(PictureTask task);
 
   // Throws Stopped once closed.
   std::optional<CodedPicture> receive(bool wait);
@@ -41,7 +42,10 @@ class Collector {
 
   void collect();
   Downloaded download(PictureTask task);
-  void write(Downloaded& picture);
+  void post(Downloaded picture);
+  void finish(Downloaded picture);
+  CodedPicture write(Downloaded picture);
+  void side_by_side(int slices, const std::function<void(int)>& write_slice);
 
   const Config& config_;
   runtime::ThreadPool& threads_;
@@ -49,6 +53,7 @@ class Collector {
   std::function<void()> fail_;
   std::unique_ptr<runtime::Stream> stream_;
   Channel<PictureTask> tasks_;
+  std::atomic<int> uncollected_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;

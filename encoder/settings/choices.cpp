@@ -54,6 +54,14 @@ void drop_what_cannot_apply(Config& config, const Log& log) {
   }
 }
 
+// Clause A.3.3 allows a slice for every SliceRate macroblocks (Table A-4) that a decoder has time for, which is never
+// less than a picture's. Baseline and the levels below 3 have no such limit.
+int max_slices(const Config& config) {
+  if (config.profile == Profile::kBaseline || config.level < 30) return config.mb_height();
+  const int slice_rate = config.level == 30 ? 22 : config.level <= 40 ? 60 : 24;
+  return std::clamp(config.mb_width() * config.mb_height() / slice_rate, 1, config.mb_height());
+}
+
 }  // namespace
 
 void Choices::set(std::string_view key, std::string_view value) {
@@ -73,6 +81,7 @@ Config Choices::resolve(const Log& log) const {
   check_contradictions(config);
   drop_what_cannot_apply(config, log);
   h264::fit_to_level(config, log);
+  config.slices = std::min(config.slices, max_slices(config));
   return config;
 }
 

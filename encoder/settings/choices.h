@@ -25,7 +25,8 @@ class Choices {
   [[noreturn]] void contradict(const std::string& key, const std::string& other) const;
 
   // These defaults are worked out by their keys; the rest stand in Config.
-  std::map<std::string, std::string, std::less<>> values_{{"preset", "medium"}, {"min-keyint", "auto"}};
+  std::map<std::string, std::string, std::less<>> values_{
+      {"preset", "medium"}, {"min-keyint", "auto"}, {"slices", "auto"}};
 };
 
 }  // namespace warpenc::settings

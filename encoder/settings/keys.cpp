@@ -17,6 +17,8 @@ constexpr int kInfiniteKeyint = 1 << 30;
 constexpr int kMaxBframes = 15;  // A group, with its anchor, is at most 16 frames.
 constexpr int kMaxAspectTerm = 65535;
 constexpr int kMaxChromaQpOffset = 12;  // Clause 7.4.2.2.
+constexpr int kRowsForAutoSlice = 8;
+constexpr int kMaxAutoSlices = 8;
 constexpr const char* kLossless = "asks for lossless coding, which is not supported";
 
 void set_fps(Text text, Config& config) {
@@ -58,6 +60,13 @@ void set_min_keyint(Text text, Config& config) {
   int64_t frames = read_integer(text, 0, kInfiniteKeyint, {{"auto", 0}});
   if (frames == 0) frames = std::min<int64_t>(config.keyint / 10, config.fps.num / config.fps.den);
   config.min_keyint = static_cast<int>(std::clamp<int64_t>(frames, 1, config.keyint / 2 + 1));
+}
+
+// Comes after "height" and "tune". The thread count has no say, since the bytes must not depend on the machine.
+void set_slices(Text text, Config& config) {
+  config.slices = read_integer(text, 0, kMaxLongSide / 16, {{"auto", 0}});
+  if (config.slices > 0) return;
+  config.slices = config.zero_latency ? std::clamp(config.mb_height() / kRowsForAutoSlice, 1, kMaxAutoSlices) : 1;
 }
 
 // Relative to the encoder's own offset, so that 0 changes nothing and a value carries over from x264.
@@ -184,6 +193,8 @@ constexpr Key kKeys[] = {
      [](Text text, Config& config) { config.transform_8x8 = read_switch(text); }},
     {{"deblock", "on, off, or ALPHA:BETA, each from -6 to 6", "0:0", "The deblocking filter and its strength", kChoice},
      set_deblock},
+    {{"slices", "0 to 512, or auto", "auto", "Slices in each picture; more cut latency and cost bits", kChoice},
+     set_slices},
 
     {{"profile", "baseline, main, high", "high", "Turns off the tools that the profile lacks", kChoice}, set_profile},
     {{"level", "auto, 1 to 1.3, 2 to 2.2, 3 to 3.2, 4 to 4.2, 5 to 5.2, 6 to 6.2; 41 is 4.1", "auto",

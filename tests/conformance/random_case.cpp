@@ -74,6 +74,7 @@ void run_case(uint32_t seed, const std::function<void(const Clip&, const Options
   draw_rate(random, options);
   draw_structure(random, options);
   draw_tools(random, options);
+  if (random.one_in(3)) options["slices"] = std::to_string(random.pick({2, 3, 5, 512}));
 
   testing::Message description;
   description << "WARPENC_TEST_SEED=" << seed << ": " << clip << ";";

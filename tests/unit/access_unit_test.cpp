@@ -294,7 +294,26 @@ TEST(AccessUnit, RefusesWeightsThatThePpsDoesNotAllow) {
   GroupPlanner planner(config);
   planner.plan_idr();
   const SliceChoices choices{.weights = {PredictionWeights{}}};
-  EXPECT_THROW(write_access_unit(config, planner.plan_group(1)[0], choices, nullptr), EncoderError);
+  const auto loop = [](int count, const std::function<void(int)>& body) {
+    EXPECT_NO_THROW(one_after_another(count, body));
+  };
+  EXPECT_THROW(write_access_unit(config, planner.plan_group(1)[0], choices, nullptr, loop), EncoderError);
+}
+
+TEST(AccessUnit, GivesTheSameBytesInWhateverOrderSlicesAreWritten) {
+  Config config = small_config();
+  config.slices = 3;
+  const PicturePlan plan = GroupPlanner(config).plan_idr();
+  const auto backwards = [](int count, const std::function<void(int)>& body) {
+    while (count > 0) body(--count);
+  };
+  const AccessUnit unit = write_access_unit(config, plan, {}, probe_records(config, plan).data(), backwards);
+  EXPECT_EQ(unit.bytes, idr_for(config));
+  EXPECT_EQ(unit.stats.bins, 6 * 3);  // Two for each I_PCM macroblock's type, and end_of_slice_flag.
+  StrictDecoder decoder;
+  decoder.send(unit.bytes);
+  decoder.send({});
+  EXPECT_EQ(decoder.frames().size(), 1);
 }
 
 TEST(Nal, PreventsEmulationAsAPlainLoopDoes) {

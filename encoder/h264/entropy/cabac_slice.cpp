@@ -37,8 +37,9 @@ class CabacSliceWriter {
         qp_(params.qp) {}
 
   SliceDataStats write(const uint8_t* records) {
-    for (int y = 0; y < params_.mb_height; ++y) {
-      if (y + 1 < params_.mb_height) MacroblockRow(records, params_.mb_width, y + 1).prefetch();
+    const int end = params_.first_row + params_.mb_height;
+    for (int y = params_.first_row; y < end; ++y) {
+      if (y + 1 < end) MacroblockRow(records, params_.mb_width, y + 1).prefetch();
       const MacroblockRow row(records, params_.mb_width, y);
       for (int x = write_flags(row, 0); x < params_.mb_width; x = write_flags(row, x + 1)) {
         write_macroblock(row.at(x), x);

@@ -24,8 +24,9 @@ class CavlcSliceWriter {
       : params_(params), out_(out), tops_(params.mb_width, EdgeCounts::all(kOutsideCount)), qp_(params.qp) {}
 
   SliceDataStats write(const uint8_t* records) {
-    for (int y = 0; y < params_.mb_height; ++y) {
-      if (y + 1 < params_.mb_height) MacroblockRow(records, params_.mb_width, y + 1).prefetch();
+    const int end = params_.first_row + params_.mb_height;
+    for (int y = params_.first_row; y < end; ++y) {
+      if (y + 1 < end) MacroblockRow(records, params_.mb_width, y + 1).prefetch();
       write_row(MacroblockRow(records, params_.mb_width, y));
     }
     if (skip_run_ > 0) out_.put_ue(skip_run_);
