@@ -32,8 +32,8 @@ std::unique_ptr<runtime::Device> open_device(const Config& config, runtime::Thre
 }  // namespace
 
 struct Pipeline::Parts {
-  Parts(Config settings, std::shared_ptr<runtime::ThreadPool> pool, runtime::DeviceCache& cache, const Log& log)
-      : config(std::move(settings)),
+  Parts(const Config& settings, std::shared_ptr<runtime::ThreadPool> pool, runtime::DeviceCache& cache, const Log& log)
+      : config(settings),
         layout(Layout::of(config.width, config.height)),
         threads(std::move(pool)),
         clock(config.timing),

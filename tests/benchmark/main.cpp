@@ -18,7 +18,8 @@ namespace warpenc::bench {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RatePoint, bytes, decibels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Facts, version, device, on_gpu, device_bytes, pinned_bytes, stage_seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedRun, seconds, total_seconds, cpu_seconds, bytes, host_bytes, facts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedRun, seconds, total_seconds, open_seconds, close_seconds, cpu_seconds, bytes,
+                                   host_bytes, facts)
 
 namespace {
 
@@ -36,7 +37,8 @@ void reply(const Json& answer) {
 OpenContender contender(const Json& request) { return request.at("encoder") == "x264" ? open_x264 : open_warpenc; }
 
 Clip input_clip(const Json& request) {
-  const Clip clip = load_y4m(request.at("clip"));
+  Clip clip = load_y4m(request.at("clip"));
+  clip.borrowed = request.contains("borrowed");
   return request.contains("gpu") ? copy_to_gpu(clip, request.at("gpu")) : clip;
 }
 
@@ -103,6 +105,7 @@ void measure_points(const Json& request) {
 
 Json measure_speed(const Json& request) {
   const Clip clip = input_clip(request);
+  release_kept_memory();
   std::vector<TimedRun> runs(request.at("runs").get<size_t>());
   for (TimedRun& run : runs) run = time_run(contender(request), clip, request.at("options"), request.at("frames"));
   return {{"runs", runs}};

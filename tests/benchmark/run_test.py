@@ -10,6 +10,7 @@ import unittest
 from contextlib import closing
 from pathlib import Path
 
+from driver.clips import content_hash, find_clips
 from driver.worker import Worker
 
 PROGRAMS = Path(os.environ["WARPENC_BIN"])
@@ -60,6 +61,27 @@ class BenchmarkTest(unittest.TestCase):
         for comparison in results["quality"]:
             self.assertIsInstance(comparison["mean"], float)
             self.assertEqual(len(comparison["clips"]["bars"]["warpenc"][0]["frame_psnr"]), 6)
+
+    def test_the_further_parts_report(self) -> None:
+        parts = "--parts=2160p,heavy,flat,transfers,cpu,crf,ladder"
+        process = self.benchmark(parts, "--frames=4", "--cpu-frames=3", "--runs=1")
+        self.assertEqual(process.returncode, 0, process.stdout + process.stderr)
+        results = json.loads((self.folder / "results.json").read_text())
+        self.assertEqual(results["2160p"][0]["height"], 2 * 74)
+        self.assertEqual([(run["crf"], *run["clips"]) for run in results["heavy"]], [("18", "bars"), ("23", "grain")])
+        self.assertEqual([run["frames"] for run in results["flat"]], [4, 40])
+        self.assertEqual([run["frames_in"] for run in results["transfers"]][:2], ["host", "borrowed"])
+        self.assertTrue(all(run["ms_per_frame"]["ingest"] > 0 for run in results["transfers"]))
+        self.assertGreater(results["cpu"][0]["share_of_x264"], 0)
+        self.assertEqual([mean["crf"] for mean in results["crf"][0]["means"]], [18, 23, 28])
+        self.assertEqual([type(step["bd_rate"]) for step in results["ladder"]], [float, float])
+
+    def test_the_derived_clips_differ_and_keep_their_masters_size(self) -> None:
+        process = self.benchmark("--parts=quality", "--encoders=x264", "--derived", f"--scratch={self.folder}")
+        self.assertEqual(process.returncode, 0, process.stdout + process.stderr)
+        clips = find_clips(self.folder / "derived-74", ["fade", "cuts", "pan", "grain"])
+        self.assertEqual({(clip.width, clip.height, clip.frames) for clip in clips}, {(134, 74, 6)})
+        self.assertEqual(len({content_hash(clip) for clip in clips}), 4)
 
     def test_x264_points_are_kept_until_the_clip_changes(self) -> None:
         arguments = ("--parts=quality", "--encoders=x264")

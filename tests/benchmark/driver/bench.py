@@ -5,7 +5,7 @@ from pathlib import Path
 
 from driver.clips import Clip
 from driver.options import Options
-from driver.worker import Worker
+from driver.worker import Json, Worker
 
 
 @dataclass
@@ -13,8 +13,12 @@ class Bench:
     options: Options
     programs: Path
     clips: list[Clip]
+    scratch: Path
     workers: dict[str, Worker] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
+    # What several parts need is measured once.
+    long_runs: dict[tuple[str, str], Json] = field(default_factory=dict)
+    curves: dict[tuple[str, str, tuple[int, ...]], dict[str, Json]] = field(default_factory=dict)
 
     @property
     def gpu(self) -> int | None:

@@ -63,6 +63,9 @@ def _summarise(bench: Bench, preset: str, clips: dict[str, Json]) -> Json:
     ]
     header = ["Clip", "Frames/s, start-up aside", "Frames/s, whole process", "Cores"]
     print_table(f"Long run: warpenc {preset} from a Y4M file in RAM, {bench.options.frames} frames", header, rows)
+    if library := bench.long_runs.get(("warpenc", preset)):
+        result["share_of_library"] = result["fps"] / library["fps"]
+        print(f"\nStart-up aside, that is {result['share_of_library']:.0%} of the library's speed")
     return result
 
 

@@ -1,10 +1,6 @@
-"""The masters, and the small set that is made from them."""
+"""The clips in a folder, and which of them each run uses."""
 
 import hashlib
-import os
-import shutil
-import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,8 +8,6 @@ from pathlib import Path
 from driver.worker import BenchmarkError
 
 FRAME_MARK = b"FRAME\n"
-SMALL_FILTER = "scale=-2:360:flags=lanczos+accurate_rnd+bitexact"
-SMALL_FRAMES = 49
 
 
 @dataclass(frozen=True)
@@ -68,23 +62,3 @@ def short_run_clip(clips: list[Clip]) -> Clip:
 def content_hash(clip: Clip) -> str:
     with clip.path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-
-
-def derive_small_set(clips: list[Clip], folder: Path, programs: Path) -> list[Clip]:
-    """Clips that are in `folder` already are kept, unless their master is newer."""
-    ffmpeg = os.environ.get("FFMPEG") or shutil.which("ffmpeg", path=programs) or "ffmpeg"
-    if folder.resolve() == clips[0].path.parent.resolve():
-        raise BenchmarkError("the small set needs a folder apart from the masters")
-    folder.mkdir(parents=True, exist_ok=True)
-
-    def derive(clip: Clip) -> Clip:
-        path = folder / clip.path.name
-        if not path.exists() or path.stat().st_mtime < clip.path.stat().st_mtime:
-            partial = path.with_suffix(".part")
-            conversion = ["-vf", SMALL_FILTER, "-frames:v", str(SMALL_FRAMES), "-f", "yuv4mpegpipe"]
-            subprocess.run([ffmpeg, "-nostdin", "-v", "error", "-y", "-i", clip.path, *conversion, partial], check=True)
-            partial.replace(path)
-        return read_clip(path)
-
-    with ThreadPoolExecutor() as pool:
-        return list(pool.map(derive, clips))

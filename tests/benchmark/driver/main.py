@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -11,21 +12,33 @@ from pathlib import Path
 
 from driver.bench import Bench
 from driver.cli_speed import measure_cli
-from driver.clips import derive_small_set, find_clips
+from driver.clips import find_clips
+from driver.crf_scale import measure_crf_scale
+from driver.extremes import measure_2160p, measure_cpu_backend, measure_flatness, measure_heavy
+from driver.ladder import measure_ladder
+from driver.made_clips import derived_set, small_set
 from driver.match import check_match
 from driver.options import Options, parse_options
 from driver.quality import measure_quality
 from driver.speed import measure_gpu_long_run, measure_latency, measure_long_run, measure_short_clip
+from driver.transfers import measure_transfers
 from driver.worker import BenchmarkError, Json, Worker
 
 # In this order: memory is measured first, before other work has left its mark on the process.
 PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "long": measure_long_run,
+    "flat": measure_flatness,
+    "heavy": measure_heavy,
+    "2160p": measure_2160p,
     "gpu-long": measure_gpu_long_run,
+    "transfers": measure_transfers,
     "cli": measure_cli,
     "short": measure_short_clip,
     "latency": measure_latency,
+    "cpu": measure_cpu_backend,
     "quality": measure_quality,
+    "crf": measure_crf_scale,
+    "ladder": measure_ladder,
     "match": check_match,
 }
 
@@ -39,7 +52,12 @@ def _build_programs() -> Path:
 def _prepare(options: Options, cleanup: ExitStack) -> Bench:
     clips = find_clips(options.folder, options.clips)
     programs = options.bin or _build_programs()
-    bench = Bench(options, programs, derive_small_set(clips, options.small, programs) if options.small else clips)
+    scratch = options.scratch or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+    if options.small:
+        clips = small_set(clips, options.small, programs)
+    if options.derived:
+        clips = derived_set(clips, scratch, programs)
+    bench = Bench(options, programs, clips, scratch)
     for encoder in options.encoders:
         worker = bench.workers[encoder] = Worker(programs, encoder, options.for_encoder(encoder, options.presets[0]))
         cleanup.callback(worker.close)
@@ -47,14 +65,13 @@ def _prepare(options: Options, cleanup: ExitStack) -> Bench:
     return bench
 
 
-def _plot(comparisons: list[Json], folder: Path) -> None:
+def _plot(results: Json, folder: Path) -> None:
     if not find_spec("matplotlib"):
         print("No plots: matplotlib is not installed")
         return
-    from driver.plots import plot_comparison
+    from driver.plots import plot_results
 
-    for comparison in comparisons:
-        plot_comparison(comparison, folder)
+    plot_results(results, folder)
 
 
 def _run_parts(bench: Bench) -> None:
@@ -75,8 +92,8 @@ def _run_parts(bench: Bench) -> None:
         print(f"\n({part}: {time.monotonic() - start:.1f} s)", flush=True)
         if options.out:  # After every part, so that a run that is cut short leaves what it has.
             (options.out / "results.json").write_text(json.dumps(results) + "\n")
-    if options.out and "quality" in results:
-        _plot(results["quality"], options.out)
+    if options.out:
+        _plot(results, options.out)
     if bench.failures:
         raise BenchmarkError(f"{len(bench.failures)} of the checks failed")
 
@@ -84,6 +101,9 @@ def _run_parts(bench: Bench) -> None:
 def main() -> None:
     options = parse_options()
     try:
+        if options.folder.suffix == ".json":
+            _plot(json.loads(options.folder.read_text()), options.folder.parent)
+            return
         with ExitStack() as cleanup:
             _run_parts(_prepare(options, cleanup))
     except (BenchmarkError, OSError, subprocess.CalledProcessError) as error:

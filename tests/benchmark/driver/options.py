@@ -7,7 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-PARTS = ("long", "gpu-long", "cli", "short", "latency", "quality", "match")
+USUAL_PARTS = ("long", "gpu-long", "cli", "short", "latency", "quality")
+WARPENC_PARTS = ("2160p", "heavy", "flat", "transfers", "cpu")  # These need warpenc among the encoders.
+PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "crf", "ladder", "match")
 ENCODERS = ("warpenc", "x264")
 METRICS = ("psnr", "ssim")
 PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow", "placebo")
@@ -24,9 +26,12 @@ class Options:
     encoders: list[str]
     clips: list[str] | None
     small: Path | None
+    derived: bool
+    scratch: Path | None
     check: bool
     frames: int
     x264_frames: int | None
+    cpu_frames: int
     latency_frames: int
     runs: int
     cores: int
@@ -87,18 +92,23 @@ def _setting(text: str) -> tuple[str, str]:
 def parse_options() -> Options:
     parser = argparse.ArgumentParser(description="Measures warpenc beside x264. Lists are separated by commas.")
     add = parser.add_argument
-    add("folder", type=Path, help="a folder of 8-bit 4:2:0 Y4M clips")
+    add("folder", type=Path, help="a folder of 8-bit 4:2:0 Y4M clips, or a results.json to draw its plots")
     add("settings", nargs="*", default=[], type=_setting, metavar="KEY=VALUE", help="settings for warpenc")
-    add("--parts", type=_some_of(PARTS), default=list(PARTS[:-1]), help=f"of {', '.join(PARTS)}; default all but match")
+    add(
+        "--parts", type=_some_of(PARTS), default=list(USUAL_PARTS), help=f"of {', '.join(PARTS)}; default up to quality"
+    )
     add("--presets", type=_some_of(PRESETS), default="veryfast", help="default %(default)s")
     add("--against", choices=PRESETS, metavar="PRESET", help="x264's preset; default the same as warpenc's")
     add("--metrics", type=_some_of(METRICS), default="psnr", help="psnr, ssim or both; default %(default)s")
     add("--encoders", type=_some_of(ENCODERS), default="warpenc,x264", help="default %(default)s")
     add("--clips", type=lambda text: text.split(","), help="names of clips in the folder; default all")
     add("--small", type=Path, metavar="DIR", help="measure the small set (360 lines, 49 frames), kept in DIR")
+    add("--derived", action="store_true", help="measure a fade, hard cuts, a fast pan and grain, made from the clips")
+    add("--scratch", type=Path, metavar="DIR", help="where to keep the derived and 2160p clips; default nowhere")
     add("--check", action="store_true", help="in quality, fail unless FFmpeg decodes to warpenc's reconstruction")
     add("--frames", type=_count, default=2400, help="of a long run; default %(default)s")
     add("--x264-frames", type=_count, help="of x264's long run; default 600, and 150 from the preset slower")
+    add("--cpu-frames", type=_count, default=60, help="of the CPU backend in the part cpu; default %(default)s")
     add("--latency-frames", type=_count, default=120, help="for each clip; default %(default)s")
     add("--runs", type=_count, default=3, help="timed runs, of which the median counts; default %(default)s")
     add("--cores", type=_count, default=len(os.sched_getaffinity(0)), help="points measured at once; default all cores")
@@ -106,5 +116,7 @@ def parse_options() -> Options:
     add("--cache", type=Path, default=_default_cache(), metavar="FILE", help="x264's points; default %(default)s")
     add("--bin", type=Path, default=bundle_folder(), metavar="DIR", help="built programs; default is to build them")
     values = vars(parser.parse_intermixed_args())
+    if "warpenc" not in values["encoders"] and (parts := [part for part in values["parts"] if part in WARPENC_PARTS]):
+        parser.error(f"the part {parts[0]} needs warpenc among the encoders")
     values["settings"] = dict(values["settings"])
     return Options(**values)

@@ -16,6 +16,7 @@ CRFS = (20, 25, 30, 35)
 WORST_SHARE = 0.05
 
 Task = tuple[Clip, int]
+Curves = dict[str, list[Json]]  # By the clip's name.
 
 
 def _worst(frames: list[float]) -> float:
@@ -25,7 +26,7 @@ def _worst(frames: list[float]) -> float:
 def _point(bench: Bench, task: Task, settings: dict[str, str], measured: Json) -> Json:
     clip, crf = task
     point: Json = {"clip": clip.name, "set": "small" if bench.options.small else "full"}
-    point |= {"preset": settings["preset"], "tune": settings["tune"], "crf": crf}
+    point |= {"preset": settings["preset"], "tune": settings.get("tune", "none"), "crf": crf}
     point |= {key: measured[key] for key in ("bytes", "psnr", "plane_psnr", "ssim")}
     point |= {f"worst_{metric}": _worst(measured[f"frame_{metric}"]) for metric in ("psnr", "ssim")}
     point |= {"frame_types": "".join(measured["frame_types"]), "frame_bytes": measured["frame_bytes"]}
@@ -44,35 +45,50 @@ def _measure(bench: Bench, encoder: str, tasks: list[Task], settings: dict[str, 
             yield tasks[index], _point(bench, tasks[index], settings, measured)
 
 
-def _warpenc_points(bench: Bench, preset: str, metric: str) -> dict[Task, Json]:
-    settings = {"tune": metric} | bench.options.for_encoder("warpenc", preset)
+def _by_clip(bench: Bench, points: dict[Task, Json], crfs: tuple[int, ...]) -> Curves:
+    return {clip.name: [points[clip, crf] for crf in crfs if (clip, crf) in points] for clip in bench.clips}
+
+
+def _warpenc_curves(bench: Bench, preset: str, tune: str, crfs: tuple[int, ...]) -> Curves:
+    settings = {"tune": tune} | bench.options.for_encoder("warpenc", preset)
     if bench.options.check:
         settings["recon"] = "1"
-    return dict(_measure(bench, "warpenc", list(product(bench.clips, CRFS)), settings))
+    return _by_clip(bench, dict(_measure(bench, "warpenc", list(product(bench.clips, crfs)), settings)), crfs)
 
 
-def _x264_points(bench: Bench, preset: str, metric: str) -> dict[Task, Json]:
+def x264_curves(bench: Bench, preset: str, tune: str, crfs: tuple[int, ...]) -> Curves:
     # On one thread x264 compresses best, and its points do not depend on the host's core count.
-    settings = bench.options.for_encoder("x264", preset, tune=metric, threads="1")
+    settings = bench.options.for_encoder("x264", preset, threads="1") | ({} if tune == "none" else {"tune": tune})
     with ThreadPoolExecutor() as pool:
         hashes = dict(zip(bench.clips, pool.map(content_hash, bench.clips), strict=True))
-    method = f"{bench.workers['x264'].facts['version']}/{settings['preset']}/{metric}"
-    keys = {(clip, crf): f"{hashes[clip]}/{method}/{crf}" for clip, crf in product(bench.clips, CRFS)}
+    method = f"{bench.workers['x264'].facts['version']}/{settings['preset']}/{tune}"
+    keys = {(clip, crf): f"{hashes[clip]}/{method}/{crf}" for clip, crf in product(bench.clips, crfs)}
     cache = PointCache(bench.options.cache)
     if missing := [task for task, key in keys.items() if key not in cache.points]:
         print(f"\nMaking {len(missing)} points of x264 {settings['preset']} that {bench.options.cache} lacks")
     for task, point in _measure(bench, "x264", missing, settings):
         cache.add(keys[task], point)
-    return {task: cache.points[key] for task, key in keys.items() if key in cache.points}
+    return _by_clip(bench, {task: cache.points[key] for task, key in keys.items() if key in cache.points}, crfs)
 
 
-def _bd_rate(bench: Bench, curves: Json, key: str) -> float | None:
-    def curve(encoder: str) -> list[Json]:
-        return [{"bytes": point["bytes"], "decibels": point[key]} for point in curves[encoder]]
+def measure_curves(bench: Bench, preset: str, tune: str, crfs: tuple[int, ...]) -> dict[str, Json]:
+    """For each clip, each encoder's points. A point that failed is left out."""
+    if (preset, tune, crfs) not in bench.curves:
+        sources = {"warpenc": _warpenc_curves, "x264": x264_curves}
+        made = {encoder: sources[encoder](bench, preset, tune, crfs) for encoder in bench.workers}
+        bench.curves[preset, tune, crfs] = {
+            clip.name: {encoder: curves[clip.name] for encoder, curves in made.items()} for clip in bench.clips
+        }
+    return bench.curves[preset, tune, crfs]
 
-    if any(len(curves.get(encoder, ())) < len(CRFS) for encoder in ("warpenc", "x264")):
+
+def bd_rate(bench: Bench, anchor: list[Json], test: list[Json], key: str) -> float | None:
+    def curve(points: list[Json]) -> list[Json]:
+        return [{"bytes": point["bytes"], "decibels": point[key]} for point in points]
+
+    if min(len(anchor), len(test)) < len(CRFS):
         return None
-    percent: float | None = bench.workers["x264"].ask("bd_rate", anchor=curve("x264"), test=curve("warpenc"))["percent"]
+    percent: float | None = bench.workers["x264"].ask("bd_rate", anchor=curve(anchor), test=curve(test))["percent"]
     return percent
 
 
@@ -96,14 +112,12 @@ def _print(result: Json, encoders: list[str]) -> None:
 
 
 def _compare(bench: Bench, preset: str, metric: str) -> Json:
-    sources = {"warpenc": _warpenc_points, "x264": _x264_points}
-    points = {encoder: sources[encoder](bench, preset, metric) for encoder in bench.workers}
     clips: dict[str, Json] = {}
-    for clip in bench.clips:
-        curves = {name: [made[clip, crf] for crf in CRFS if (clip, crf) in made] for name, made in points.items()}
-        clips[clip.name] = {
-            "bd_rate": _bd_rate(bench, curves, metric),
-            "worst_frames_bd_rate": _bd_rate(bench, curves, f"worst_{metric}"),
+    for name, curves in measure_curves(bench, preset, metric, CRFS).items():
+        anchor, test = curves.get("x264", []), curves.get("warpenc", [])
+        clips[name] = {
+            "bd_rate": bd_rate(bench, anchor, test, metric),
+            "worst_frames_bd_rate": bd_rate(bench, anchor, test, f"worst_{metric}"),
             **curves,
         }
     rates = [clip["bd_rate"] for clip in clips.values()]
@@ -116,7 +130,7 @@ def _compare(bench: Bench, preset: str, metric: str) -> Json:
         "worst_clip": max(rates) if complete else None,
         "clips": clips,
     }
-    _print(result, list(points))
+    _print(result, list(bench.workers))
     return result
 
 

@@ -22,6 +22,7 @@ struct Clip {
   int fps_num = 25;
   int fps_den = 1;
   bool on_gpu = false;
+  bool borrowed = false;                // warpenc gets each frame in a buffer that it lent.
   std::vector<const uint8_t*> frames;   // Packed I420.
   std::shared_ptr<const void> storage;  // Keeps `frames` valid.
 

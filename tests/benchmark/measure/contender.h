@@ -49,4 +49,7 @@ using OpenContender = std::unique_ptr<Contender> (*)(const Clip& clip, const Opt
 std::unique_ptr<Contender> open_warpenc(const Clip& clip, const Options& options);
 std::unique_ptr<Contender> open_x264(const Clip& clip, const Options& options);
 
+// Frees what closed encoders left, which would count as the next one's memory.
+void release_kept_memory();
+
 }  // namespace warpenc::bench

@@ -34,12 +34,12 @@ TimedRun time_run(OpenContender open, const Clip& clip, const Options& options, 
 
   const auto opening = Clock::now();
   auto encoder = open(clip, options);
+  run.open_seconds = seconds_since(opening);
   const std::clock_t cpu_start = std::clock();
   const auto start = Clock::now();
   for (int frame = 0; frame < frames; ++frame) encoder->send(frame, count);
   encoder->finish(count);
   run.seconds = seconds_since(start);
-  run.total_seconds = seconds_since(opening);
   run.cpu_seconds = static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
 
   run.facts = encoder->facts();
@@ -47,7 +47,8 @@ TimedRun time_run(OpenContender open, const Clip& clip, const Options& options, 
 
   const auto closing = Clock::now();
   encoder.reset();
-  run.total_seconds += seconds_since(closing);
+  run.close_seconds = seconds_since(closing);
+  run.total_seconds = run.open_seconds + run.seconds + run.close_seconds;
   return run;
 }
 

@@ -8,7 +8,9 @@ namespace warpenc::bench {
 struct TimedRun {
   double seconds = 0;        // From the first frame sent to the last packet received.
   double total_seconds = 0;  // From open to close.
-  double cpu_seconds = 0;    // Of all threads, during `seconds`.
+  double open_seconds = 0;
+  double close_seconds = 0;
+  double cpu_seconds = 0;  // Of all threads, during `seconds`.
   uint64_t bytes = 0;
   uint64_t host_bytes = 0;  // Resident in the whole process after the last packet, less the clip.
   Facts facts;

@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "tests/benchmark/measure/contender.h"
 #include "warpenc/warpenc.hpp"
 
@@ -17,16 +19,8 @@ class WarpencContender final : public Contender {
   WarpencContender(const Clip& clip, const Settings& settings) : clip_(clip), encoder_(settings) {}
 
   void send(int frame, const PacketSink& sink) override {
-    auto input = sized<warpenc_frame>();
-    input.memory = clip_.on_gpu ? WARPENC_MEMORY_CUDA : WARPENC_MEMORY_HOST;
-    input.width = clip_.width;
-    input.height = clip_.height;
+    warpenc_frame input = clip_.borrowed ? copy_to_loan(frame) : point_at(frame);
     input.pts = frame;
-    for (int component = 0; component < 3; ++component) {
-      const Plane plane = clip_.plane(frame, component);
-      input.planes[component] = const_cast<uint8_t*>(plane.data);
-      input.pitches[component] = plane.pitch;
-    }
     encoder_.send(input);
     receive(sink);
   }
@@ -46,6 +40,25 @@ class WarpencContender final : public Contender {
   }
 
  private:
+  [[nodiscard]] warpenc_frame point_at(int frame) const {
+    auto input = sized<warpenc_frame>();
+    input.memory = clip_.on_gpu ? WARPENC_MEMORY_CUDA : WARPENC_MEMORY_HOST;
+    input.width = clip_.width;
+    input.height = clip_.height;
+    for (int component = 0; component < 3; ++component) {
+      const Plane plane = clip_.plane(frame, component);
+      input.planes[component] = const_cast<uint8_t*>(plane.data);
+      input.pitches[component] = plane.pitch;
+    }
+    return input;
+  }
+
+  warpenc_frame copy_to_loan(int frame) {
+    const warpenc_frame loan = encoder_.borrow();
+    std::memcpy(loan.planes[0], clip_.plane(frame, 0).data, clip_.frame_bytes());
+    return loan;
+  }
+
   void receive(const PacketSink& sink) {
     while (const auto packet = encoder_.receive()) {
       sink({.data = {packet->data, packet->size},
@@ -64,5 +77,7 @@ class WarpencContender final : public Contender {
 std::unique_ptr<Contender> open_warpenc(const Clip& clip, const Options& options) {
   return std::make_unique<WarpencContender>(clip, make_settings(clip, options));
 }
+
+void release_kept_memory() { Context::trim_default(); }
 
 }  // namespace warpenc::bench
