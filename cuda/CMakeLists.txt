@@ -39,7 +39,7 @@ warpenc_add_kernels(shared
   KERNELS Ingest Inspect Downscale Survey CoarseSearch FrameCost Brightness Propagate AssignQp)
 warpenc_add_kernels(h264_motion
   HEADERS h264/search h264/decide h264/settle
-  KERNELS h264::Search h264::QuickDecide h264::Decide h264::PreSettle h264::Settle)
+  KERNELS h264::Search h264::QuickDecide h264::Decide  h264::Settle)
 warpenc_add_kernels(h264_coding
   HEADERS h264/probe_intra h264/code_inter h264/code_intra h264/pack
   KERNELS h264::ProbeIntra h264::CodeInter h264::OrderIntra h264::CodeIntra h264::Pack)

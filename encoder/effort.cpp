@@ -3,11 +3,113 @@
 #include "encoder/config.h"
 
 namespace warpenc {
+namespace {
+
+// Each step of the ladder adds to the one before it.
+
+void start_ultrafast(Config& config) {
+  config.bframes = 15;
+  config.lookahead = 15;
+  config.cabac = false;
+  config.weighted_p = false;
+  config.adaptive_groups = false;
+  config.temporal_filter = false;
+  Efforts& efforts = config.efforts;
+  efforts.anchor.intra_margin = 80;
+  efforts.anchor.intra_chain = 48;
+}
+
+void for_inter(Efforts& efforts, const auto& change) {
+  for (Effort* effort : {&efforts.anchor, &efforts.b, &efforts.leaf}) change(*effort);
+}
+
+void add_veryfast(Config& config) {
+  config.weighted_p = true;
+  Efforts& efforts = config.efforts;
+  efforts.coarse_rounds = 2;
+  efforts.intra.intra_4x4 = true;
+  efforts.anchor.intra_margin = 96;
+  efforts.anchor.intra_chain = 96;
+  for_inter(efforts, [](Effort& effort) {
+    effort.first_step = 2;
+    effort.measure_margin = 70;
+  });
+}
+
+void add_faster(Config& config) {
+  config.adaptive_groups = true;
+  config.temporal_filter = true;
+  Effort& anchor = config.efforts.anchor;
+  anchor.quick_passes = 0;
+  anchor.thorough_passes = 1;
+}
+
+void add_medium(Config& config) {
+  Efforts& efforts = config.efforts;
+  efforts.filter_radius = 4;
+  efforts.anchor.intra_chain = 128;
+  efforts.b.quick_passes = 0;
+  efforts.b.thorough_passes = 1;
+  efforts.b.intra_margin = 84;
+  for_inter(efforts, [](Effort& effort) {
+    effort.search_rounds = 3;
+    effort.measure_margin = 76;
+  });
+}
+
+void add_slow(Config& config) {
+  config.refs = 2;
+  config.lookahead = 30;
+  for_inter(config.efforts, [](Effort& effort) {
+    effort.search_passes = 2;
+    effort.quick_passes = 1;
+    effort.thorough_passes = 1;
+    effort.intra_margin = 96;
+    effort.intra_chain = 160;
+  });
+}
+
+void add_slower(Config& config) {
+  config.refs = 3;
+  for_inter(config.efforts, [](Effort& effort) {
+    effort.thorough_passes = 2;
+    effort.first_step = 4;
+    effort.bi_rounds = 2;
+    effort.measure_margin = 88;
+    effort.both_transforms = true;
+    effort.intra_4x4 = true;
+    effort.intra_chain = 250;
+  });
+}
+
+void add_veryslow(Config& config) {
+  config.refs = 4;
+  config.lookahead = 45;
+  config.efforts.intra.intra_type_margin = 80;
+  for_inter(config.efforts, [](Effort& effort) {
+    effort.thorough_passes = 3;
+    effort.search_rounds = 6;
+    effort.bi_partition_rounds = 2;
+    effort.partition_threshold = 30;
+    effort.uncoded_partition_threshold = 50;
+    effort.split_margin = 76;
+    effort.measure_margin = 100;
+    effort.intra_type_margin = 70;
+  });
+}
+
+}  // namespace
 
 void apply_preset(Preset preset, Config& config) {
-  config.refs = preset <= Preset::kVeryfast ? 1 : 2;
-  config.lookahead = 24;
-  config.efforts.intra.intra_4x4 = 1;
+  using enum Preset;
+  start_ultrafast(config);
+  if (preset >= kSuperfast) config.cabac = true;
+  if (preset >= kVeryfast) add_veryfast(config);
+  if (preset >= kFaster) add_faster(config);
+  if (preset >= kMedium) add_medium(config);
+  if (preset >= kSlow) add_slow(config);
+  if (preset >= kSlower) add_slower(config);
+  if (preset >= kVeryslow) add_veryslow(config);
 }
 
 }  // namespace warpenc

@@ -14,8 +14,8 @@ struct Efforts {
   Effort anchor;
   Effort b;               // B-frames that others lean on.
   Effort leaf;            // The other B-frames.
-  int coarse_rounds = 2;  // Of the lookahead's search between samples.
-  int filter_radius = 4;  // Frames on either side that the temporal filter blends in.
+  int coarse_rounds = 1;  // Of the lookahead's search between samples.
+  int filter_radius = 2;  // Frames on either side that the temporal filter blends in.
 };
 
 // Sets the effort, and the defaults of the keys that depend on the preset.

@@ -11,12 +11,14 @@ struct Tuning {
 
   int b_cost = 44;  // A B-frame's SATD against a P-frame's, in 64ths, when groups are chosen.
 
-  int propagated_crf = 6 * 256;  // From the rate factor to the QP of a block that nothing leans on.
-  int plain_crf = 1 * 256;       // To a P-frame's QP, without propagation.
+  int propagated_crf = 1950;  // From the rate factor to the QP of a block that nothing leans on.
+  int plain_crf = 512;        // To a P-frame's QP, without propagation.
   int propagate_strength = 620;
   int intra_offset = 0;
   int b_offset = 400;
   int leaf_offset = 256;
+  int aq_gain = 64;
+  int energy_floor = 128;
   int hysteresis = 448;
   int noise = 24;
   int blend = 20;

@@ -18,8 +18,8 @@ struct Survey {
     const uint8_t* picture;
     const uint8_t* pyramid;
     uint16_t* intra_costs;
-    uint16_t* log_energies;  // 256 log2 of the sum of squared deviations from each plane's mean.
-    uint32_t* importance;    // Cleared here, as is the next.
+    uint32_t* energies;    // The sum of squared deviations from each plane's mean.
+    uint32_t* importance;  // Cleared here, as is the next.
     uint32_t* qp_sum;
   };
 
@@ -81,7 +81,7 @@ struct Survey {
       const int at = index * kCostMbsPerTeam + lane / 4;
       if (lane % 4 != 0 || at >= job.layout.mb_count()) return;
       job.intra_costs[at] = static_cast<uint16_t>(costs[lane] + 8);
-      job.log_energies[at] = static_cast<uint16_t>(log2_q8(greater(luma[lane] + cb[lane] + cr[lane], 1)));
+      job.energies[at] = luma[lane] + cb[lane] + cr[lane];
       job.importance[at] = 0;
       if (at == 0) *job.qp_sum = 0;
     });

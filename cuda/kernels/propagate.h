@@ -98,9 +98,10 @@ struct AssignQp {
     Layout layout;
     int qp_q8;
     int aq_strength_q8;         // QP for each doubling of energy.
+    int energy_floor;           // Added to every energy, so that the flattest blocks do not run away.
     int propagate_strength_q8;  // QP for each doubling of importance.
     int hysteresis_q8;          // A change of QP costs bits, so smaller ones are not made.
-    const uint16_t* log_energies;
+    const uint32_t* energies;
     Importance importance;
     uint8_t* qps;
     uint32_t* qp_sum;
@@ -109,11 +110,12 @@ struct AssignQp {
   static constexpr int teams(const Job& job) { return job.layout.mb_height; }
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int row) {
-    constexpr int kTypicalLogEnergy = 3693;
+    constexpr int kTypicalEnergy = 22000;
     const int width = job.layout.mb_width;
     team.each(width, [&](int x) {
       const int mb = row * width + x;
-      const int texture = job.aq_strength_q8 * (job.log_energies[mb] - kTypicalLogEnergy);
+      const int texture = job.aq_strength_q8 *
+                          (log2_q8(job.energies[mb] + job.energy_floor) - log2_q8(kTypicalEnergy + job.energy_floor));
       const int leaned_on = job.propagate_strength_q8 * (log2_q8(job.importance.with_own(mb)) - 8 * 256);
       scratch.wanted_q8[x] =
           static_cast<int16_t>(clamp(job.qp_q8 + ((texture - leaned_on) >> 8), 256 * kMinQp, 256 * kMaxQp));

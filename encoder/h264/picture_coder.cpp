@@ -41,12 +41,12 @@ PictureCoder::PictureCoder(const Config& config, runtime::Device& device, const 
       batch_(capacity.batch),
       planner_(config),
       // Those that the decoder holds, a group's own, and those of the pictures in flight.
-      reference_pool_(
-          sequence_limits(config).buffer_frames + 2 * config.bframes / 3 + 1 + capacity.batch + capacity.in_flight / 3,
-          [&] {
-            return Reference{device.allocate<uint8_t>(layout.reference_bytes()) + layout.origin(),
-                             device.allocate<uint8_t>(layout.mb_count()), device.make_event()};
-          }),
+      reference_pool_(sequence_limits(config).buffer_frames + 2 * config.bframes / 3 + 1 +
+                          (config.recon || config.psnr ? capacity.batch : 0) + capacity.in_flight / 3,
+                      [&] {
+                        return Reference{device.allocate<uint8_t>(layout.reference_bytes()) + layout.origin(),
+                                         device.allocate<uint8_t>(layout.mb_count()), device.make_event()};
+                      }),
       outputs_(capacity.in_flight, [&] { return make_output(config, device, layout); }) {
   queues_.push_back(std::make_unique<StageQueue>(device, layout, config.slices, 1, runtime::Priority::kHigh,
                                                  runtime::Resource{"anchor chain", 1}));

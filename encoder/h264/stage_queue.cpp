@@ -56,8 +56,8 @@ StageQueue::StageQueue(runtime::Device& device, const Layout& layout, int slices
   const std::vector<uint32_t> host_order = diagonal_order(layout, slices);
   auto* order = device.allocate<uint32_t>(host_order.size());
   stream_->upload(order, host_order.data(), host_order.size() * sizeof *order);
-  // Enough to have the next diagonals loaded and waiting. More would only take room from other kernels.
-  const int crew = std::min(layout.mb_height, slices * divide_up(layout.mb_width, 2));
+  // Half as many again as the longest diagonal. More would only take room from other kernels.
+  const int crew = 1 + 3 * std::min(layout.mb_height, slices * divide_up(layout.mb_width, 2)) / 2;
   for (int i = 0; i < batch; ++i) {
     workspaces_.push_back(make_workspace(device, layout));
     const size_t slots = host_order.size() * Wavefront::kSlots;
@@ -93,16 +93,11 @@ void StageQueue::choose_motion(std::span<FrameJob> jobs) {
   for (int pass = 0; pass < passes; ++pass) {
     for (FrameJob& job : jobs) {
       job.first_pass = pass == 0;
-      job.last_pass = false;
+      job.last_pass = pass + 1 == passes;
     }
     pass < effort.quick_passes ? run_pass<QuickDecide>(jobs) : run_pass<Decide>(jobs);
     if (pass == 0 && effort.intra_margin > 0) stream_->launch<ProbeIntra>(jobs);
-    for (int settle = 0; settle < effort.settle_passes; ++settle) run_pass<PreSettle>(jobs);
-    if (!effort.wavefront) continue;
-    for (FrameJob& job : jobs) {
-      std::swap(job.work.motion, job.work.estimate);
-      job.last_pass = pass + 1 == passes;
-    }
+    for (FrameJob& job : jobs) std::swap(job.work.motion, job.work.estimate);
     run_wavefront<Settle>(jobs);
   }
 }
@@ -112,8 +107,6 @@ void StageQueue::code(std::span<FrameJob> jobs) {
     jobs[i].work = workspaces_[i];
     jobs[i].wavefront = wavefronts_[i];
   }
-  const int width = jobs[0].wavefront.crew;
-  for (FrameJob& job : jobs) job.wavefront.crew = greater(width * job.effort.crew / 4, 1);
   if (jobs[0].type == SliceType::kI) {
     stream_->launch<ProbeIntra>(jobs);
     run_wavefront<CodeIntra>(jobs);
@@ -125,7 +118,7 @@ void StageQueue::code(std::span<FrameJob> jobs) {
   stream_->launch<OrderIntra>(jobs);
   for (FrameJob& job : jobs) {
     job.wavefront.order = job.work.intra_order;
-    job.wavefront.crew = greater(width * job.effort.intra_crew / 4, 1);
+    job.wavefront.crew *= 2;
   }
   run_wavefront<CodeIntra>(jobs);
 }

@@ -1,5 +1,7 @@
 #include "encoder/lookahead/analyser.h"
 
+#include <cstdlib>
+
 namespace warpenc {
 
 Analyser::Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int rounds)
@@ -28,7 +30,7 @@ void Analyser::prepare(std::span<const SourcePtr> frames) {
   for (const SourcePtr& frame : frames) {
     frame->field_references.clear();
     jobs.push_back({layout_, pyramid_level(layout_, 0), frame->picture, frame->pyramid, frame->intra_costs,
-                    frame->log_energies, frame->importance, frame->qp_sum});
+                    frame->energies, frame->importance, frame->qp_sum});
   }
   stream_.launch<Survey>(jobs);
 }
@@ -40,7 +42,13 @@ void Analyser::search(SourceFrame& frame, const SourceFrame& reference) {
 }
 
 void Analyser::search(const SourceFrame& frame, const SourceFrame& reference, const CoarseField& field) {
-  searches_.push_back({frame.pyramid, reference.pyramid, {}, {}, field, rounds_, 0});
+  searches_.push_back({frame.pyramid,
+                       reference.pyramid,
+                       {},
+                       {},
+                       field,
+                       rounds_,
+                       std::abs(frame.index - reference.index) > 4 ? 32 : 16});
 }
 
 int Analyser::cost(SourceFrame& frame, const SourceFrame* past, const SourceFrame* future) {
@@ -63,13 +71,12 @@ int Analyser::cost(SourceFrame& frame, const SourceFrame* past, const SourceFram
 }
 
 void Analyser::launch() {
-  // Large areas are followed for 256 samples either way, and areas of 64 by 64 for 64.
-  constexpr int kRanges[kPyramidLevels] = {0, 0, 8, 16};
   for (int level = kPyramidLevels - 1; level >= 0; --level) {
     for (CoarseSearch::Job& job : searches_) {
       job.level = pyramid_level(layout_, level);
       job.parent = level + 1 < kPyramidLevels ? pyramid_level(layout_, level + 1) : PyramidLevel{};
-      job.range = kRanges[level];
+      // Large areas are followed for 256 samples either way, or 512 from afar, and areas of 64 by 64 for 64.
+      if (level < kPyramidLevels - 1) job.range = level == kPyramidLevels - 2 ? 8 : 0;
     }
     stream_.launch<CoarseSearch>(searches_);
   }

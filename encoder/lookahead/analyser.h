@@ -13,8 +13,8 @@ namespace warpenc {
 
 class Analyser {
  public:
-  // A frame of a group of 16 is searched from five distances and against one later frame, and twice more about a cut.
-  static constexpr int kMaxFields = 8;
+  // A frame is searched in two others as a B-frame, in a third if it turns anchor, and in three more about a cut.
+  static constexpr int kMaxFields = 6;
 
   Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int rounds);
 

@@ -33,7 +33,8 @@ void FrameTypes::begin() {
   analyse(static_cast<int>(std::min<int64_t>({visible_, config_.bframes + 1, before_idr})));
 }
 
-// Asks for every B-frame of the hierarchy, and for each span in it as if it ended in a P-frame.
+// Asks for every B-frame of the hierarchy, and for each span in it as if it ended in a P-frame. A later half needs no
+// search of its own: predicting its first frame from its last costs about the same.
 void FrameTypes::analyse(int length) {
   length_ = length;
   p_costs_.clear();
@@ -41,20 +42,28 @@ void FrameTypes::analyse(int length) {
   intra_costs_.clear();
   if (length == 0) return;
   for (int place = 1; place <= visible_; ++place) at(place).field_references.clear();
-  const auto ask_p = [&](int past, int place) {
-    if (config_.adaptive_groups || (config_.scenecut > 0 && place == past + 1)) {
-      p_costs_[{past, place}] = analyser_.cost(at(place), &at(past));
-    }
+  const auto ask_p = [&](int place, int reference) {
+    if (wants_costs()) p_costs_[std::minmax(place, reference)] = {analyser_.cost(at(place), &at(reference)), place};
   };
   analyser_.search(at(length), at(0));
-  if (wants_costs()) ask_p(0, length);
+  ask_p(length, 0);
   for (const Split& split : splits_between(0, length)) {
     b_costs_[split.middle] = analyser_.cost(at(split.middle), &at(split.past), &at(split.future));
-    ask_p(split.past, split.middle);
+    ask_p(split.middle, split.past);
     ask_p(split.middle, split.future);
   }
-  for (int place = 1; place <= length && config_.scenecut > 0; ++place) intra_costs_[place] = analyser_.cost(at(place));
+  for (int place = 1; place <= length && wants_costs(); ++place) intra_costs_[place] = analyser_.cost(at(place));
   analyser_.launch();
+}
+
+int64_t FrameTypes::p_cost(int past, int place) const {
+  const auto [number, predicted] = p_costs_.at({past, place});
+  return in_terms_of(place, costs_[number], costs_[intra_costs_.at(predicted)]);
+}
+
+// The same share of this frame's intra cost.
+int64_t FrameTypes::in_terms_of(int place, int64_t cost, int64_t intra_cost) const {
+  return cost * costs_[intra_costs_.at(place)] / intra_cost;
 }
 
 // Whether prediction saves too little. As in x264, the bar drops with the distance from the last keyframe.
@@ -71,7 +80,7 @@ bool FrameTypes::differs(int64_t inter_cost, int place) const {
 // A cut also parts the frames a little further off on either side, which a flash does not.
 bool FrameTypes::is_cut(int place) {
   if (!differs(p_cost(place - 1, place), place)) return false;
-  std::vector<std::pair<int, int>> pairs;
+  std::vector<std::pair<int, int>> pairs{{place - 1, place}};
   for (int i = 1; i <= kFlashFrames; ++i) {
     if (place + i <= visible_) pairs.emplace_back(place - 1, place + i);
     if (anchor_ + place - 1 - i >= 0) pairs.emplace_back(place - 1 - i, place);
@@ -86,7 +95,7 @@ bool FrameTypes::is_cut(int place) {
   const std::vector<int64_t> costs = analyser_.wait();
   for (int later = place; later <= visible_; ++later) at(later).field_references.resize(fields_in_use[later - place]);
   for (size_t i = 0; i < pairs.size(); ++i) {
-    if (!differs(costs[2 * i] * costs_[intra_costs_.at(place)] / costs[2 * i + 1], place)) return false;
+    if (!differs(in_terms_of(place, costs[2 * i], costs[2 * i + 1]), place)) return false;
   }
   return true;
 }
@@ -134,7 +143,11 @@ std::vector<Group> FrameTypes::end() {
   }
   std::vector<Group> groups;
   int taken = 0;
-  for (const int anchor : anchors) groups.push_back(take(anchor - std::exchange(taken, anchor), AnchorType::kP));
+  for (const int anchor : anchors) {
+    groups.push_back(take(anchor - std::exchange(taken, anchor), AnchorType::kP));
+    analyser_.search(groups.back().anchor(), groups.back().at(0));
+  }
+  analyser_.launch();
   if (cut > 0)
     groups.push_back(take(1, at(1).index - last_idr_ < config_.min_keyint ? AnchorType::kI : AnchorType::kIdr));
   return groups;

@@ -36,7 +36,8 @@ class FrameTypes {
   [[nodiscard]] bool wants_costs() const;
 
   void analyse(int length);
-  [[nodiscard]] int64_t p_cost(int past, int place) const { return costs_[p_costs_.at({past, place})]; }
+  [[nodiscard]] int64_t p_cost(int past, int place) const;
+  [[nodiscard]] int64_t in_terms_of(int place, int64_t cost, int64_t intra_cost) const;
   [[nodiscard]] bool differs(int64_t inter_cost, int place) const;
   bool is_cut(int place);
   int64_t choose_anchors(int past, int future, std::vector<int>& anchors) const;
@@ -52,7 +53,8 @@ class FrameTypes {
   int length_ = 0;  // Of the span being analysed; 0 for an IDR that is due.
   int visible_ = 0;
   std::vector<int64_t> costs_;
-  std::map<std::pair<int, int>, int> p_costs_;  // Places in costs_.
+  // These hold numbers in costs_. A span has that and the place of the frame that was predicted.
+  std::map<std::pair<int, int>, std::pair<int, int>> p_costs_;
   std::map<int, int> b_costs_;
   std::map<int, int> intra_costs_;
 };

@@ -113,10 +113,11 @@ std::optional<Group> QpPlanner::next(bool ended) {
   const auto assignment = [&](const SourceFrame& frame, int qp_q8) {
     return AssignQp::Job{layout_,
                          qp_q8,
-                         config_.aq_strength_q8,
+                         config_.aq_strength_q8 * tuning.aq_gain / 64,
+                         tuning.energy_floor,
                          config_.propagate ? tuning.propagate_strength : 0,
                          tuning.hysteresis,
-                         frame.log_energies,
+                         frame.energies,
                          {frame.importance, nullptr},
                          frame.qps,
                          frame.qp_sum};

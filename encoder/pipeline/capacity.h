@@ -19,7 +19,7 @@ struct Capacity {
     // stay within the eight that the driver runs independently.
     const int queues = std::clamp(45000 / (config.mb_width() * config.mb_height()), 2, 5);
     const int batch = std::clamp(group / 2, 1, 4);
-    return {config.bframes > 0 ? queues : 0, batch, (group > 8 ? 14 : 10) * queues};
+    return {config.bframes > 0 ? queues : 0, batch, 12 * queues};
   }
 };
 

@@ -10,7 +10,7 @@ SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout, int max_
       pyramid(device.allocate<uint8_t>(pyramid_level(layout, kPyramidLevels).start)),
       intra_costs(device.allocate<uint16_t>(layout.mb_count())),
       bi_costs(device.allocate<uint16_t>(layout.mb_count())),
-      log_energies(device.allocate<uint16_t>(layout.mb_count())),
+      energies(device.allocate<uint32_t>(layout.mb_count())),
       importance(device.allocate<uint32_t>(layout.mb_count())),
       qps(device.allocate<uint8_t>(layout.mb_count())),
       qp_sum(device.allocate<uint32_t>(1)),

@@ -22,7 +22,7 @@ struct SourceFrame {
   uint8_t* pyramid;
   uint16_t* intra_costs;
   uint16_t* bi_costs;
-  uint16_t* log_energies;
+  uint32_t* energies;
   uint32_t* importance;  // From B-frames.
   uint8_t* qps;
   uint32_t* qp_sum;

@@ -1,7 +1,6 @@
 // Chooses among a macroblock's survivors with its neighbours' motion known, and really tries skip or direct.
 //
-// The parallel form runs on the last pass's estimate. The wavefront does the same while it waits, and decides again
-// only where the true neighbours turn out otherwise.
+// While it waits for them it decides on the last pass's estimate, and so it decides again only where they differ.
 #pragma once
 
 #include "cuda/kernels/h264/inter_prediction.h"
@@ -19,10 +18,9 @@ struct Note {
   [[nodiscard]] constexpr uint32_t word() const { return skipped | intra_chain << 1; }
 };
 
-template <bool kInOrder>
-struct SettleKernel : MbKernel {
-  static constexpr const char* kName = kInOrder ? "settle" : "pre-settle";
-  static constexpr bool kWavefront = kInOrder;
+struct Settle : MbKernel {
+  static constexpr const char* kName = "settle";
+  static constexpr bool kWavefront = true;
   static constexpr int kOccupancy = 28;
   struct Scratch {
     Neighbours neighbours;
@@ -123,7 +121,7 @@ struct SettleKernel : MbKernel {
     WARPENC_NO_UNROLL
     for (bool estimated = true;; estimated = false) {
       inferred = price(team, scratch, coder, mb, !estimated);
-      if (!kInOrder || !estimated || !hear_neighbours(team, scratch, job, mb, still, heard)) break;
+      if (!estimated || !hear_neighbours(team, scratch, job, mb, still, heard)) break;
     }
     team.once([&] {
       scratch.totals[inferred.place] = total_cost(job.model, inferred.header, survivors.costs[inferred.place],
@@ -138,7 +136,7 @@ struct SettleKernel : MbKernel {
     const Note note{!intra && !coded && best == inferred.place, intra ? heard.intra_chain + intra_time : 0};
     team.each(8, [&](int i) {
       const Mv mv = intra ? Mv::unused() : survivors.motion[best].mv[i >> 2][i & 3];
-      if (kInOrder) team.send(job.wavefront, 8 * index + i, i == 0 ? note.word() : mv.bits);
+      team.send(job.wavefront, 8 * index + i, i == 0 ? note.word() : mv.bits);
       job.work.motion[index].mv[i >> 2][i & 3] = mv;
       if (i > 0) return;
       job.work.plans[index] = static_cast<uint8_t>(intra ? types : coded ? kPlanCoded : kPlanUncoded);
@@ -147,8 +145,5 @@ struct SettleKernel : MbKernel {
     if (!job.last_pass) copy_words(team, job.work.survivors[index], survivors);
   }
 };
-
-using PreSettle = SettleKernel<false>;
-using Settle = SettleKernel<true>;
 
 }  // namespace warpenc::h264
