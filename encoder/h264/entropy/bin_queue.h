@@ -46,6 +46,8 @@ class Bin {
 
 class BinQueue {
  public:
+  static constexpr int kSlack = 16;
+
   BinQueue() = default;
   BinQueue(const BinQueue&) = delete;
   BinQueue& operator=(const BinQueue&) = delete;
@@ -90,7 +92,6 @@ class BinQueue {
   }
 
  private:
-  static constexpr int kSlack = 16;
   static constexpr int kMostForLevel = 2 + 14 + 3;  // Significance, prefix and carriers for the suffix.
   static constexpr int kMostForHeader = 512;        // 16 vector components of 12 entries are the bulk of it.
 

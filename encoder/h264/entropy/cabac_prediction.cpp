@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
+#include <cstring>
 
 #include "encoder/h264/entropy/syntax_values.h"
 
@@ -103,44 +105,56 @@ void put_mvd(int mvd, int neighbour_sum, BinQueue& bins) {
   bins.keep(magnitude + 1);
 }
 
-void note_motion(const InterRecord& inter, CabacNeighbour& own) {
-  for (int list = 0; list < 2; ++list) {
-    for (int quadrant = 0; quadrant < 4; ++quadrant) {
-      const int far = inter.ref[list][quadrant] > 0 ? 1 : 0;
-      own.far_refs |= far << (4 * list + quadrant);
-      for (int axis = 0; axis < 2; ++axis) {
-        own.mvd[list][quadrant][axis] = std::min(std::abs(inter.mvd[list][quadrant][axis]), kLargeMvd);
-      }
-    }
+// Bit 4 * list + quadrant: ref_idx is at least `least`, which is 0 or 1.
+unsigned refs_from(const InterRecord& inter, int least) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr uint64_t kEachByte = 0x0101'0101'0101'0101;
+  uint64_t refs = 0;
+  std::memcpy(&refs, inter.ref, sizeof(refs));
+  const uint64_t enough = ((refs | kEachByte << 7) - kEachByte * least) & ~refs;  // In each byte's top bit.
+  return (enough >> 7 & kEachByte) * 0x0102'0408'1020'4080 >> 56;
+}
+
+// One flat loop, not unrolled, over copies that nothing can alias: that compiles to a few vector instructions.
+void note_mvds(const InterRecord& inter, CabacNeighbour& own) {
+  int16_t mvds[16];
+  uint8_t magnitudes[16];
+  std::memcpy(mvds, inter.mvd, sizeof(mvds));
+#pragma GCC unroll 1
+  for (int i = 0; i < 16; ++i) {
+    const int16_t mvd = std::clamp<int16_t>(mvds[i], -kLargeMvd, kLargeMvd);
+    magnitudes[i] = static_cast<uint8_t>(std::max(mvd, static_cast<int16_t>(-mvd)));
+  }
+  std::memcpy(own.mvd, magnitudes, sizeof(magnitudes));
+}
+
+// The quadrant to the left of q is q ^ 1, and the one above it q ^ 2. Bits 0 and 1 of q say in which macroblock.
+//
+// `sent` has bit 4 * list + quadrant for the first quadrant of each partition that uses the list, which is the stream's
+// order. One loop over its bits leaves the processor one branch to guess, where lists and partitions would be several.
+void put_refs(const InterRecord& inter, unsigned sent, CabacNeighbours near, const CabacNeighbour& own,
+              BinQueue& bins) {
+  const int left = (own.far_refs << 1 & 0xaa) | (near.left.far_refs >> 1 & 0x55);
+  const int top = (own.far_refs << 2 & 0xcc) | (near.top.far_refs >> 2 & 0x33);
+  for (; sent != 0; sent &= sent - 1) {
+    const int at = std::countr_zero(sent);
+    const int increment = (left >> at & 1) + 2 * (top >> at & 1);
+    bins.put_unary(inter.ref[at >> 2][at & 3], ctx::kRefIdx + increment, ctx::kRefIdx + 4, ctx::kRefIdx + 5);
   }
 }
 
-// The quadrant to the left of q is q ^ 1, and the one above it q ^ 2. These say in which macroblock.
-const CabacNeighbour& left_of(int quadrant, CabacNeighbours near, const CabacNeighbour& own) {
-  return (quadrant & 1) != 0 ? own : near.left;
-}
-
-const CabacNeighbour& above(int quadrant, CabacNeighbours near, const CabacNeighbour& own) {
-  return (quadrant & 2) != 0 ? own : near.top;
-}
-
-void put_refs(const Macroblock& mb, int list, CabacNeighbours near, const CabacNeighbour& own, BinQueue& bins) {
-  for_each_partition(mb.type(), [&](int quadrant) {
-    if (mb.inter().ref[list][quadrant] < 0) return;
-    const int left = left_of(quadrant, near, own).far_refs >> (4 * list + (quadrant ^ 1)) & 1;
-    const int top = above(quadrant, near, own).far_refs >> (4 * list + (quadrant ^ 2)) & 1;
-    bins.put_unary(mb.inter().ref[list][quadrant], ctx::kRefIdx + left + 2 * top, ctx::kRefIdx + 4, ctx::kRefIdx + 5);
-  });
-}
-
-void put_mvds(const Macroblock& mb, int list, CabacNeighbours near, const CabacNeighbour& own, BinQueue& bins) {
-  for_each_partition(mb.type(), [&](int quadrant) {
-    if (mb.inter().ref[list][quadrant] < 0) return;
-    const uint8_t* left = left_of(quadrant, near, own).mvd[list][quadrant ^ 1];
-    const uint8_t* top = above(quadrant, near, own).mvd[list][quadrant ^ 2];
-    put_mvd<ctx::kMvdX>(mb.inter().mvd[list][quadrant][0], left[0] + top[0], bins);
-    put_mvd<ctx::kMvdY>(mb.inter().mvd[list][quadrant][1], left[1] + top[1], bins);
-  });
+void put_mvds(const InterRecord& inter, unsigned sent, CabacNeighbours near, const CabacNeighbour& own,
+              BinQueue& bins) {
+  const CabacNeighbour* const lefts[] = {&near.left, &own};
+  const CabacNeighbour* const tops[] = {&near.top, &own};
+  for (; sent != 0; sent &= sent - 1) {
+    const int list = std::countr_zero(sent) >> 2;
+    const int quadrant = std::countr_zero(sent) & 3;
+    const uint8_t* left = lefts[quadrant & 1]->mvd[list][quadrant ^ 1];
+    const uint8_t* top = tops[quadrant >> 1]->mvd[list][quadrant ^ 2];
+    put_mvd<ctx::kMvdX>(inter.mvd[list][quadrant][0], left[0] + top[0], bins);
+    put_mvd<ctx::kMvdY>(inter.mvd[list][quadrant][1], left[1] + top[1], bins);
+  }
 }
 
 }  // namespace
@@ -175,8 +189,8 @@ void binarise_intra_modes(const Macroblock& mb, CabacNeighbours near, BinQueue& 
 
 void binarise_motion(const SliceDataParams& params, const Macroblock& mb, CabacNeighbours near, CabacNeighbour& own,
                      BinQueue& bins) {
-  const int lists = params.type == SliceType::kB ? 2 : 1;
-  note_motion(mb.inter(), own);
+  note_mvds(mb.inter(), own);
+  own.far_refs = static_cast<uint8_t>(refs_from(mb.inter(), 1));
   if (mb.type() == MbType::kInter8x8) {
     for (int quadrant = 0; quadrant < 4; ++quadrant) {
       if (params.type == SliceType::kB) {
@@ -186,10 +200,11 @@ void binarise_motion(const SliceDataParams& params, const Macroblock& mb, CabacN
       }
     }
   }
-  for (int list = 0; list < lists; ++list) {
-    if (params.ref_count[list] > 1) put_refs(mb, list, near, own, bins);
-  }
-  for (int list = 0; list < lists; ++list) put_mvds(mb, list, near, own, bins);
+  const unsigned in_each_list = params.type == SliceType::kB ? 0x11 : 0x01;
+  const unsigned sent = refs_from(mb.inter(), 0) & first_quadrants(mb.type()) * in_each_list;
+  const unsigned with_choice = (params.ref_count[0] > 1 ? 0x0f : 0) | (params.ref_count[1] > 1 ? 0xf0 : 0);
+  put_refs(mb.inter(), sent & with_choice, near, own, bins);
+  put_mvds(mb.inter(), sent, near, own, bins);
 }
 
 }  // namespace warpenc::h264

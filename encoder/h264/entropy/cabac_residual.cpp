@@ -4,25 +4,27 @@
 #include <array>
 #include <bit>
 #include <cstdlib>
+#include <cstring>
 
 namespace warpenc::h264 {
 namespace {
+
+constexpr int kRun = BinQueue::kSlack;  // How many flags of a significance map are stored at once.
 
 // The contexts of one ctxBlockCat (table 9-40).
 struct BlockKind {
   int size;
   int coded_block;
   int level;
-  struct {
-    Bin significant;  // With the value 0, as is `last`.
-    Bin last;
-  } at[64];  // By scan position.
+  Bin significant[64 + kRun];  // By scan position, with the value 0.
+  Bin last[64];
 };
 
 constexpr BlockKind block_kind(int size, int coded_block_offset, int map_offset, int level_offset) {
-  BlockKind kind{size, ctx::kCodedBlock + coded_block_offset, ctx::kLevel + level_offset, {}};
+  BlockKind kind{size, ctx::kCodedBlock + coded_block_offset, ctx::kLevel + level_offset, {}, {}};
   for (int i = 0; i < size - 1; ++i) {
-    kind.at[i] = {{ctx::kSignificant + map_offset + i, false}, {ctx::kLast + map_offset + i, false}};
+    kind.significant[i] = {ctx::kSignificant + map_offset + i, false};
+    kind.last[i] = {ctx::kLast + map_offset + i, false};
   }
   return kind;
 }
@@ -35,9 +37,10 @@ constexpr BlockKind block_kind_8x8() {
   constexpr uint8_t kLast[63] = {0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2,
                                  2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3, 3, 4, 4,
                                  4, 4, 4, 4, 4, 4, 5, 5, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7, 8, 8, 8};
-  BlockKind kind{64, ctx::kNone, ctx::kLevel8x8, {}};
+  BlockKind kind{64, ctx::kNone, ctx::kLevel8x8, {}, {}};
   for (int i = 0; i < 63; ++i) {
-    kind.at[i] = {{ctx::kSignificant8x8 + kSignificant[i], false}, {ctx::kLast8x8 + kLast[i], false}};
+    kind.significant[i] = {ctx::kSignificant8x8 + kSignificant[i], false};
+    kind.last[i] = {ctx::kLast8x8 + kLast[i], false};
   }
   return kind;
 }
@@ -49,16 +52,23 @@ constexpr BlockKind kChromaDc = block_kind(4, 12, 44, 30);
 constexpr BlockKind kChromaAc = block_kind(15, 16, 47, 39);
 constexpr BlockKind kLuma8x8 = block_kind_8x8();
 
+// A step for each level, not for each position: the zeros before a level are copied whole.
 void put_significance_map(const BlockKind& kind, uint64_t positions, BinQueue& bins) {
-  const auto* at = kind.at;
-  for (; positions > 1; positions >>= 1, ++at) {
-    const bool significant = (positions & 1) != 0;
-    bins.put(at->significant.with_value(significant));
-    bins.put_if(significant, at->last);
+  Bin* const start = bins.next();
+  Bin* map = start;  // The flag of position i goes to map[i].
+  int next = 0;
+  for (; positions != 0; positions &= positions - 1, ++map) {
+    const int position = std::countr_zero(positions);
+    do {
+      std::memcpy(map + next, kind.significant + next, kRun * sizeof(Bin));
+      next += kRun;
+    } while (next < position);
+    map[position] = kind.significant[position].with_value(true);
+    map[position + 1] = kind.last[position].with_value((positions & (positions - 1)) == 0);
+    next = position + 1;
   }
-  const bool sent = at != &kind.at[kind.size - 1];  // The final position is implied.
-  bins.put_if(sent, at->significant.with_value(true));
-  bins.put_if(sent, at->last.with_value(true));
+  const int implied = next == kind.size ? 2 : 0;  // The final position has no flags.
+  bins.keep(static_cast<int>(map + next - start) - implied);
 }
 
 // A level's contexts depend on how many levels of 1, and of more, the block has had (clause 9.3.3.1.3).
@@ -137,14 +147,25 @@ class ResidualBinariser {
         above_(flags_above(coded, coded_blocks_seen(near.top, mb))),
         bins_(bins) {}
 
-  void put_groups(const BlockKind& kind, int first, int count) {
-    for (int group = first; group < first + count; ++group) {
-      const auto increment = static_cast<int>((left_ >> group & 1) + 2 * (above_ >> group & 1));
-      bins_.put(kind.coded_block + increment, groups_.coded(group));
-      if (!groups_.coded(group)) continue;
-      const BlockLevels levels = groups_.block(group);
+  // Stores every coded_block_flag up to the next coded block on trial, so as not to branch on each.
+  template <int kCount>
+  void put_groups(const BlockKind& kind, int first) {
+    Bin flags[2 * kCount] = {};
+    for (int i = 0; i < kCount; ++i) {
+      const auto increment = static_cast<int>((left_ >> (first + i) & 1) + 2 * (above_ >> (first + i) & 1));
+      flags[i] = Bin(kind.coded_block + increment, groups_.coded(first + i));
+    }
+    int next = 0;
+    for (uint32_t rest = groups_.coded_among(first, kCount); rest != 0; rest &= rest - 1) {
+      const int block = std::countr_zero(rest);
+      for (int i = 0; i < kCount; ++i) bins_.next()[i] = flags[next + i];
+      bins_.keep(block + 1 - next);
+      next = block + 1;
+      const BlockLevels levels = groups_.block(first + block);
       put_block(kind, kind.size == 15 ? levels.without_dc() : levels, bins_);
     }
+    for (int i = 0; i < kCount; ++i) bins_.next()[i] = flags[next + i];
+    bins_.keep(kCount - next);
   }
 
   void put_8x8(int quadrant) {
@@ -165,17 +186,17 @@ uint32_t binarise_residual(const Macroblock& mb, CabacNeighbours near, BinQueue&
   const uint32_t coded = coded_blocks(mb);
   ResidualBinariser blocks(mb, coded, near, bins);
   const bool dc_apart = mb.type() == MbType::kIntra16x16;
-  if (dc_apart) blocks.put_groups(kLumaDc, kLumaDcGroup, 1);
+  if (dc_apart) blocks.put_groups<1>(kLumaDc, kLumaDcGroup);
   for (auto rest = static_cast<unsigned>(mb.luma_cbp()); rest != 0; rest &= rest - 1) {
     const int quadrant = std::countr_zero(rest);
     if (mb.head().transform_8x8 != 0) {
       blocks.put_8x8(quadrant);
     } else {
-      blocks.put_groups(dc_apart ? kLumaAc : kLuma4x4, 4 * quadrant, 4);
+      blocks.put_groups<4>(dc_apart ? kLumaAc : kLuma4x4, 4 * quadrant);
     }
   }
-  if (mb.chroma_cbp() > 0) blocks.put_groups(kChromaDc, kChromaDcGroup, 2);
-  if (mb.chroma_cbp() > 1) blocks.put_groups(kChromaAc, kChromaAcGroup, 8);
+  if (mb.chroma_cbp() > 0) blocks.put_groups<2>(kChromaDc, kChromaDcGroup);
+  if (mb.chroma_cbp() > 1) blocks.put_groups<8>(kChromaAc, kChromaAcGroup);
   return coded;
 }
 

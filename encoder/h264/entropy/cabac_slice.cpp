@@ -38,10 +38,11 @@ class CabacSliceWriter {
 
   SliceDataStats write(const uint8_t* records) {
     const int end = params_.first_row + params_.mb_height;
+    MacroblockRow(records, params_.mb_width, params_.first_row).prefetch();
     for (int y = params_.first_row; y < end; ++y) {
-      if (y + 1 < end) MacroblockRow(records, params_.mb_width, y + 1).prefetch();
       const MacroblockRow row(records, params_.mb_width, y);
-      for (int x = write_flags(row, 0); x < params_.mb_width; x = write_flags(row, x + 1)) {
+      const MacroblockRow below(records, params_.mb_width, std::min(y + 1, end - 1));
+      for (int x = write_flags(row, below, 0); x < params_.mb_width; x = write_flags(row, below, x + 1)) {
         write_macroblock(row.at(x), x);
       }
     }
@@ -55,13 +56,14 @@ class CabacSliceWriter {
  private:
   // Sends end_of_slice_flag and mb_skip_flag from column `x` up to the next macroblock_layer(), and returns its
   // column, or the width if the row has no more.
-  int write_flags(const MacroblockRow& row, int x) {
+  int write_flags(const MacroblockRow& row, const MacroblockRow& below, int x) {
     ArithmeticCoder coder = coder_;
     ContextState* const skip_states = &states_[params_.type == SliceType::kB ? ctx::kSkipB : ctx::kSkipP];
     CabacNeighbour* const columns = neighbours_.data() + 1;
     const int width = params_.mb_width;
     const int first = x;
     for (int left = columns[x - 1].not_skipped; x < width; ++x, left = 0) {
+      below.prefetch(x);  // One at a time: a whole row's would fill the queue of cache misses, and stall.
       if (started_) coder.encode_continue();
       started_ = true;
       if (params_.type == SliceType::kI) break;

@@ -25,9 +25,10 @@ class CavlcSliceWriter {
 
   SliceDataStats write(const uint8_t* records) {
     const int end = params_.first_row + params_.mb_height;
+    MacroblockRow(records, params_.mb_width, params_.first_row).prefetch();
     for (int y = params_.first_row; y < end; ++y) {
-      if (y + 1 < end) MacroblockRow(records, params_.mb_width, y + 1).prefetch();
-      write_row(MacroblockRow(records, params_.mb_width, y));
+      const MacroblockRow below(records, params_.mb_width, std::min(y + 1, end - 1));
+      write_row(MacroblockRow(records, params_.mb_width, y), below);
     }
     if (skip_run_ > 0) out_.put_ue(skip_run_);
     out_.put_trailing_bits();
@@ -35,9 +36,10 @@ class CavlcSliceWriter {
   }
 
  private:
-  void write_row(const MacroblockRow& row) {
+  void write_row(const MacroblockRow& row, const MacroblockRow& below) {
     left_ = EdgeCounts::all(kOutsideCount);
     for (int x = 0; x < params_.mb_width; ++x) {
+      below.prefetch(x);
       if (row.skipped(x)) {
         ++skip_run_;
         left_ = tops_[x] = EdgeCounts::all(0);

@@ -54,8 +54,13 @@ class MacroblockRow {
   [[nodiscard]] Macroblock at(int x) const { return Macroblock(records_ + offsets_[x]); }
 
   // Records arrive by DMA and in any order, so they are in no cache and the hardware cannot guess the next one.
+  void prefetch(int x) const {
+    __builtin_prefetch(records_ + offsets_[x]);
+    __builtin_prefetch(records_ + offsets_[x] + 64);  // Most records reach into a second cache line.
+  }
+
   void prefetch() const {
-    for (int x = 0; x < width_; ++x) __builtin_prefetch(records_ + offsets_[x]);
+    for (int x = 0; x < width_; ++x) prefetch(x);
   }
 
  private:
@@ -88,6 +93,7 @@ class LevelGroups {
   }
 
   [[nodiscard]] bool coded(int group) const { return (coded_ >> group & 1) != 0; }
+  [[nodiscard]] uint32_t coded_among(int first, int count) const { return coded_ >> first & ((1U << count) - 1); }
 
   [[nodiscard]] BlockLevels block(int group) const {
     if (!coded(group)) return {};

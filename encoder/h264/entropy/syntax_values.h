@@ -8,12 +8,16 @@
 
 namespace warpenc::h264 {
 
+// A bit for the first quadrant of each partition.
+inline unsigned first_quadrants(MbType type) {
+  constexpr uint8_t kFirstQuadrants[] = {0b0001, 0b0101, 0b0011, 0b1111};
+  return kFirstQuadrants[static_cast<int>(type) - static_cast<int>(MbType::kInter16x16)];
+}
+
 // Calls visit(quadrant) with the first quadrant of each partition, in the stream's order.
 template <class Visit>
 void for_each_partition(MbType type, Visit visit) {
-  constexpr uint8_t kFirstQuadrants[] = {0b0001, 0b0101, 0b0011, 0b1111};
-  const unsigned quadrants = kFirstQuadrants[static_cast<int>(type) - static_cast<int>(MbType::kInter16x16)];
-  for (unsigned rest = quadrants; rest != 0; rest &= rest - 1) visit(std::countr_zero(rest));
+  for (unsigned rest = first_quadrants(type); rest != 0; rest &= rest - 1) visit(std::countr_zero(rest));
 }
 
 // 0 for direct, 1 for list 0, 2 for list 1 and 3 for both. That is also sub_mb_type in a B slice (table 7-18).
