@@ -35,6 +35,11 @@ endfunction()
 
 warpenc_add_tests(unit)
 warpenc_add_tests(conformance PkgConfig::TEST_OPENH264)
+# Routes the encoder's calls of h264::write_slice_data through conformance/slice_watch.cpp.
+set(write_slice_data _ZN7warpenc4h26416write_slice_dataERKNS0_15SliceDataParamsEPKhRNS_9BitWriterE)
+target_link_options(warpenc_conformance_tests PRIVATE LINKER:--wrap=${write_slice_data})
+set_source_files_properties(conformance/slice_watch.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPENC_WRAPPED="${write_slice_data}")
 
 foreach(folder cli benchmark)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)

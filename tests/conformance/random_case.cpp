@@ -24,6 +24,7 @@ int draw_side(Random& random) {
 Clip draw_clip(Random& random, uint32_t seed) {
   Clip clip{static_cast<Content>(random.between(0, kContentCount - 1)), draw_side(random), draw_side(random), 0, seed};
   if (random.one_in(3)) clip.content = random.pick({Content::kObjects, Content::kCuts});  // These mix the most modes.
+  if (random.one_in(8)) clip.content = Content::kFade;  // Little else gets explicit weights.
   const int macroblocks = (clip.width + 15) / 16 * ((clip.height + 15) / 16);
   clip.frames = std::min(random.between(1, 40), kMaxMacroblocks / macroblocks);
   return clip;
@@ -39,17 +40,28 @@ void draw_rate(Random& random, Options& options) {
   if (random.one_in(2)) options["aq-strength"] = random.pick({"0", "0.5", "2", "3"});
 }
 
+// Returns whether zerolatency is among them.
+bool draw_tunes(Random& random, Options& options) {
+  std::string tunes;
+  if (random.one_in(3)) tunes += random.pick({",film", ",animation", ",grain", ",stillimage", ",psnr", ",ssim"});
+  if (random.one_in(10)) tunes += ",fastdecode";
+  const bool live = random.one_in(8);
+  if (live) tunes += ",zerolatency";
+  if (!tunes.empty()) options["tune"] = tunes.substr(1);
+  return live;
+}
+
 void draw_structure(Random& random, Options& options) {
   if (random.one_in(2)) options["ref"] = std::to_string(random.pick({1, 2, 3, 4, 16}));
   if (random.one_in(3)) options["keyint"] = std::to_string(random.between(1, 20));
-  if (random.one_in(8)) {
-    options["tune"] = "zerolatency";
-    return;
-  }
-  if (random.one_in(6)) options["tune"] = random.pick({"psnr", "ssim"});
+  if (random.one_in(3)) options["min-keyint"] = std::to_string(random.between(0, 12));
+  if (random.one_in(3)) options["scenecut"] = std::to_string(random.pick({0, 0, 10, 70, 100}));
+  if (random.one_in(3)) options["b-adapt"] = random.pick({"0", "0", "1", "2"});
+  if (draw_tunes(random, options)) return;
   if (!random.one_in(3)) options["bframes"] = std::to_string(random.between(0, 16));
   if (random.one_in(4)) options["mbtree"] = random.pick({"on", "off"});
   if (random.one_in(3)) options["rc-lookahead"] = std::to_string(random.between(0, 20));
+  if (random.one_in(3)) options["temporal-filter"] = random.pick({"on", "off"});
 }
 
 void draw_tools(Random& random, Options& options) {
@@ -58,6 +70,9 @@ void draw_tools(Random& random, Options& options) {
   options["profile"] = random.pick({"baseline", "main", "high", "high", "high"});
   if (random.one_in(3)) options["cabac"] = random.pick({"on", "off"});
   if (random.one_in(4)) options["8x8dct"] = random.pick({"on", "off"});
+  if (random.one_in(3)) options["weightp"] = std::to_string(random.between(0, 2));
+  if (random.one_in(3)) options["weightb"] = random.pick({"on", "off"});
+  if (random.one_in(3)) options["chroma-qp-offset"] = std::to_string(random.between(-12, 12));
   if (random.one_in(4)) options["level"] = random.pick({"1.3", "3", "3.1", "5.1"});
   if (random.one_in(8)) {
     options["deblock"] = "off";

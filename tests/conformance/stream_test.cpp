@@ -103,15 +103,29 @@ TEST_P(Streams, S5CloseWithFramesPending) {
   EXPECT_TRUE(same_bytes(encode(clip, on_backend()), before));
 }
 
-TEST_P(Streams, S7ALateJoinerSeesTheSamePictures) {
-  const Stream stream = encode({Content::kObjects, 96, 64, 75}, on_backend({{"keyint", "30"}}));
+void expect_joinable_at_each_keyframe(const Stream& stream) {
   ASSERT_TRUE(decodes_exactly(stream));
-  for (const Packet& packet : stream.packets) {
-    EXPECT_EQ(packet.keyframe != 0, packet.frame_index % 30 == 0) << "frame " << packet.frame_index;
-    EXPECT_EQ(starts_with(packet.bytes, stream.headers), packet.keyframe != 0) << "frame " << packet.frame_index;
+  EXPECT_GE(std::ranges::count(stream.packets, 1, &Packet::keyframe), 3);
+  for (int i = 0; i < std::ssize(stream.packets); ++i) {
+    const Packet& packet = stream.packets[i];
+    SCOPED_TRACE(testing::Message() << "frame " << packet.frame_index);
+    EXPECT_EQ(starts_with(packet.bytes, stream.headers), packet.keyframe != 0);
+    if (packet.keyframe == 0) continue;
+    EXPECT_TRUE(same_pictures(FfmpegDecoder().decode_all(std::span(stream.packets).subspan(i)),
+                              {stream.reconstructions.begin() + i, stream.reconstructions.end()}));
   }
-  EXPECT_TRUE(same_pictures(FfmpegDecoder().decode_all(std::span(stream.packets).subspan(30)),
-                            {stream.reconstructions.begin() + 30, stream.reconstructions.end()}));
+}
+
+TEST_P(Streams, S7ALateJoinerSeesTheSamePictures) {
+  // Only without scene cuts do the keyframes keep a fixed beat.
+  const Stream steady = encode({Content::kObjects, 96, 64, 75}, on_backend({{"keyint", "30"}, {"scenecut", "0"}}));
+  for (const Packet& packet : steady.packets) {
+    EXPECT_EQ(packet.keyframe != 0, packet.frame_index % 30 == 0) << "frame " << packet.frame_index;
+  }
+  expect_joinable_at_each_keyframe(steady);
+  for (const Content content : {Content::kObjects, Content::kCuts}) {
+    expect_joinable_at_each_keyframe(encode({content, 96, 64, 75, 3}, on_backend({{"keyint", "30"}})));
+  }
 }
 
 TEST_P(Streams, S8FilesCanBeJoined) {

@@ -124,7 +124,9 @@ class LongStreamChecker {
 TEST_P(Timing, S11CountersDoNotOverflow) {
   const int side = is_long_run() ? 64 : 16;  // The counters are the same at any size.
   const Clip clip{Content::kNumbered, side, side, 70'000};
-  Encoder encoder(make_settings(clip, on_backend({{"keyint", "infinite"}, {"preset", "veryfast"}, {"level", "3"}})));
+  // A carry flips many cells at once, which is a scene cut, and its IDR would reset the counters.
+  const Options one_idr{{"keyint", "infinite"}, {"scenecut", "0"}};
+  Encoder encoder(make_settings(clip, on_backend(with(one_idr, {{"preset", "veryfast"}, {"level", "3"}}))));
   LongStreamChecker checker;
   for (int index = 0; index < clip.frames; ++index) {
     encoder.send(clip.picture(index).frame(LongStreamChecker::kFirstPts + index));

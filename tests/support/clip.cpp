@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <functional>
 
 #include "tests/support/random.h"
@@ -153,6 +154,25 @@ Picture Clip::picture(int index) const {
     }
   }
   return result;
+}
+
+std::vector<Picture> Clip::pictures() const {
+  std::vector<Picture> all;
+  all.reserve(frames);
+  for (int index = 0; index < frames; ++index) all.push_back(picture(index));
+  return all;
+}
+
+std::vector<Picture> Clip::scrolled_by(int lines) const {
+  const Picture page = Clip{content, width, height + std::abs(lines) * frames, 1, seed}.picture(0);
+  const std::array pitches{width, width / 2, width / 2};
+  std::vector<Picture> all;
+  for (int index = 0; index < frames; ++index) {
+    const int top = lines * (lines < 0 ? index - frames : index);
+    const std::array planes{page.row(0, top), page.row(1, top / 2), page.row(2, top / 2)};
+    all.push_back(copy_picture(width, height, planes.data(), pitches.data()));
+  }
+  return all;
 }
 
 std::ostream& operator<<(std::ostream& out, const Clip& clip) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <ostream>
+#include <vector>
 
 #include "tests/support/picture.h"
 
@@ -30,6 +31,10 @@ struct Clip {
   uint32_t seed = 0;
 
   [[nodiscard]] Picture picture(int index) const;
+  [[nodiscard]] std::vector<Picture> pictures() const;
+
+  // A window of the clip's size that moves down one tall, still picture, or up if `lines` is negative.
+  [[nodiscard]] std::vector<Picture> scrolled_by(int lines) const;
 };
 
 std::ostream& operator<<(std::ostream& out, const Clip& clip);

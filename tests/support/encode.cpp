@@ -71,6 +71,13 @@ Stream encode(const Clip& clip, const Options& options) {
   return recorder.finish();
 }
 
+Stream encode_pictures(const std::vector<Picture>& pictures, const Options& options) {
+  const int frames = static_cast<int>(pictures.size());
+  Recorder recorder({Content::kFlat, pictures.at(0).width, pictures.at(0).height, frames}, options);
+  for (int index = 0; index < frames; ++index) recorder.send(pictures[index].frame(index));
+  return recorder.finish();
+}
+
 testing::AssertionResult same_bytes(const Stream& actual, const Stream& expected) {
   if (actual.packets.size() != expected.packets.size()) {
     return testing::AssertionFailure() << actual.packets.size() << " packets instead of " << expected.packets.size();

@@ -64,6 +64,7 @@ class Recorder {
 
 // Each frame's PTS is its index.
 Stream encode(const Clip& clip, const Options& options = {});
+Stream encode_pictures(const std::vector<Picture>& pictures, const Options& options);
 
 // A failure names the first packet and byte that differ, and the macroblock if both streams have reconstructions.
 testing::AssertionResult same_bytes(const Stream& actual, const Stream& expected);

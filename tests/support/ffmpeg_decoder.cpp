@@ -10,6 +10,7 @@
 #include <utility>
 
 extern "C" {
+#include <libavutil/motion_vector.h>
 #include <libavutil/video_enc_params.h>
 }
 
@@ -58,7 +59,7 @@ FfmpegDecoder::FfmpegDecoder()
   context_->err_recognition = AV_EF_EXPLODE | AV_EF_BITSTREAM | AV_EF_BUFFER | AV_EF_COMPLIANT | AV_EF_CAREFUL;
   // Delays its output as the SPS says, rather than guessing from the pictures.
   context_->strict_std_compliance = FF_COMPLIANCE_STRICT;
-  context_->export_side_data = AV_CODEC_EXPORT_DATA_VIDEO_ENC_PARAMS;
+  context_->export_side_data = AV_CODEC_EXPORT_DATA_VIDEO_ENC_PARAMS | AV_CODEC_EXPORT_DATA_MVS;
   check(avcodec_open2(context_.get(), nullptr, nullptr));
 }
 
@@ -94,10 +95,22 @@ std::vector<Picture> FfmpegDecoder::exchange(const AVPacket* packet) {
     check(status);
     if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0) check(AVERROR_INVALIDDATA);
     qp_spread_ = std::max(qp_spread_, spread_of_qps(*frame));
+    measure_vectors(*frame);
     pictures.push_back(copy_picture(frame->width, frame->height, frame->data, frame->linesize));
   }
   check(0);
   return pictures;
+}
+
+void FfmpegDecoder::measure_vectors(const AVFrame& frame) {
+  const AVFrameSideData* side_data = av_frame_get_side_data(&frame, AV_FRAME_DATA_MOTION_VECTORS);
+  if (side_data == nullptr) return;
+  // A level's range has one more step below zero than above it.
+  const auto reach = [](int vector) { return vector < 0 ? -vector - 1 : vector; };
+  const auto* vectors = reinterpret_cast<const AVMotionVector*>(side_data->data);
+  for (const AVMotionVector& vector : std::span(vectors, side_data->size / sizeof *vectors)) {
+    longest_vertical_vector_ = std::ranges::max(longest_vertical_vector_, vector.motion_y, {}, reach);
+  }
 }
 
 testing::AssertionResult decodes_exactly(const Stream& stream) {

@@ -33,11 +33,16 @@ class FfmpegDecoder {
   // The widest range of macroblock QPs in any one picture so far.
   [[nodiscard]] int qp_spread() const { return qp_spread_; }
 
+  // The vertical vector that reaches furthest so far, in quarter samples and with its sign.
+  [[nodiscard]] int longest_vertical_vector() const { return longest_vertical_vector_; }
+
  private:
+  void measure_vectors(const AVFrame& frame);
   std::vector<Picture> exchange(const AVPacket* packet);
 
   std::unique_ptr<AVCodecContext, void (*)(AVCodecContext*)> context_;
   int qp_spread_ = 0;
+  int longest_vertical_vector_ = 0;
 };
 
 // Whether FFmpeg decodes the stream, with no complaint, to exactly its reconstructions. A failure names the first

@@ -1,0 +1,43 @@
+#include "tests/conformance/slice_watch.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "cuda/kernels/portable.h"
+#include "encoder/h264/slice_data.h"
+
+namespace warpenc::test {
+namespace {
+
+std::mutex mutex;
+SliceFacts facts;
+
+}  // namespace
+
+// The names that the linker's --wrap gives to the function itself and to its stand-in.
+decltype(h264::write_slice_data) write_unwatched __asm__("__real_" WARPENC_WRAPPED);
+decltype(h264::write_slice_data) write_watched __asm__("__wrap_" WARPENC_WRAPPED);
+
+h264::SliceDataStats write_watched(const h264::SliceDataParams& params, const uint8_t* records, BitWriter& out) {
+  const h264::SliceDataStats stats = write_unwatched(params, records, out);
+  const std::lock_guard lock(mutex);
+  facts.largest_mb_bits = std::max(facts.largest_mb_bits, stats.largest_mb_bits);
+  for (int mb = params.first_row * params.mb_width; mb < (params.first_row + params.mb_height) * params.mb_width;
+       ++mb) {
+    const auto offset = load<uint32_t>(records + sizeof(h264::PictureRecord) + mb * sizeof(uint32_t));
+    facts.pcm_macroblocks += offset != 0 && load<h264::MbRecord>(records + offset).type == h264::MbType::kPcm;
+    ++facts.macroblocks;
+  }
+  return stats;
+}
+
+SliceFacts watch_slices(const std::function<void()>& encode) {
+  std::unique_lock lock(mutex);
+  facts = {};
+  lock.unlock();
+  encode();
+  lock.lock();
+  return facts;
+}
+
+}  // namespace warpenc::test
