@@ -1,4 +1,7 @@
-add_library(warpenc_kernels STATIC runtime/cpu_device.cpp runtime/shelf.cpp runtime/thread_pool.cpp)
+include(${PROJECT_SOURCE_DIR}/cmake/cpu_targets.cmake)
+
+add_library(warpenc_kernels STATIC
+  runtime/back_off.cpp runtime/cpu_target.cpp runtime/cpu_device.cpp runtime/shelf.cpp runtime/thread_pool.cpp)
 target_include_directories(warpenc_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(warpenc_kernels PUBLIC Threads::Threads)
 
@@ -27,7 +30,8 @@ endfunction()
 # Kernels are compiled in a few groups, each once for each backend.
 function(warpenc_add_kernels name)
   cmake_parse_arguments(group "" "" "HEADERS;KERNELS" ${ARGN})
-  warpenc_instantiate(${name}_cpu.cpp cpu_launch.h "void run_on_cpu<KERNEL>(ThreadPool&, const void*, int)")
+  list(TRANSFORM group_HEADERS REPLACE "(.+)" "cuda/kernels/\\1.h" OUTPUT_VARIABLE headers)
+  warpenc_compile_for_cpus(warpenc_kernels ${name} HEADERS ${headers} KERNELS ${group_KERNELS})
   warpenc_instantiate(${name}_checked.cpp checked_launch.h "void run_checked<KERNEL>(uint32_t, const void*, int)" -O1)
   if(WARPENC_HAS_CUDA)
     warpenc_instantiate(${name}_gpu.cu gpu_launch.cuh "int launch_on_gpu<KERNEL>(void*, const void*, int)")

@@ -34,6 +34,10 @@ function(warpenc_add_tests folder)
 endfunction()
 
 warpenc_add_tests(unit)
+warpenc_compile_for_cpus(warpenc_unit_tests primitives HEADERS tests/unit/primitive_kernel.h KERNELS test::PrimitiveCheck)
+add_test(NAME CpuTargets.ShareNoCode
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-isolation ${CMAKE_NM} $<TARGET_FILE:warpenc_kernels>)
+set_tests_properties(CpuTargets.ShareNoCode PROPERTIES LABELS unit)
 warpenc_add_tests(conformance PkgConfig::TEST_OPENH264)
 # Routes the encoder's calls of h264::write_slice_data through conformance/slice_watch.cpp.
 set(write_slice_data _ZN7warpenc4h26416write_slice_dataERKNS0_15SliceDataParamsEPKhRNS_9BitWriterE)

@@ -40,15 +40,23 @@ WARPENC_FN uint32_t bilinear_row(const uint8_t* samples, int pitch, int dx, int 
 
 }  // namespace tuned
 
+#ifdef WARPENC_SIMD
+using simd::bilinear_row;
+#else
 using tuned::bilinear_row;
+#endif
 
 // The block at (x, y) eighths of a sample from `origin`.
 WARPENC_FN Block4 bilinear_block(const uint8_t* origin, int pitch, int x, int y) {
   const uint8_t* samples = origin + (y >> 3) * pitch + (x >> 3);
+#ifdef WARPENC_SIMD
+  return simd::bilinear_block(samples, pitch, x & 7, y & 7);
+#else
   Block4 block;
   WARPENC_UNROLL
   for (int row = 0; row < 4; ++row) block.row[row] = bilinear_row(samples + row * pitch, pitch, x & 7, y & 7);
   return block;
+#endif
 }
 
 }  // namespace warpenc

@@ -2,13 +2,13 @@
 // The CPU's versions of those instructions let the tuned primitives be tested without a GPU.
 #pragma once
 
-#include "cuda/kernels/portable.h"
+#include "cuda/kernels/block4.h"
+
+#ifdef WARPENC_SIMD
+#include "cuda/kernels/simd.h"
+#endif
 
 namespace warpenc {
-
-struct alignas(16) Block4 {
-  uint32_t row[4];
-};
 
 constexpr int byte_of(uint32_t word, int index) { return static_cast<int>((word >> (8 * index)) & 255); }
 constexpr uint32_t splat(int sample) { return static_cast<uint32_t>(sample) * 0x01010101U; }
@@ -96,6 +96,18 @@ inline uint32_t load_unaligned(const uint8_t* samples, int offset = 0) { return 
 
 #endif
 
+WARPENC_FN uint32_t mix(uint32_t a, uint32_t b, int weight) {
+  return weight == 32 ? average(a, b) : blend(a, b, weight);
+}
+
+#ifdef WARPENC_SIMD
+
+using simd::load_block;
+using simd::mix;
+inline Block4 load_aligned_block(const uint8_t* samples, int pitch) { return load_block(samples, pitch); }
+
+#else
+
 // From a picture that no running kernel writes.
 WARPENC_FN Block4 load_block(const uint8_t* samples, int pitch) {
   return {{load_unaligned(samples), load_unaligned(samples, pitch), load_unaligned(samples, 2 * pitch),
@@ -107,10 +119,6 @@ WARPENC_FN Block4 load_aligned_block(const uint8_t* samples, int pitch) {
            load<uint32_t>(samples + 3 * pitch)}};
 }
 
-WARPENC_FN uint32_t mix(uint32_t a, uint32_t b, int weight) {
-  return weight == 32 ? average(a, b) : blend(a, b, weight);
-}
-
 WARPENC_FN Block4 mix(const Block4& a, const Block4& b, int weight) {
   if (weight == 32) {
     return {{average(a.row[0], b.row[0]), average(a.row[1], b.row[1]), average(a.row[2], b.row[2]),
@@ -119,5 +127,7 @@ WARPENC_FN Block4 mix(const Block4& a, const Block4& b, int weight) {
   return {{blend(a.row[0], b.row[0], weight), blend(a.row[1], b.row[1], weight), blend(a.row[2], b.row[2], weight),
            blend(a.row[3], b.row[3], weight)}};
 }
+
+#endif
 
 }  // namespace warpenc

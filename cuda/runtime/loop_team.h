@@ -1,7 +1,6 @@
 // A team on the CPU: a loop over the lanes. See cuda/kernels/portable.h for the phases.
+// It calls nothing of the standard library, whose inline functions all instruction sets would share.
 #pragma once
-
-#include <utility>
 
 #include "cuda/kernels/portable.h"
 
@@ -12,7 +11,7 @@ namespace warpenc::runtime {
 template <class Order>
 class LoopTeam {
  public:
-  explicit LoopTeam(Order order) : order_(std::move(order)) {}
+  explicit LoopTeam(Order order) : order_(static_cast<Order&&>(order)) {}
 
   void each(const auto& phase) { order_.visit(kLanes, phase); }
   void each(int count, const auto& phase) { order_.visit(count, phase); }
@@ -49,7 +48,9 @@ class LoopTeam {
     int sum = 0;
     for (int lane = 0; lane < kLanes; ++lane) {
       if (lane % width == 0) sum = 0;
-      sum += std::exchange(values[lane], sum);
+      const int own = values[lane];
+      values[lane] = sum;
+      sum += own;
     }
   }
 

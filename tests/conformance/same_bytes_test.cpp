@@ -8,6 +8,7 @@
 
 #include "tests/conformance/random_case.h"
 #include "tests/support/backend.h"
+#include "tests/support/cpu_targets.h"
 #include "tests/support/ffmpeg_decoder.h"
 
 namespace warpenc::test {
@@ -26,6 +27,15 @@ TEST_P(OtherBackend, GivesTheBytesOfTheCpuOnALargePicture) {
   const bool cheap = GetParam() == "check" && !is_long_run();
   const Clip clip{Content::kObjects, cheap ? 480 : 1920, cheap ? 270 : 1080, 10};
   EXPECT_TRUE(same_bytes(encode(clip, on_backend()), encode(clip)));
+}
+
+TEST(CpuTargets, GiveTheSameBytes) {
+  if (runtime::cpu_target() == runtime::CpuTarget::kBaseline) GTEST_SKIP() << "only the baseline runs here";
+  for_random_cases(250'000, 20, [](const Clip& clip, const Options& options) {
+    std::vector<Stream> streams;
+    for_each_cpu_target([&] { streams.push_back(encode(clip, options)); });
+    EXPECT_TRUE(same_bytes(streams.back(), streams.front()));
+  });
 }
 
 WARPENC_BACKEND_SUITE(SameBytes, "cpu", "cuda");

@@ -1,7 +1,7 @@
 // Runs a test's kernel on one thread, in the order that hides its races.
 #pragma once
 
-#include "cuda/runtime/cpu_launch.h"
+#include "cuda/runtime/in_order.h"
 
 namespace warpenc::test {
 

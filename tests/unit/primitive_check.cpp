@@ -44,7 +44,7 @@ testing::AssertionResult all_agree(const std::vector<int>& faults) {
   const auto fault = std::ranges::find_if(faults, [](int line) { return line != 0; });
   if (fault == faults.end()) return testing::AssertionSuccess();
   const ptrdiff_t at = fault - faults.begin();
-  return testing::AssertionFailure() << "primitive_check.h:" << *fault << " fails on pair " << at / kLanes
+  return testing::AssertionFailure() << "primitive_kernel.h:" << *fault << " fails on pair " << at / kLanes
                                      << " at offset " << at % kLanes;
 }
 

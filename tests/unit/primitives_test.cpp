@@ -5,7 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "tests/unit/in_order.h"
+#include "cuda/runtime/kernel.h"
+#include "cuda/runtime/thread_pool.h"
+#include "tests/support/cpu_targets.h"
 #include "tests/unit/primitive_check.h"
 #include "tests/unit/team_check.h"
 
@@ -14,9 +16,13 @@ namespace {
 
 TEST(Primitives, EqualTheirPlainTwins) {
   const std::vector<SamplePair> pairs = sample_pairs();
-  std::vector<int> faults(pairs.size() * kLanes, -1);
-  run_in_order<PrimitiveCheck>({pairs.data(), static_cast<int>(pairs.size()), faults.data()});
-  EXPECT_TRUE(all_agree(faults));
+  runtime::ThreadPool threads(1);
+  for_each_cpu_target([&] {
+    std::vector<int> faults(pairs.size() * kLanes, -1);
+    const PrimitiveCheck::Job job{pairs.data(), static_cast<int>(pairs.size()), faults.data()};
+    runtime::run_on_cpu<PrimitiveCheck>(threads, &job, 1);
+    EXPECT_TRUE(all_agree(faults));
+  });
 }
 
 // Sixteen coefficients of 4 * 255, halved. Sums in 16 bits would overflow here first.

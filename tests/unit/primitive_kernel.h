@@ -1,0 +1,105 @@
+// A kernel that holds each tuned primitive against its plain twin or an obvious loop, on either processor.
+#pragma once
+
+#include <cstdint>
+
+#include "cuda/kernels/bilinear.h"
+#include "cuda/kernels/distortion.h"
+
+namespace warpenc::test {
+
+// Each lane reads at its own offset, which covers every alignment.
+struct alignas(16) SamplePair {
+  static constexpr int kPitch = 48;
+  static constexpr int kRows = 8;
+  uint8_t a[kRows * kPitch];
+  uint8_t b[kRows * kPitch];
+};
+
+struct PrimitiveCheck {
+  using Scratch = NoScratch;
+  struct Job {
+    const SamplePair* pairs;
+    int count;
+    int* faults;  // For each lane of each pair: 0, or the line of a comparison that failed.
+  };
+  static constexpr int kPitch = SamplePair::kPitch;
+
+  static constexpr int teams(const Job& job) { return job.count; }
+
+  static WARPENC_FN uint32_t word_at(const uint8_t* p) { return pack(p[0], p[1], p[2], p[3]); }
+
+  static WARPENC_FN int check_bytes(const uint8_t* a, const uint8_t* b) {
+    const uint32_t left = word_at(a);
+    const uint32_t right = word_at(b);
+    for (int i = 0; i < 4; ++i) {
+      if (byte_of(average(left, right), i) != (a[i] + b[i] + 1) / 2) return __LINE__;
+      for (int weight = 0; weight <= 64; ++weight) {
+        const int blended = (a[i] * (64 - weight) + b[i] * weight + 32) / 64;
+        if (byte_of(blend(left, right, weight), i) != blended) return __LINE__;
+        if (byte_of(mix(left, right, weight), i) != blended) return __LINE__;
+      }
+      if (slide(left, word_at(a + 4), i) != word_at(a + i)) return __LINE__;
+      if (load_unaligned(b, i * kPitch) != word_at(b + i * kPitch)) return __LINE__;
+    }
+    return 0;
+  }
+
+  static WARPENC_FN int check_sums(const uint8_t* a, const uint8_t* b) {
+    const int start = 1000 * (a[4] - b[4]);
+    int products = start;
+    int differences = start;
+    int squares = start;
+    for (int i = 0; i < 4; ++i) {
+      products += a[i] * static_cast<int8_t>(b[i]);
+      differences += magnitude(a[i] - b[i]);
+      squares += (a[i] - b[i]) * (a[i] - b[i]);
+    }
+    if (dot(word_at(a), word_at(b), start) != products) return __LINE__;
+    if (sum_of_differences(word_at(a), word_at(b), start) != differences) return __LINE__;
+    if (sum_of_squares(word_at(a), word_at(b), start) != squares) return __LINE__;
+    return 0;
+  }
+
+  // `a` is aligned to 4 bytes.
+  static WARPENC_FN int check_blocks(const uint8_t* a, const uint8_t* b) {
+    const Block4 left = load_aligned_block(a, kPitch);
+    const Block4 right = load_block(b, kPitch);
+    int squares = 0;
+    for (int i = 0; i < 16; ++i) {
+      const int difference = a[i / 4 * kPitch + i % 4] - b[i / 4 * kPitch + i % 4];
+      squares += difference * difference;
+    }
+    if (ssd(left, right) != squares) return __LINE__;
+    if (tuned::satd(left, right) != plain::satd(left, right)) return __LINE__;
+    if (tuned::sad_8x8(a, b, kPitch) != plain::sad_8x8(a, b, kPitch)) return __LINE__;
+    if (satd(left, right) != plain::satd(left, right)) return __LINE__;
+    if (sad_8x8(a, b, kPitch) != plain::sad_8x8(a, b, kPitch)) return __LINE__;
+    for (int weight = 0; weight <= 64; ++weight) {
+      const Block4 mixed = mix(left, right, weight);
+      for (int y = 0; y < 4; ++y) {
+        if (mixed.row[y] != blend(word_at(a + y * kPitch), word_at(b + y * kPitch), weight)) return __LINE__;
+      }
+    }
+    for (int i = 0; i < 64; ++i) {
+      if (tuned::bilinear_row(b, kPitch, i % 8, i / 8) != plain::bilinear_row(b, kPitch, i % 8, i / 8)) return __LINE__;
+      const Block4 block = bilinear_block(b, kPitch, i % 8, i / 8);
+      for (int y = 0; y < 4; ++y) {
+        const uint32_t expected = plain::bilinear_row(b + y * kPitch, kPitch, i % 8, i / 8);
+        if (block.row[y] != expected || bilinear_row(b + y * kPitch, kPitch, i % 8, i / 8) != expected) return __LINE__;
+      }
+    }
+    return 0;
+  }
+
+  static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
+    team.each([&](int lane) {
+      const uint8_t* a = job.pairs[index].a;
+      const uint8_t* b = job.pairs[index].b + lane;
+      job.faults[index * kLanes + lane] =
+          greater(greater(check_bytes(a + lane, b), check_sums(a + lane, b)), check_blocks(a + lane / 4 * 4, b));
+    });
+  }
+};
+
+}  // namespace warpenc::test
