@@ -69,7 +69,6 @@ struct Config {
   bool propagate = true;        // Lower the QP of blocks that later frames lean on.
 
   bool temporal_filter = true;
-  bool keep_grain = false;  // Noise is part of the picture, and worth bits.
 
   Efforts efforts;
   Tuning tuning;

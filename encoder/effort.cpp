@@ -11,47 +11,61 @@ void start_ultrafast(Config& config) {
   config.bframes = 15;
   config.lookahead = 15;
   config.cabac = false;
+  config.deblock = false;
   config.weighted_p = false;
   config.adaptive_groups = false;
   config.temporal_filter = false;
   Efforts& efforts = config.efforts;
-  efforts.anchor.intra_margin = 80;
-  efforts.anchor.intra_chain = 48;
+  efforts.intra.intra_type_margin = 64;
+  efforts.anchor.intra_margin = 64;
+  efforts.anchor.intra_chain = 24;
 }
 
 void for_inter(Efforts& efforts, const auto& change) {
   for (Effort* effort : {&efforts.anchor, &efforts.b, &efforts.leaf}) change(*effort);
 }
 
+void add_superfast(Config& config) {
+  config.cabac = true;
+  config.deblock = true;
+}
+
 void add_veryfast(Config& config) {
   config.weighted_p = true;
   Efforts& efforts = config.efforts;
-  efforts.coarse_rounds = 2;
   efforts.intra.intra_4x4 = true;
-  efforts.anchor.intra_margin = 96;
-  efforts.anchor.intra_chain = 96;
-  for_inter(efforts, [](Effort& effort) {
-    effort.first_step = 2;
-    effort.measure_margin = 70;
-  });
+  efforts.anchor.intra_margin = 88;
+  efforts.anchor.intra_chain = 64;
+  efforts.anchor.first_step = efforts.b.first_step = 2;
+  for_inter(efforts, [](Effort& effort) { effort.search_trials = 8; });
 }
 
 void add_faster(Config& config) {
   config.adaptive_groups = true;
   config.temporal_filter = true;
-  Effort& anchor = config.efforts.anchor;
-  anchor.quick_passes = 0;
-  anchor.thorough_passes = 1;
+  Efforts& efforts = config.efforts;
+  efforts.coarse_rounds = 2;
+  efforts.intra.intra_type_margin = 65;
+  efforts.anchor.quick_passes = 0;
+  efforts.anchor.thorough_passes = 1;
+  efforts.anchor.intra_margin = 96;
+  for_inter(efforts, [](Effort& effort) {
+    effort.first_step = 2;
+    effort.search_threshold = 100;
+    effort.measure_margin = 70;
+  });
 }
 
 void add_medium(Config& config) {
   Efforts& efforts = config.efforts;
+  config.lookahead = 30;
   efforts.filter_radius = 4;
   efforts.anchor.intra_chain = 128;
   efforts.b.quick_passes = 0;
   efforts.b.thorough_passes = 1;
   efforts.b.intra_margin = 84;
   for_inter(efforts, [](Effort& effort) {
+    effort.settle_ahead = true;
     effort.search_rounds = 3;
     effort.measure_margin = 76;
   });
@@ -59,7 +73,6 @@ void add_medium(Config& config) {
 
 void add_slow(Config& config) {
   config.refs = 2;
-  config.lookahead = 30;
   for_inter(config.efforts, [](Effort& effort) {
     effort.search_passes = 2;
     effort.quick_passes = 1;
@@ -73,6 +86,7 @@ void add_slower(Config& config) {
   config.refs = 3;
   for_inter(config.efforts, [](Effort& effort) {
     effort.thorough_passes = 2;
+    effort.search_threshold = 8;
     effort.first_step = 4;
     effort.bi_rounds = 2;
     effort.measure_margin = 88;
@@ -103,7 +117,7 @@ void add_veryslow(Config& config) {
 void apply_preset(Preset preset, Config& config) {
   using enum Preset;
   start_ultrafast(config);
-  if (preset >= kSuperfast) config.cabac = true;
+  if (preset >= kSuperfast) add_superfast(config);
   if (preset >= kVeryfast) add_veryfast(config);
   if (preset >= kFaster) add_faster(config);
   if (preset >= kMedium) add_medium(config);

@@ -58,7 +58,7 @@ struct Pipeline::Parts {
 
   Pool<SourceFrame> make_sources() {
     const int count =
-        FrameTypes::capacity(config) + QpPlanner::capacity(config) + config.bframes + 1 + capacity.in_flight * 2 / 3;
+        FrameTypes::capacity(config) + QpPlanner::capacity(config) + config.bframes + 1 + capacity.in_flight;
     BrightnessSums* pinned = device->allocate_pinned<BrightnessSums>(count);
     return {count, [&] { return SourceFrame(*device, layout, Analyser::kMaxFields, pinned++); }};
   }

@@ -1,36 +1,38 @@
-// The constants that shape decisions, apart from effort. They were fitted by the method of docs/benchmark.md.
+// The constants that shape decisions, apart from effort. docs/tools.md says how they were fitted.
 #pragma once
 
 #include "cuda/kernels/h264/cost_model.h"
 
 namespace warpenc {
 
-// QPs are in 256ths.
+// QPs are in 256ths, and shares in 64ths.
 struct Tuning {
   h264::CostModel model;
 
-  int b_cost = 44;  // A B-frame's SATD against a P-frame's, in 64ths, when groups are chosen.
+  int b_cost = 52;  // The share of a B-frame's SATD that counts when groups are chosen.
 
-  int propagated_crf = 1950;  // From the rate factor to the QP of a block that nothing leans on.
-  int plain_crf = 512;        // To a P-frame's QP, without propagation.
-  int propagate_strength = 620;
-  int intra_offset = 0;
-  int b_offset = 400;
+  // From the rate factor to a QP. These make a rate factor give about x264's SSIM.
+  int crf_slope = 70;         // QP for each step away from 23, as a share.
+  int propagated_crf = 1920;  // To the QP of a P-frame's block that nothing leans on.
+  int plain_crf = 640;        // To a P-frame's QP, without propagation.
+  int b_offset = 400;         // With propagation, for B-frames that others lean on.
   int leaf_offset = 256;
-  int aq_gain = 64;
-  int energy_floor = 128;
-  int hysteresis = 448;
-  int noise = 24;
-  int blend = 20;
+
+  int propagate_strength = 620;  // See Propagate::Job and AssignQp::Job for these six.
+  int noise = 24;                // In steps.
+  int noise_share = 20;
   int bi_share = 56;
+  int energy_floor = 1500;
+  int hysteresis = 448;
 
-  int filter_weight = 56;
-
-  int filter_falloff = 56;
+  // The temporal filter ignores a neighbour whose error reaches filter_slope shares of a step plus filter_floor
+  // sixteenths. See FilterStrength for the others.
   int filter_slope = 36;
   int filter_floor = 32;
-  int filter_sample_share = 16;
-  int filter_lambda = 145;
+  int filter_weight = 56;
+  int filter_falloff = 56;
+  int filter_sample_share = 16;  // How much a sample's own error counts beside its block's.
+  int filter_lambda = 145;       // As CostModel::satd_lambda. High, so that the search does not match noise.
 };
 
 }  // namespace warpenc

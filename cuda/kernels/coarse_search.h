@@ -32,7 +32,7 @@ struct CoarseSearch {
     PyramidLevel level;
     PyramidLevel parent;
     CoarseField field;
-    int rounds;  // Between samples, at half size: 1 or 2.
+    int rounds;  // Between samples, at half size: 0 to 2.
     int range;   // How far to look at every position: 0 or a power of two. A level with parents also looks near theirs.
   };
 
@@ -98,6 +98,15 @@ struct CoarseSearch {
                                 job.level.pitch);
     });
     int best_cost = INT32_MAX;
+    if (job.rounds == 0) {
+      const PyramidLevel& level = job.level;
+      const uint8_t* to = job.reference + level.offset(clamp(x + (best.x() >> 2), -8, 8 * level.columns),
+                                                       clamp(y + (best.y() >> 2), -8, 8 * level.rows));
+      best_cost = team.sum([&](int lane) {
+        return lane < 4 ? satd(source[lane], load_block(to + block_y(lane) * level.pitch + block_x(lane), level.pitch))
+                        : 0;
+      });
+    }
     WARPENC_NO_UNROLL
     for (int step = 2; step > 2 - job.rounds && best_cost > 0; --step) {
       const auto candidate = [&](int i) {

@@ -9,8 +9,12 @@ inline constexpr int kMaxRefs = 4;  // In one list.
 struct Effort {
   // Each pass starts from what the neighbours found in the one before.
   int search_passes = 1;
-  int quick_passes = 1;     // Decisions among the search's vectors. They come first.
-  int thorough_passes = 0;  // Decisions that search again, in every reference and shape.
+  int quick_passes = 1;       // Decisions among the search's vectors. They come first.
+  int thorough_passes = 0;    // Decisions that search again, in every reference and shape.
+  bool settle_ahead = false;  // Whether settling first decides on the estimate, which measures a residual for it.
+
+  int search_trials = 2;       // Starting points, up to 8.
+  int search_threshold = 300;  // One that costs less is not refined.
 
   int first_step = 1;     // Of the first search, in quarter samples.
   int search_rounds = 2;  // At each step size.

@@ -52,7 +52,7 @@ struct Lanes {
 
 // Kernels that wait on their neighbours take macroblocks in a given order, so that they only ever wait for work that
 // is already running. Each macroblock has a few slots of mail, which hold a word and the stamp of the launch that sent
-// it. In the calls that wait, each lane names a slot or a macroblock, or -1 for none.
+// it. In the calls that wait, each lane names a slot or a macroblock, or a negative number for none.
 //
 //   team.send(wavefront, slot, word), in a phase, and team.receive(wavefront, f(lane))    pass only the word
 //   team.publish(wavefront, macroblock) and team.wait(wavefront, f(lane))                 order all memory, and cost

@@ -28,9 +28,9 @@ struct Propagate {
     Layout layout;
     int lists;
     int bi_weight;
-    int noise;  // The cost of a residual that quantisation removes anyway.
-    int blend;
-    int bi_share;
+    int noise;        // The cost of a residual that quantisation removes anyway.
+    int noise_share;  // In 64ths: how far that, and not the intra cost, is what a residual is judged against.
+    int bi_share;     // In 64ths. The mean of two references inherits less than the whole of their errors.
     CoarseField fields[2];
     const uint16_t* intra_costs;
     const uint16_t* bi_costs;
@@ -74,7 +74,7 @@ struct Propagate {
       const int by_ratio = 256 * greater(intra + job.noise / 4 - cost, 0) / (intra + job.noise / 4);
       const int relative = lesser(16 * cost / job.noise, 4096);
       const int by_noise = cost < intra + job.noise / 4 ? 65536 / (256 + relative * relative) : 0;
-      const int inherited = (by_ratio * (64 - job.blend) + by_noise * job.blend) * scale >> 12;
+      const int inherited = (by_ratio * (64 - job.noise_share) + by_noise * job.noise_share) * scale >> 12;
       const int amount = job.importance.with_own(mb) * inherited >> 8;
       for (int list = 0; list < job.lists; ++list) {
         spread(job.layout, job.targets[list], place_of(job.layout, mb), job.fields[list].vectors[mb],

@@ -1,5 +1,5 @@
 // Runs a kernel so that a race changes its result: lanes and teams go forwards, backwards and shuffled, scratch starts
-// as noise, and a wavefront's macroblock runs before every neighbour that it does not wait for.
+// as a random byte, and a wavefront's macroblock runs before every neighbour that it does not wait for.
 #pragma once
 
 #include <algorithm>

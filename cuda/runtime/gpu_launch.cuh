@@ -14,7 +14,7 @@ struct Batch {
 // A block of one warp leaves as soon as its macroblock is done, and its uniform code can use uniform registers. But a
 // multiprocessor holds only 32 blocks, so kernels light enough to run more warps than that share blocks.
 template <class Kernel>
-inline constexpr int kTeamsPerBlock = sizeof(typename Kernel::Scratch) > 256 ? 1 : 4;
+inline constexpr int kTeamsPerBlock = sizeof(typename Kernel::Scratch) > 256 || kIsWavefront<Kernel> ? 1 : 4;
 
 // A kernel's kOccupancy is the number of its teams that a multiprocessor should hold, which caps its registers.
 template <class Kernel>

@@ -26,7 +26,13 @@ int usable_cores() {
   return std::max(cores, 1);
 }
 
-ThreadPool::ThreadPool(int threads) {
+void ThreadPool::linger_until(const auto& ready) const {
+  if (linger_.count() == 0) return;
+  const auto end = std::chrono::steady_clock::now() + linger_;
+  while (!ready() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+}
+
+ThreadPool::ThreadPool(int threads, std::chrono::microseconds linger) : linger_(linger) {
   const int count = threads > 0 ? threads : usable_cores();
   try {
     for (int i = 0; i < count; ++i) workers_.emplace_back([this] { work(); });
@@ -51,6 +57,7 @@ void ThreadPool::post(std::function<void()> task) {
   {
     const std::lock_guard lock(mutex_);
     tasks_.push_back(std::move(task));
+    ++queued_;
   }
   wake_.notify_one();
 }
@@ -72,9 +79,11 @@ void ThreadPool::parallel_for(int count, int width, const std::function<void(int
   if (helpers > 0) {
     const std::lock_guard lock(mutex_);
     for (int i = 0; i < helpers; ++i) tasks_.emplace_front(take_part);
+    queued_ += helpers;
   }
   for (int i = 0; i < helpers; ++i) wake_.notify_one();
   take_part();
+  linger_until([&] { return progress->done == count; });
   for (int done = progress->done; done < count; done = progress->done) progress->done.wait(done);
 }
 
@@ -87,8 +96,10 @@ void ThreadPool::work() {
       if (tasks_.empty()) return;
       task = std::move(tasks_.front());
       tasks_.pop_front();
+      --queued_;
     }
     task();
+    linger_until([this] { return queued_ > 0; });
   }
 }
 

@@ -1,6 +1,8 @@
 // Host threads that sleep until there is work.
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -15,8 +17,8 @@ int usable_cores();
 
 class ThreadPool {
  public:
-  // 0 threads means usable_cores().
-  explicit ThreadPool(int threads);
+  // 0 threads means usable_cores(). A thread that runs out of work stays awake for `linger` before it sleeps.
+  explicit ThreadPool(int threads, std::chrono::microseconds linger = {});
   ~ThreadPool();
 
   [[nodiscard]] int size() const { return static_cast<int>(workers_.size()); }
@@ -29,9 +31,12 @@ class ThreadPool {
   void parallel_for(int count, int width, const std::function<void(int)>& body);
 
  private:
+  void linger_until(const auto& ready) const;
   void work();
   void stop();
 
+  std::chrono::microseconds linger_;
+  std::atomic<int> queued_ = 0;  // The size of tasks_, for those who linger.
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::function<void()>> tasks_;

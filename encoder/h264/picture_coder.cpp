@@ -12,9 +12,10 @@ namespace warpenc::h264 {
 namespace {
 
 Output make_output(const Config& config, runtime::Device& device, const Layout& layout) {
-  constexpr size_t kUsualMbBytes = 56;
+  // A second download costs a live stream more than a longer first one.
+  const size_t usual_mb_bytes = config.zero_latency ? 160 : 56;
   const size_t index = first_record_offset(layout.mb_count());
-  const size_t usual = index + kUsualMbBytes * layout.mb_count();
+  const size_t usual = index + usual_mb_bytes * layout.mb_count();
   return {device.allocate<uint8_t>(index + size_t{kMaxMbRecordBytes} * layout.mb_count()),
           device.allocate_pinned<uint8_t>(usual), usual,
           config.recon ? device.allocate<uint8_t>(layout.packed_bytes()) : nullptr, device.make_event()};
@@ -64,11 +65,13 @@ FrameJob PictureCoder::job_for(const PicturePlan& plan, const SourceFrame& sourc
   job.cabac = config_.cabac;
   job.transform_8x8 = config_.transform_8x8;
   job.deblock = config_.deblock;
+  job.lowest_pcm = config_.profile != Profile::kHigh;
   job.alpha_offset = static_cast<int8_t>(2 * config_.deblock_alpha);
   job.beta_offset = static_cast<int8_t>(2 * config_.deblock_beta);
   job.chroma_qp_offset = static_cast<int8_t>(config_.chroma_qp_offset);
   job.max_vertical_vector = std::min(4 * max_vertical_vector(config_.level) - 1, Mv::kLimit);
   job.slices = config_.slices;
+
   job.source = source.picture;
   job.qps = source.qps;
   job.qp_sum = source.qp_sum;
@@ -130,8 +133,7 @@ void PictureCoder::code_batch(const Group& group, std::span<PictureTask> tasks, 
   }
 
   queue.code(jobs);
-  if (predicted_from || inspected) queue.deblock(jobs);
-  if (predicted_from) queue.interpolate(jobs);
+  if (predicted_from || inspected) queue.finish_pictures(jobs, predicted_from);
   if (predicted_from && tasks[0].plan.depth == 0) stream.record(*references_.at(tasks[0].plan.frame)->ready);
   queue.pack(jobs);
   if (inspected) stream.launch<Inspect>(inspections);

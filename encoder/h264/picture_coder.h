@@ -1,5 +1,5 @@
-// Queues the kernels that code a group. Anchors form a chain on one stream. Each group's B-frames take one of the
-// other streams, a level of the hierarchy at a time, and run beside the chain.
+// Queues the kernels that code a group. P-frames form a chain on one stream. An I-frame, or a group's B-frames a level
+// of the hierarchy at a time, take one of the other streams and run beside the chain.
 #pragma once
 
 #include <cstdint>

@@ -123,16 +123,18 @@ void StageQueue::code(std::span<FrameJob> jobs) {
   run_wavefront<CodeIntra>(jobs);
 }
 
-void StageQueue::deblock(std::span<const FrameJob> jobs) {
-  stream_->launch<InheritQp>(jobs);
+void StageQueue::finish_pictures(std::span<const FrameJob> jobs, bool predicted_from) {
+  const bool deblock = jobs[0].deblock;
   stream_->launch<EdgeStrength>(jobs);
-  stream_->launch<DeblockStrips>(jobs);
-  stream_->launch<DeblockColumns>(jobs);
-}
-
-void StageQueue::interpolate(std::span<const FrameJob> jobs) {
+  if (deblock) {
+    stream_->launch<InheritQp>(jobs);
+    stream_->launch<DeblockStrips>(jobs);
+    stream_->launch<DeblockColumns>(jobs);
+  }
+  if (deblock && !predicted_from) return;
   std::vector<Interpolate::Job> pictures;
-  for (const FrameJob& job : jobs) pictures.push_back({job.layout, job.picture, job.picture});
+  for (const FrameJob& job : jobs)
+    pictures.push_back({job.layout, deblock ? job.picture : job.work.unfiltered, job.picture});
   stream_->launch<Interpolate>(pictures);
 }
 

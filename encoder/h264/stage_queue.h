@@ -20,8 +20,8 @@ class StageQueue {
 
   // Comes first. Gives each job a workspace, decides, and reconstructs.
   void code(std::span<FrameJob> jobs);
-  void deblock(std::span<const FrameJob> jobs);
-  void interpolate(std::span<const FrameJob> jobs);
+  // Makes each job's picture, ready to be a reference if it is `predicted_from`.
+  void finish_pictures(std::span<const FrameJob> jobs, bool predicted_from);
   void pack(std::span<const FrameJob> jobs);
 
  private:

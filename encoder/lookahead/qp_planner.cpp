@@ -20,7 +20,9 @@ int rate_offset_q8(const Rational& fps) {
 int base_qp_q8(const Config& config) {
   if (config.qp) return 256 * *config.qp;
   const Tuning& tuning = config.tuning;
-  return config.crf_q8 + rate_offset_q8(config.fps) + (config.propagate ? tuning.propagated_crf : tuning.plain_crf);
+  constexpr int kPivot = 23 * 256;
+  return kPivot + (config.crf_q8 - kPivot) * tuning.crf_slope / 64 + rate_offset_q8(config.fps) +
+         (config.propagate ? tuning.propagated_crf : tuning.plain_crf);
 }
 
 QpPlanner::QpPlanner(const Config& config, runtime::Device& device, runtime::Stream& stream, const Layout& layout)
@@ -40,7 +42,7 @@ Propagate::Job QpPlanner::propagation(const SourceFrame& frame, const SourceFram
   job.layout = layout_;
   job.lists = 1;
   job.noise = std::max(h264::step_q8(std::clamp(base_qp_q8_ >> 8, kMinQp, kMaxQp)) * tuning.noise >> 8, 4);
-  job.blend = tuning.blend;
+  job.noise_share = tuning.noise_share;
   job.bi_share = tuning.bi_share;
   job.fields[0] = *frame.field_to(past.index);
   job.intra_costs = frame.intra_costs;
@@ -92,8 +94,7 @@ const uint32_t* QpPlanner::propagate_anchors() {
 int QpPlanner::frame_qp_q8(const Group& group, int depth, bool leaf) const {
   const Tuning& tuning = config_.tuning;
   if (config_.propagate) {
-    if (depth == 0) return base_qp_q8_ + (group.type == AnchorType::kP ? 0 : tuning.intra_offset);
-    return base_qp_q8_ + (leaf ? tuning.leaf_offset : tuning.b_offset);
+    return base_qp_q8_ + (depth == 0 ? 0 : leaf ? tuning.leaf_offset : tuning.b_offset);
   }
   if (depth > 0) return base_qp_q8_ + 256 * (3 + depth);
   return base_qp_q8_ - (group.type == AnchorType::kP || config_.keyint == 1 ? 0 : 3 * 256);
@@ -113,7 +114,7 @@ std::optional<Group> QpPlanner::next(bool ended) {
   const auto assignment = [&](const SourceFrame& frame, int qp_q8) {
     return AssignQp::Job{layout_,
                          qp_q8,
-                         config_.aq_strength_q8 * tuning.aq_gain / 64,
+                         config_.aq_strength_q8,
                          tuning.energy_floor,
                          config_.propagate ? tuning.propagate_strength : 0,
                          tuning.hysteresis,

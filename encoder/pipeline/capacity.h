@@ -14,12 +14,15 @@ struct Capacity {
 
   static Capacity of(const Config& config, bool on_gpu) {
     const int group = config.bframes + 1;
+    const int batch = std::clamp(group / 2, 1, 4);
+    if (config.device == DeviceKind::kCheck) return {config.bframes > 0 ? 2 : 0, batch, 2 * batch};
     if (!on_gpu || config.zero_latency) return {config.bframes > 0, 1, 2};
     // A large picture fills the GPU with fewer beside it. With the upload, the lookahead and the anchors, five queues
-    // stay within the eight that the driver runs independently.
+    // make eight busy streams, which is as many as the driver runs independently.
     const int queues = std::clamp(45000 / (config.mb_width() * config.mb_height()), 2, 5);
-    const int batch = std::clamp(group / 2, 1, 4);
-    return {config.bframes > 0 ? queues : 0, batch, 12 * queues};
+    // The quicker the kernels, the more of a picture's time is waiting.
+    const int depth = config.efforts.anchor.thorough_passes > 0 ? 11 : 15;
+    return {config.bframes > 0 ? queues : 0, batch, depth * queues};
   }
 };
 

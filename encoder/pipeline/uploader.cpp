@@ -1,5 +1,9 @@
 #include "encoder/pipeline/uploader.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <cstring>
 
@@ -8,9 +12,26 @@
 namespace warpenc {
 namespace {
 
-constexpr size_t kBuffers = 2;
+constexpr size_t kBuffers = 3;  // Two, and one more so that the caller need not sleep until an upload ends.
 constexpr int kMaxCopiers = 6;
+// Waking a thread takes longer than its share of a copy, so at full speed the copiers stay up for the next frame.
+constexpr std::chrono::microseconds kCopierLinger{120};
 constexpr size_t kBytesPerCopier = 256 << 10;
+
+// Writes around the cache, since only the GPU will read it. That spares reading each line before it is written.
+void copy_to_pinned(uint8_t* to, const uint8_t* from, size_t bytes) {
+#ifdef __SSE2__
+  const size_t head = std::min(bytes, -reinterpret_cast<uintptr_t>(to) % sizeof(__m128i));
+  std::memcpy(to, from, head);
+  for (to += head, from += head, bytes -= head; bytes >= sizeof(__m128i); bytes -= sizeof(__m128i)) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to), _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+    to += sizeof(__m128i);
+    from += sizeof(__m128i);
+  }
+  _mm_sfence();
+#endif
+  std::memcpy(to, from, bytes);
+}
 
 }  // namespace
 
@@ -21,7 +42,7 @@ Uploader::Uploader(runtime::Device& device, const Layout& layout, int threads, r
       stream_(device.make_stream(runtime::Priority::kHigh, {"upload queue", 1})) {
   if (!device.is_gpu()) return;
   const auto wanted = static_cast<int>(1 + layout.packed_bytes() / (2 * kBytesPerCopier));
-  copiers_ = std::make_unique<runtime::ThreadPool>(std::min({threads, kMaxCopiers, wanted}));
+  copiers_ = std::make_unique<runtime::ThreadPool>(std::min({threads, kMaxCopiers, wanted}), kCopierLinger);
   landing_ = device.allocate<uint8_t>(layout.packed_bytes());
 }
 
@@ -67,8 +88,8 @@ void Uploader::stage(const warpenc_frame& frame, uint8_t* packed) {
       const ptrdiff_t first = rows * band / bands;
       const ptrdiff_t together = frame.pitches[plane] == length ? end - first : 1;
       for (ptrdiff_t y = first; y < end; y += together) {
-        std::memcpy(static_cast<uint8_t*>(to.planes[plane]) + y * length,
-                    static_cast<const uint8_t*>(frame.planes[plane]) + y * frame.pitches[plane], together * length);
+        copy_to_pinned(static_cast<uint8_t*>(to.planes[plane]) + y * length,
+                       static_cast<const uint8_t*>(frame.planes[plane]) + y * frame.pitches[plane], together * length);
       }
     }
   });

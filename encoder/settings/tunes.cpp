@@ -28,7 +28,12 @@ void grain(Config& config) {
   set_deblock_strength(config, -2);
   config.aq_strength_q8 = tenths_q8(5);
   config.temporal_filter = false;
-  config.keep_grain = true;
+  // Small levels are kept, and B-frames stay near their anchors in quality, or the grain would come and go.
+  Tuning& tuning = config.tuning;
+  tuning.model.level_lambda = tuning.model.intra_level_lambda = tuning.model.lambda = 12;
+  tuning.propagate_strength /= 2;
+  tuning.propagated_crf /= 2;
+  tuning.b_offset = tuning.leaf_offset = 0;
 }
 
 void still_image(Config& config) {
@@ -38,7 +43,12 @@ void still_image(Config& config) {
 
 void psnr(Config& config) { config.aq_strength_q8 = 0; }
 
-void ssim(Config& config) { config.aq_strength_q8 = tenths_q8(10); }
+// SSIM sees only luma, and its constants make it blind to the faintest texture.
+void ssim(Config& config) {
+  config.aq_strength_q8 = tenths_q8(10);
+  config.chroma_qp_offset = 0;
+  config.tuning.energy_floor = 4000;
+}
 
 void fast_decode(Config& config) {
   config.cabac = false;

@@ -178,7 +178,8 @@ TEST(Settings, Tunes) {
 TEST(Settings, TunesForKindsOfPicture) {
   const auto tuned = [](const char* tune) {
     const Config config = resolve({{"tune", tune}});
-    return std::tuple(config.deblock_alpha, config.deblock_beta, config.aq_strength_q8, config.keep_grain);
+    return std::tuple(config.deblock_alpha, config.deblock_beta, config.aq_strength_q8,
+                      config.tuning.model.level_lambda < Tuning().model.level_lambda);
   };
   EXPECT_EQ(tuned("none"), std::tuple(0, 0, 256, false));
   EXPECT_EQ(tuned("film"), std::tuple(-1, -1, 256, false));

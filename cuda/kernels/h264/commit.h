@@ -79,7 +79,15 @@ WARPENC_FN void commit(auto& team, const ResidualCoder& coder, const MbPlace& mb
     out_of_range |= coder.add_4x4_blocks(team, levels, state.coded_groups, blocks, pixels);
     if (out_of_range || is_too_large(team, coder, state, cost, levels)) state = {MbType::kPcm, false, 0, 0, 0};
   }
-  store_mb(team, job.layout, job.work.unfiltered, mb, state.type == MbType::kPcm ? coder.source : pixels);
+  if (state.type == MbType::kPcm) {
+    team.each(4 * kMbBlocks, [&](int i) {
+      const auto sample = [&](int x) {
+        return greater(byte_of(coder.source.block[i / 4].row[i % 4], x), job.lowest_pcm);
+      };
+      pixels.block[i / 4].row[i % 4] = pack(sample(0), sample(1), sample(2), sample(3));
+    });
+  }
+  store_mb(team, job.layout, job.work.unfiltered, mb, pixels);
   team.each([&](int lane) {
     if (lane == 0) job.work.states[mb.index] = state;
     if (lane < 8 && state.intra()) job.work.motion[mb.index].mv[lane >> 2][lane & 3] = Mv::unused();

@@ -12,7 +12,7 @@ inline constexpr int kStepBits = 6;
 inline constexpr int kStepCost = 1 << (2 * kStepBits);
 inline constexpr int kHugeCost = 1 << 29;
 
-// Rates are in sixteenths of a bit.
+// Rates are in sixteenths of a bit. They start from what CABAC spends, and are then fitted for the best compression.
 struct CostModel {
   int lambda = 20;        // The cost of a sixteenth of a bit, in mode decisions.
   int level_lambda = 23;  // The same, in choosing levels.

@@ -69,7 +69,7 @@ struct EdgeStrength : MbKernel {
   static WARPENC_FN int strength(const Job& job, const MbPlace& mb, int horizontal, int along, int edge) {
     const int other = edge > 0 ? mb.index : mb_at(job.layout, mb.x - !horizontal, mb.y - horizontal);
     const MbState q = job.work.states[mb.index];
-    if (!job.deblock || other < 0 || (q.transform_8x8 && edge % 2 == 1)) return 0;
+    if (other < 0 || (q.transform_8x8 && edge % 2 == 1)) return 0;
     const MbState p = job.work.states[other];
     if (p.intra() || q.intra()) return edge == 0 ? 4 : 3;
     const int q_block = horizontal ? block_at(along, edge) : block_at(edge, along);
@@ -91,9 +91,10 @@ struct EdgeStrength : MbKernel {
     const MbPlace mb = place_of(job.layout, index);
     const uint32_t still = team.ballot([&](int lane) { return lane < 4 && is_still(job.work.motion[index], lane); });
     team.each([&](int lane) {
+      if (lane == 0) job.still[index] = static_cast<uint8_t>(still);
+      if (!job.deblock) return;
       job.work.edges[index].strength[lane >> 4][(lane >> 2) & 3][lane & 3] =
           static_cast<uint8_t>(strength(job, mb, lane >> 4, (lane >> 2) & 3, lane & 3));
-      if (lane == 0) job.still[index] = static_cast<uint8_t>(still);
     });
   }
 };

@@ -116,6 +116,7 @@ struct FrameJob {
   bool deblock;
   bool first_pass;  // Of a kernel that runs more than once.
   bool last_pass;
+  uint8_t lowest_pcm;   // Baseline and Main allow no I_PCM sample of 0.
   int8_t alpha_offset;  // FilterOffsetA
   int8_t beta_offset;
   int8_t chroma_qp_offset;

@@ -7,7 +7,7 @@ namespace warpenc::h264 {
 
 // A lane takes a strip of 4x8 samples of the padded luma plane, and of 4x2 in each chroma plane.
 struct Interpolate {
-  static constexpr int kOccupancy = 24;
+  static constexpr int kOccupancy = 20;
   static constexpr const char* kName = "interpolate";
   static constexpr int kRows = 8;
   struct Job {

@@ -47,7 +47,7 @@ struct IntraCoder {
   // `neighbours` is the picture that the border comes from. Without `states`, neighbours count as DC-predicted.
   static WARPENC_FN IntraCoder of(auto& team, const FrameJob& job, IntraScratch& scratch, const MbPlace& mb,
                                   const uint8_t* neighbours, const MbState* states) {
-    scratch.canvas.load_border(team, job.layout, neighbours, mb);
+    scratch.canvas.load_border(team, job.layout, neighbours, mb, !starts_slice(job, mb.y));
     team.each(8, [&](int i) {
       const bool top = i >= 4;
       const int at = neighbour_at(job, mb, top ? 0 : -1, top);

@@ -20,8 +20,9 @@ struct Canvas {
   }
   [[nodiscard]] WARPENC_FN const uint8_t* at(int plane, int x, int y) const { return samples + offset(plane, x, y); }
 
-  // Samples outside the picture come from its padding, and no available mode reads them.
-  WARPENC_FN void load_border(auto& team, const Layout& layout, const uint8_t* picture, const MbPlace& mb) {
+  // Samples outside the picture come from its padding, and no available mode reads them. Another slice's may still be
+  // changing, so they are left out.
+  WARPENC_FN void load_border(auto& team, const Layout& layout, const uint8_t* picture, const MbPlace& mb, bool top) {
     team.each(23 + 2 * 11, [&](int i) {
       const int plane = i < 23 ? 0 : 1 + (i >= 34);
       const int size = plane == 0 ? 16 : 8;
@@ -29,7 +30,7 @@ struct Canvas {
       const int x = k < size ? -4 : 4 * (k - size - 1);
       const int y = k < size ? k : -1;
       store(samples + offset(plane, x, y),
-            load<uint32_t>(picture + layout.offset(plane, size * mb.x + x, size * mb.y + y)));
+            y < 0 && !top ? 0 : load<uint32_t>(picture + layout.offset(plane, size * mb.x + x, size * mb.y + y)));
     });
   }
 };

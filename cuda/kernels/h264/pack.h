@@ -52,7 +52,7 @@ struct Pack : MbKernel {
     team.each(kPcmBytes / 4, [&](int i) {
       const int offset = i < 64 ? job.layout.offset(0, 16 * mb.x + 4 * (i % 4), 16 * mb.y + i / 4)
                                 : job.layout.offset(i / 16 - 3, 8 * mb.x + 4 * (i % 2), 8 * mb.y + i % 16 / 2);
-      store(out + 4 * i, load<uint32_t>(job.source + offset));
+      store(out + 4 * i, load<uint32_t>(job.work.unfiltered + offset));
     });
   }
 

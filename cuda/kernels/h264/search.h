@@ -29,16 +29,17 @@ struct Search {
     const Mv predictor = median(around(-1, 0), around(0, -1), around(1, -1));
     team.once([&] { scratch.trials.count = 0; });
     matcher.add_trials(
-        team, list, 8,
+        team, list, job.effort.search_trials,
         [&](int i) {
-          const Mv mv = around((i == 3) - (i == 2), (i == 5) - (i == 4));
+          const Mv mv = around((i == 5) - (i == 4), (i == 7) - (i == 6));
           const Mv whole = matcher.vector((mv.x() + 2) & ~3, (mv.y() + 2) & ~3, 0);
-          return i == 0 ? predictor : i == 6 ? whole : i == 7 ? Mv::of(0, 0) : mv;
+          return i == 0 ? predictor : i == 2 ? Mv::of(0, 0) : i == 3 ? whole : mv;
         },
         scratch.trials);
     auto best = matcher.best_trial(team, list, kWhole, 0, scratch.trials, [&](int, int) { return predictor; });
-    const bool exact = team.ballot([&](int lane) { return best[lane].cost < 16 * 8 * matcher.lambda; }) != 0;
-    if (!exact) matcher.refine(team, list, kWhole, job.first_pass ? job.effort.first_step : 1, best);
+    const int threshold = 16 * job.effort.search_threshold * matcher.lambda;
+    if (team.ballot([&](int lane) { return best[lane].cost >= threshold; }) != 0)
+      matcher.refine(team, list, kWhole, job.first_pass ? job.effort.first_step : 1, best);
     team.each(4, [&](int quadrant) {
       Motion& motion = job.work.motion[mb.index];
       motion.mv[list][quadrant] = best[quadrant].mv;

@@ -1,6 +1,6 @@
 // Chooses among a macroblock's survivors with its neighbours' motion known, and really tries skip or direct.
 //
-// While it waits for them it decides on the last pass's estimate, and so it decides again only where they differ.
+// While it waits for them it may decide on the last pass's estimate, and then decides again only where they differ.
 #pragma once
 
 #include "cuda/kernels/h264/inter_prediction.h"
@@ -93,7 +93,7 @@ struct Settle : MbKernel {
     heard.skipped = count_bits(team.ballot([&](int lane) { return note(lane).skipped != 0; }) & 5U << kVectors);
     heard.intra_chain = -team.min([&](int lane) { return -note(lane).intra_chain; });
     const auto vector = [&](int i) { return slots[i] < 0 ? Mv::absent() : Mv{words[i]}; };
-    const bool changed = team.ballot([&](int lane) {
+    const bool changed = !job.effort.settle_ahead || team.ballot([&](int lane) {
       return lane < kVectors && vector(lane) != scratch.neighbours.mv[lane >= kOwn][lane - kOwn * (lane >= kOwn)];
     }) != 0;
     if (changed) set_neighbours(team, job, still, vector, scratch.neighbours);
@@ -114,14 +114,15 @@ struct Settle : MbKernel {
     Survivors& survivors = scratch.survivors;
     copy_words(team, survivors, job.work.survivors[index]);
     load_mb(team, job.layout, job.source, mb, scratch.source);
-    load_neighbours(team, job, job.work.estimate, mb, still, scratch.neighbours);
+    const bool ahead = job.effort.settle_ahead;
+    if (ahead) load_neighbours(team, job, job.work.estimate, mb, still, scratch.neighbours);
 
-    Note heard{1, 0};
+    Note heard{};
     Inferred inferred{};
     WARPENC_NO_UNROLL
-    for (bool estimated = true;; estimated = false) {
-      inferred = price(team, scratch, coder, mb, !estimated);
-      if (!estimated || !hear_neighbours(team, scratch, job, mb, still, heard)) break;
+    for (int heard_yet = !ahead; heard_yet < 2; ++heard_yet) {
+      if (heard_yet && !hear_neighbours(team, scratch, job, mb, still, heard)) break;
+      inferred = price(team, scratch, coder, mb, heard_yet);
     }
     team.once([&] {
       scratch.totals[inferred.place] = total_cost(job.model, inferred.header, survivors.costs[inferred.place],
