@@ -40,7 +40,7 @@ endfunction()
 
 warpenc_add_kernels(shared
   HEADERS ingest frame_costs brightness propagate
-  KERNELS Ingest Inspect Downscale Survey CoarseSearch FrameCost Brightness Propagate AssignQp)
+  KERNELS Ingest Inspect Downscale Survey CoarseSearch FrameCost Brightness Brighten  Propagate AssignQp)
 warpenc_add_kernels(h264_motion
   HEADERS h264/search h264/decide h264/settle
   KERNELS h264::Search h264::QuickDecide h264::Decide  h264::Settle)

@@ -5,9 +5,9 @@
 
 namespace warpenc {
 
-// Luma is at half size. x is the reference and y the frame.
+// Luma is at half size. y is the frame, r the reference as it stands, and x the reference moved to match.
 struct BrightnessSums {
-  enum Index { kSamples, kX, kY, kXX, kXY, kYY, kCbX, kCbY, kCrX, kCrY, kCount };
+  enum Index { kSamples, kR, kRR, kX, kXX, kXY, kY, kYY, kCbR, kCbY, kCrR, kCrY, kCount };
   uint64_t of[kCount];
 };
 
@@ -41,18 +41,16 @@ struct Brightness {
     const int left = 8 * mb.x + block_x(block);
     const int top = 8 * mb.y + block_y(block);
     const Block4 x = coarse_prediction(job.pyramids[0], job.level, 8 * mb.x, 8 * mb.y, block, vector);
+    const Block4 r = load_aligned_block(job.pyramids[0] + job.level.offset(left, top), job.level.pitch);
     const Block4 y = load_aligned_block(job.pyramids[1] + job.level.offset(left, top), job.level.pitch);
     const auto chroma = [&](int picture, int plane) {
-      const int dx = picture == 0 ? (vector.x() + 2) >> 2 : 0;
-      const int dy = picture == 0 ? (vector.y() + 2) >> 2 : 0;
-      const int offset =
-          layout.offset(plane, clamp(left + dx, -8, 8 * layout.mb_width), clamp(top + dy, -8, 8 * layout.mb_height));
-      return sum_of(load_block(job.pictures[picture] + offset, layout.pitch_of(plane)));
+      return sum_of(
+          load_aligned_block(job.pictures[picture] + layout.offset(plane, left, top), layout.pitch_of(plane)));
     };
     const int xx = ssd(x, Block4{});
     const int yy = ssd(y, Block4{});
-    return {{16, sum_of(x), sum_of(y), xx, (xx + yy - ssd(x, y)) / 2, yy, chroma(0, 1), chroma(1, 1), chroma(0, 2),
-             chroma(1, 2)}};
+    return {{16, sum_of(r), ssd(r, Block4{}), sum_of(x), xx, (xx + yy - ssd(x, y)) / 2, sum_of(y), yy, chroma(0, 1),
+             chroma(1, 1), chroma(0, 2), chroma(1, 2)}};
   }
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
@@ -65,6 +63,28 @@ struct Brightness {
       const int sum = team.sum([&](int lane) { return own[lane].of[i]; });
       team.once([&] { atomic_add(&job.sums->of[i], static_cast<uint64_t>(sum)); });
     }
+  }
+};
+
+// Copies a pyramid with its brightness changed, so that motion can be searched through a fade. A lane takes a word.
+struct Brighten {
+  static constexpr const char* kName = "brightness";
+  using Scratch = NoScratch;
+  struct Job {
+    const uint8_t* from;
+    uint8_t* to;
+    int bytes;
+    int scale;  // Both in 64ths.
+    int offset;
+  };
+
+  static constexpr int teams(const Job& job) { return divide_up(job.bytes / 4, kLanes); }
+
+  static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
+    team.each([&](int lane) {
+      const int byte = 4 * (index * kLanes + lane);
+      if (byte < job.bytes) store(job.to + byte, weigh(load<uint32_t>(job.from + byte), job.scale, job.offset));
+    });
   }
 };
 

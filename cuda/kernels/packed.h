@@ -29,6 +29,12 @@ WARPENC_FN uint32_t pack_clipped(int a, int b, int c, int d) {
 #endif
 }
 
+// (sample scale + offset) / 64 in each byte, rounded and clipped.
+WARPENC_FN uint32_t weigh(uint32_t samples, int scale, int offset) {
+  const auto at = [&](int i) { return (byte_of(samples, i) * scale + offset + 32) >> 6; };
+  return pack_clipped(at(0), at(1), at(2), at(3));
+}
+
 // (a + b + 1) / 2 in each byte.
 constexpr uint32_t average(uint32_t a, uint32_t b) { return (a | b) - (((a ^ b) & 0xFEFEFEFEU) >> 1); }
 

@@ -30,6 +30,7 @@ struct Propagate {
     int bi_weight;
     int noise;        // The cost of a residual that quantisation removes anyway.
     int noise_share;  // In 64ths: how far that, and not the intra cost, is what a residual is judged against.
+    int gain;         // In 64ths. A fade scales the reference, and its error with it.
     int bi_share;     // In 64ths. The mean of two references inherits less than the whole of their errors.
     CoarseField fields[2];
     const uint16_t* intra_costs;
@@ -58,7 +59,7 @@ struct Propagate {
       if (mb >= job.layout.mb_count()) return;
       int cost = job.fields[0].costs[mb];
       int future_share = 0;  // In 64ths.
-      int scale = 64;
+      int scale = job.gain * job.gain >> 6;
       if (job.lists == 2) {
         const int future = job.fields[1].costs[mb];
         if (future < cost) future_share = 64;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <memory>
 #include <random>
@@ -19,8 +20,9 @@ struct OutOfOrder {
 
   // Flipping bits of the index gives each pair of lanes both orders: 0 is forwards, all ones backwards.
   void visit(int count, const auto& phase) const {
-    const int flip = static_cast<int>((*random)() >> 8) % kLanes;
-    for (int i = 0; i < round_up(count, kLanes); ++i) {
+    const auto size = static_cast<int>(std::bit_ceil(static_cast<unsigned>(count)));
+    const int flip = static_cast<int>((*random)() >> 8) % size;
+    for (int i = 0; i < size; ++i) {
       if ((i ^ flip) < count) phase(i ^ flip);
     }
   }

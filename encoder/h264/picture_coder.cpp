@@ -80,9 +80,9 @@ FrameJob PictureCoder::job_for(const PicturePlan& plan, const SourceFrame& sourc
 
   if (plan.type == SliceType::kB) job.colocated_still = references_.at(plan.refs[1][0])->still;
   if (plan.type == SliceType::kP && config_.weighted_p) {
-    const std::optional<Weights> weights = fit_fade(source);
-    job.weighted = weights.has_value();
-    job.weights = weights.value_or(Weights{});
+    const std::optional<Fade> fade = measured_fade(source);
+    job.weighted = fade.has_value();
+    if (fade) job.weights = fade->weights;
   }
   for (int list = 0; list < 2; ++list) {
     for (const int64_t frame : plan.refs[list]) {

@@ -1,6 +1,9 @@
 #include "encoder/lookahead/analyser.h"
 
 #include <cstdlib>
+#include <utility>
+
+#include "encoder/lookahead/fade.h"
 
 namespace warpenc {
 
@@ -8,8 +11,9 @@ Analyser::Analyser(runtime::Device& device, runtime::Stream& stream, const Layou
     : stream_(stream),
       layout_(layout),
       rounds_(rounds),
-      totals_(device.allocate<uint64_t>(kMaxCosts)),
-      host_totals_(device.allocate_pinned<uint64_t>(kMaxCosts)),
+      brightened_(device.allocate<uint8_t>(pyramid_level(layout, kPyramidLevels).start)),
+      totals_(device.allocate<uint64_t>(kMaxResults)),
+      host_totals_(device.allocate_pinned<uint64_t>(kMaxResults)),
       downloaded_(device.make_event()) {}
 
 void Analyser::prepare(std::span<const SourcePtr> frames) {
@@ -29,6 +33,8 @@ void Analyser::prepare(std::span<const SourcePtr> frames) {
   std::vector<Survey::Job> jobs;
   for (const SourcePtr& frame : frames) {
     frame->field_references.clear();
+    frame->gain = 64;
+    frame->fades = false;
     jobs.push_back({layout_, pyramid_level(layout_, 0), frame->picture, frame->pyramid, frame->intra_costs,
                     frame->energies, frame->importance, frame->qp_sum});
   }
@@ -57,7 +63,7 @@ int Analyser::cost(SourceFrame& frame, const SourceFrame* past, const SourceFram
   job.current = frame.pyramid;
   job.intra_costs = frame.intra_costs;
   job.bi_costs = frame.bi_costs;
-  job.total = totals_ + costs_.size();
+  job.total = totals_ + results_;
   for (const SourceFrame* reference : {past, future}) {
     if (reference == nullptr) break;
     search(frame, *reference);
@@ -67,7 +73,26 @@ int Analyser::cost(SourceFrame& frame, const SourceFrame* past, const SourceFram
   if (job.lists == 2)
     job.bi_weight = static_cast<int>(64 * (frame.index - past->index) / (future->index - past->index));
   costs_.push_back(job);
-  return static_cast<int>(costs_.size()) - 1;
+  return results_++;
+}
+
+int Analyser::brightness(const SourceFrame& frame, const SourceFrame& reference) {
+  brightnesses_.push_back(
+      brightness_job(layout_, frame, reference, reinterpret_cast<BrightnessSums*>(totals_ + results_)));
+  return std::exchange(results_, results_ + BrightnessSums::kCount);
+}
+
+void Analyser::search_through_fade(SourceFrame& frame, const SourceFrame& reference, int scale, int offset) {
+  stream_.launch<Brighten>(
+      Brighten::Job{reference.pyramid, brightened_, pyramid_level(layout_, kPyramidLevels).start, scale, offset});
+  if (const CoarseField* field = frame.field_to(reference.index)) {
+    search(frame, reference, *field);
+  } else {
+    search(frame, reference);
+  }
+  searches_.back().reference = brightened_;
+  frame.gain = scale;
+  launch();
 }
 
 void Analyser::launch() {
@@ -81,18 +106,18 @@ void Analyser::launch() {
     stream_.launch<CoarseSearch>(searches_);
   }
   searches_.clear();
-  if (costs_.empty()) return;
-  launched_costs_ = costs_.size();
-  stream_.clear(totals_, costs_.size() * sizeof *totals_);
-  stream_.launch<FrameCost>(costs_);
-  stream_.download(host_totals_, totals_, costs_.size() * sizeof *totals_);
+  if (results_ == 0) return;
+  launched_results_ = std::exchange(results_, 0);
+  stream_.clear(totals_, launched_results_ * sizeof *totals_);
+  stream_.launch<FrameCost>(std::exchange(costs_, {}));
+  stream_.launch<Brightness>(std::exchange(brightnesses_, {}));
+  stream_.download(host_totals_, totals_, launched_results_ * sizeof *totals_);
   stream_.record(*downloaded_);
-  costs_.clear();
 }
 
 std::vector<int64_t> Analyser::wait() {
   downloaded_->wait();
-  return {host_totals_, host_totals_ + launched_costs_};
+  return {host_totals_, host_totals_ + launched_results_};
 }
 
 }  // namespace warpenc

@@ -26,21 +26,30 @@ class Analyser {
   void search(const SourceFrame& frame, const SourceFrame& reference, const CoarseField& field);
   int cost(SourceFrame& frame, const SourceFrame* past = nullptr, const SourceFrame* future = nullptr);
 
+  // The number of the first of BrightnessSums::kCount results. The frame must have been searched in the reference.
+  int brightness(const SourceFrame& frame, const SourceFrame& reference);
+
+  // Searches again, at once, in the reference with its brightness changed. Scale and offset are in 64ths.
+  void search_through_fade(SourceFrame& frame, const SourceFrame& reference, int scale, int offset);
+
   void launch();
   std::vector<int64_t> wait();
 
  private:
-  static constexpr size_t kMaxCosts = 128;
+  static constexpr size_t kMaxResults = 16 * (4 + BrightnessSums::kCount);
 
   runtime::Stream& stream_;
   Layout layout_;
   int rounds_;
+  uint8_t* brightened_;  // A pyramid.
   uint64_t* totals_;
   uint64_t* host_totals_;
   std::unique_ptr<runtime::Event> downloaded_;
   std::vector<CoarseSearch::Job> searches_;
   std::vector<FrameCost::Job> costs_;
-  size_t launched_costs_ = 0;
+  std::vector<Brightness::Job> brightnesses_;
+  int results_ = 0;
+  int launched_results_ = 0;
 };
 
 }  // namespace warpenc

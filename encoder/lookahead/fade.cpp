@@ -1,6 +1,7 @@
 #include "encoder/lookahead/fade.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace warpenc {
 namespace {
@@ -13,55 +14,79 @@ int64_t divide_rounding(int64_t value, int64_t divisor) {
 
 int8_t to_byte(int64_t value) { return static_cast<int8_t>(std::clamp<int64_t>(value, -128, 127)); }
 
+int64_t offset_for(int64_t from, int64_t to, int64_t scale) {
+  return divide_rounding(kOne * to - scale * from, 256 * kOne);
+}
+
+int64_t mean_of(const BrightnessSums& brightness, int index, int bits = 8) {
+  return static_cast<int64_t>((brightness.of[index] << bits) / brightness.of[BrightnessSums::kSamples]);
+}
+
 }  // namespace
+
+Moments moments_of(const BrightnessSums& brightness, int first) {
+  const int64_t mean = mean_of(brightness, first);
+  return {mean, std::max<int64_t>(mean_of(brightness, first + 1, 16) - mean * mean, 1)};
+}
+
+// By the ratio of the deviations. Least squares would take mismatched blocks for a loss of contrast.
+Gain gain_between(const Moments& from, const Moments& to) {
+  int scale = 0;
+  while (scale < 127 && (2 * scale + 1) * (2 * scale + 1) * from.variance < 4 * kOne * kOne * to.variance) ++scale;
+  return {scale, to_byte(offset_for(from.mean, to.mean, scale))};
+}
+
+Brightness::Job brightness_job(const Layout& layout, const SourceFrame& frame, const SourceFrame& reference,
+                               BrightnessSums* sums) {
+  return {layout,
+          pyramid_level(layout, 0),
+          {reference.picture, frame.picture},
+          {reference.pyramid, frame.pyramid},
+          frame.field_to(reference.index)->vectors,
+          sums};
+}
 
 void measure_fade(runtime::Stream& stream, const Layout& layout, SourceFrame& frame, const SourceFrame& reference) {
   stream.clear(frame.brightness, sizeof *frame.brightness);
-  stream.launch<Brightness>(Brightness::Job{layout,
-                                            pyramid_level(layout, 0),
-                                            {reference.picture, frame.picture},
-                                            {reference.pyramid, frame.pyramid},
-                                            frame.field_to(reference.index)->vectors,
-                                            frame.brightness});
+  stream.launch<Brightness>(brightness_job(layout, frame, reference, frame.brightness));
   stream.download(frame.host_brightness, frame.brightness, sizeof *frame.brightness);
   stream.record(*frame.measured);
 }
 
-std::optional<h264::Weights> fit_fade(const SourceFrame& frame) {
-  using enum BrightnessSums::Index;
+std::optional<Fade> measured_fade(const SourceFrame& frame) {
   frame.measured->wait();
-  const uint64_t* sums = frame.host_brightness->of;
-  // Means, with 8 fractional bits for each sample in the term.
-  const auto mean = [&](int index, int bits) { return static_cast<int64_t>((sums[index] << bits) / sums[kSamples]); };
-  const int64_t x = mean(kX, 8);
-  const int64_t y = mean(kY, 8);
-  const int64_t xx = std::max<int64_t>(mean(kXX, 16) - x * x, 1);
-  const int64_t yy = std::max<int64_t>(mean(kYY, 16) - y * y, 0);
-  const int64_t xy = mean(kXY, 16) - x * y;
+  return fit_fade(*frame.host_brightness);
+}
 
-  // The ratio of the deviations. Least squares would take mismatched blocks for a loss of contrast.
-  int64_t scale = 0;
-  while (scale < 127 && (2 * scale + 1) * (2 * scale + 1) * xx < 4 * kOne * kOne * yy) ++scale;
-  const auto offset = [&](int64_t from, int64_t to, int64_t by) {
-    return divide_rounding(kOne * to - by * from, 256 * kOne);
+std::optional<Fade> fit_fade(const BrightnessSums& brightness) {
+  using enum BrightnessSums::Index;
+  const Moments r = moments_of(brightness, kR);
+  const Moments x = moments_of(brightness, kX);
+  const Moments y = moments_of(brightness, kY);
+  const int64_t covariance = mean_of(brightness, kXY, 16) - x.mean * y.mean;
+  const auto error = [&](const Gain& gain) {
+    const int64_t bias = y.mean - gain.scale * x.mean / kOne - int64_t{256} * gain.offset;
+    return y.variance - 2 * gain.scale * covariance / kOne + gain.scale * gain.scale * x.variance / (kOne * kOne) +
+           bias * bias;
   };
-  const auto error = [&](int64_t by, int64_t plus) {
-    const int64_t bias = y - by * x / kOne - 256 * plus;
-    return yy - 2 * by * xy / kOne + by * by * xx / (kOne * kOne) + bias * bias;
-  };
-  if (error(kOne, to_byte(offset(x, y, kOne))) <= error(scale, to_byte(offset(x, y, scale)))) scale = kOne;
-  const int8_t luma_offset = to_byte(offset(x, y, scale));
-  if (8 * error(scale, luma_offset) >= 7 * error(kOne, 0)) return std::nullopt;
+  const Gain overall = gain_between(r, y);
+  const Gain best =
+      std::ranges::min({Gain{kOne, to_byte(offset_for(x.mean, y.mean, kOne))}, overall, gain_between(x, y)}, {}, error);
+  if (16 * error(best) >= 15 * error({kOne, 0})) return std::nullopt;
 
-  h264::Weights weights{{to_byte(scale), kOne, kOne}, {luma_offset, 0, 0}};
+  h264::Weights weights{{to_byte(best.scale), kOne, kOne}, {to_byte(best.offset), 0, 0}};
   for (int plane = 1; plane < 3; ++plane) {
-    const int first = plane == 1 ? kCbX : kCrX;
-    const int64_t chroma_offset = offset(mean(first, 8), mean(first + 1, 8), scale);
-    if (chroma_offset != to_byte(chroma_offset)) continue;
-    weights.scale[plane] = to_byte(scale);
-    weights.offset[plane] = to_byte(chroma_offset);
+    const int first = plane == 1 ? kCbR : kCrR;
+    const int64_t offset = offset_for(mean_of(brightness, first), mean_of(brightness, first + 1), best.scale);
+    if (offset != to_byte(offset)) continue;
+    weights.scale[plane] = to_byte(best.scale);
+    weights.offset[plane] = to_byte(offset);
   }
-  return weights;
+  // A square root is exact in IEEE arithmetic, so it is the same on every machine.
+  const auto root = [](int64_t value) { return static_cast<int64_t>(std::sqrt(static_cast<double>(value))); };
+  const int64_t contrast = root(y.variance) - root(r.variance);
+  const int64_t change = root(contrast * contrast + (y.mean - r.mean) * (y.mean - r.mean)) / 16;
+  return Fade{weights, static_cast<int>(change), 2 * error(best) < y.variance};
 }
 
 }  // namespace warpenc

@@ -1,4 +1,4 @@
-// Finds the weights with which a P-frame is predicted through a fade.
+// Fits a change of brightness between two frames.
 #pragma once
 
 #include <optional>
@@ -10,10 +10,39 @@
 
 namespace warpenc {
 
-// Queues the measuring of `frame` against a reference that it has been searched in.
-void measure_fade(runtime::Stream& stream, const Layout& layout, SourceFrame& frame, const SourceFrame& reference);
+// A change of luma. The scale is in 64ths.
+struct Gain {
+  int scale;
+  int offset;
+};
 
-// Waits for that. Gives weights only where they remove a good part of the prediction's error.
-std::optional<h264::Weights> fit_fade(const SourceFrame& frame);
+struct Fade {
+  h264::Weights weights;
+  int change;     // The root mean square of the change of luma, in sixteenths.
+  bool explains;  // Whether the weighted reference leaves less than half of the frame's variance.
+};
+
+// Of a whole picture's luma, with 8 fractional bits for each sample in the term.
+struct Moments {
+  int64_t mean;
+  int64_t variance;
+};
+
+// `first` is the index of a sum that the sum of squares follows.
+Moments moments_of(const BrightnessSums& brightness, int first);
+
+// Needs no vectors. That matters, since a search that ignores a fade finds vectors that hide half of it.
+Gain gain_between(const Moments& from, const Moments& to);
+
+// Gives a fade only where its weights remove a good part of the prediction's error.
+std::optional<Fade> fit_fade(const BrightnessSums& brightness);
+
+// `frame` must have been searched in `reference`.
+Brightness::Job brightness_job(const Layout& layout, const SourceFrame& frame, const SourceFrame& reference,
+                               BrightnessSums* sums);
+
+// The first queues the measuring of a P-frame against its reference, and the second waits for that.
+void measure_fade(runtime::Stream& stream, const Layout& layout, SourceFrame& frame, const SourceFrame& reference);
+std::optional<Fade> measured_fade(const SourceFrame& frame);
 
 }  // namespace warpenc

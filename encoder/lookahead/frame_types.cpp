@@ -1,12 +1,14 @@
 #include "encoder/lookahead/frame_types.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace warpenc {
 namespace {
 
 // A change of scene that ends within this many frames is a flash.
 constexpr int kFlashFrames = 2;
+constexpr int kNoticeableFade = 8;  // Half a level from frame to frame.
 
 int frames_past_span(const Config& config) { return config.scenecut > 0 && !config.zero_latency ? kFlashFrames : 0; }
 
@@ -22,7 +24,7 @@ bool FrameTypes::can_begin(bool ended) const {
   return waiting() >= (ended ? 1 : config_.bframes + 1 + frames_past_span(config_));
 }
 
-bool FrameTypes::wants_costs() const { return config_.scenecut > 0 || (config_.adaptive_groups && length_ > 1); }
+bool FrameTypes::wants_costs() const { return config_.scenecut > 0 || config_.weighted_p || config_.adaptive_groups; }
 
 void FrameTypes::begin() {
   visible_ = std::min(waiting(), config_.bframes + 1 + frames_past_span(config_));
@@ -40,10 +42,15 @@ void FrameTypes::analyse(int length) {
   p_costs_.clear();
   b_costs_.clear();
   intra_costs_.clear();
+  brightnesses_.clear();
+  fades_.clear();
   if (length == 0) return;
   for (int place = 1; place <= visible_; ++place) at(place).field_references.clear();
   const auto ask_p = [&](int place, int reference) {
     if (wants_costs()) p_costs_[std::minmax(place, reference)] = {analyser_.cost(at(place), &at(reference)), place};
+    if (config_.weighted_p && std::abs(place - reference) == 1) {
+      brightnesses_[std::max(place, reference)] = analyser_.brightness(at(place), at(reference));
+    }
   };
   analyser_.search(at(length), at(0));
   ask_p(length, 0);
@@ -54,6 +61,36 @@ void FrameTypes::analyse(int length) {
   }
   for (int place = 1; place <= length && wants_costs(); ++place) intra_costs_[place] = analyser_.cost(at(place));
   analyser_.launch();
+}
+
+void FrameTypes::collect() {
+  if (length_ == 0 || !wants_costs()) return;
+  costs_ = analyser_.wait();
+  for (const auto& [place, first] : brightnesses_) {
+    BrightnessSums sums{};
+    std::copy_n(costs_.begin() + first, BrightnessSums::kCount, sums.of);
+    // Only the fade's presence and size are used, and they are the same backwards.
+    const int predicted = p_costs_.at({place - 1, place}).second;
+    moments_[predicted] = moments_of(sums, BrightnessSums::kY);
+    moments_[2 * place - 1 - predicted] = moments_of(sums, BrightnessSums::kR);
+    const std::optional<Fade> fade = fit_fade(sums);
+    if (fade) fades_[place] = *fade;
+    at(place).fades = fade && fade->change >= kNoticeableFade;
+  }
+}
+
+// How much the brightness changes over a span, as a Fade counts it.
+int FrameTypes::fading(int past, int future) const {
+  int change = 0;
+  for (const auto& [place, fade] : fades_) change += place > past && place <= future ? fade.change : 0;
+  return change;
+}
+
+// Through a fade, a plain search would find neither the motion nor how much the anchor leans on the one before.
+void FrameTypes::search_anchor(int past, int place) {
+  if (fading(past, place) == 0) return analyser_.search(at(place), at(past));
+  const Gain gain = gain_between(moments_.at(past), moments_.at(place));
+  analyser_.search_through_fade(at(place), at(past), gain.scale, 64 * gain.offset);
 }
 
 int64_t FrameTypes::p_cost(int past, int place) const {
@@ -79,12 +116,16 @@ bool FrameTypes::differs(int64_t inter_cost, int place) const {
 
 // A cut also parts the frames a little further off on either side, which a flash does not.
 bool FrameTypes::is_cut(int place) {
-  if (!differs(p_cost(place - 1, place), place)) return false;
+  const auto fade = fades_.find(place);
+  // Near black, weights explain little, but a fade that was under way goes on.
+  const bool fades = fade != fades_.end() && (fade->second.explains || at(place - 1).fades);
+  if (fades || !differs(p_cost(place - 1, place), place)) return false;
   std::vector<std::pair<int, int>> pairs{{place - 1, place}};
   for (int i = 1; i <= kFlashFrames; ++i) {
     if (place + i <= visible_) pairs.emplace_back(place - 1, place + i);
     if (anchor_ + place - 1 - i >= 0) pairs.emplace_back(place - 1 - i, place);
   }
+  if (place < visible_ && anchor_ + place >= 2) pairs.emplace_back(place - 2, place + 1);
   std::vector<size_t> fields_in_use;
   for (int later = place; later <= visible_; ++later) fields_in_use.push_back(at(later).field_references.size());
   for (const auto& [past, later] : pairs) {
@@ -101,6 +142,7 @@ bool FrameTypes::is_cut(int place) {
 }
 
 // The cheaper of one group and the best that its two halves can do. Returns the cost.
+// B-frames have no explicit weights, and each list is searched on its own, so a group holds only so much of a fade.
 int64_t FrameTypes::choose_anchors(int past, int future, std::vector<int>& anchors) const {
   int64_t as_one = 64 * p_cost(past, future);
   for (const Split& split : splits_between(past, future)) {
@@ -110,7 +152,11 @@ int64_t FrameTypes::choose_anchors(int past, int future, std::vector<int>& ancho
     const size_t earlier = anchors.size();
     int64_t as_halves = choose_anchors(past, (past + future) / 2, anchors);
     as_halves += choose_anchors((past + future) / 2, future, anchors);
-    if (as_halves < as_one) return as_halves;
+    // The costs know nothing of weights, so they say little in a fade.
+    const int fade = fading(past, future);
+    if (fade >= kNoticeableFade * (future - past) ? fade > config_.tuning.fade_in_group
+                                                  : config_.adaptive_groups && as_halves < as_one)
+      return as_halves;
     anchors.resize(earlier);
   }
   anchors.push_back(future);
@@ -127,27 +173,26 @@ Group FrameTypes::take(int length, AnchorType type) {
 
 std::vector<Group> FrameTypes::end() {
   if (length_ == 0) return {take(1, AnchorType::kIdr)};
-  if (wants_costs()) costs_ = analyser_.wait();
+  collect();
   int cut = 0;
   for (int place = 1; place <= length_ && cut == 0 && config_.scenecut > 0; ++place) cut = is_cut(place) ? place : 0;
   if (cut > 0) {
     analyse(cut - 1);
-    if (length_ > 0) costs_ = analyser_.wait();
+    collect();
   }
 
   std::vector<int> anchors;
-  if (config_.adaptive_groups && length_ > 1) {
+  if (wants_costs() && length_ > 1) {
     choose_anchors(0, length_, anchors);
   } else if (length_ > 0) {
     anchors = {length_};
   }
-  std::vector<Group> groups;
-  int taken = 0;
-  for (const int anchor : anchors) {
-    groups.push_back(take(anchor - std::exchange(taken, anchor), AnchorType::kP));
-    analyser_.search(groups.back().anchor(), groups.back().at(0));
-  }
+  for (size_t i = 0; i < anchors.size(); ++i) search_anchor(i == 0 ? 0 : anchors[i - 1], anchors[i]);
   analyser_.launch();
+  std::vector<Group> groups;
+  groups.reserve(anchors.size() + 1);
+  int taken = 0;
+  for (const int anchor : anchors) groups.push_back(take(anchor - std::exchange(taken, anchor), AnchorType::kP));
   if (cut > 0)
     groups.push_back(take(1, at(1).index - last_idr_ < config_.min_keyint ? AnchorType::kI : AnchorType::kIdr));
   return groups;

@@ -9,6 +9,7 @@
 
 #include "encoder/config.h"
 #include "encoder/lookahead/analyser.h"
+#include "encoder/lookahead/fade.h"
 #include "encoder/lookahead/group.h"
 
 namespace warpenc {
@@ -36,6 +37,9 @@ class FrameTypes {
   [[nodiscard]] bool wants_costs() const;
 
   void analyse(int length);
+  void collect();
+  [[nodiscard]] int fading(int past, int future) const;
+  void search_anchor(int past, int place);
   [[nodiscard]] int64_t p_cost(int past, int place) const;
   [[nodiscard]] int64_t in_terms_of(int place, int64_t cost, int64_t intra_cost) const;
   [[nodiscard]] bool differs(int64_t inter_cost, int place) const;
@@ -57,6 +61,10 @@ class FrameTypes {
   std::map<std::pair<int, int>, std::pair<int, int>> p_costs_;
   std::map<int, int> b_costs_;
   std::map<int, int> intra_costs_;
+  std::map<int, int> brightnesses_;  // Against the frame before.
+
+  std::map<int, Moments> moments_;
+  std::map<int, Fade> fades_;  // By place, from the frame before.
 };
 
 }  // namespace warpenc

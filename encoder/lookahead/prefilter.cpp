@@ -26,9 +26,14 @@ Prefilter::Prefilter(const Config& config, runtime::Device& device, runtime::Str
 // nothing.
 void Prefilter::filter(Group& group) {
   const int place = group.length();
-  const int before = group.type == AnchorType::kP ? place : 0;
-  const auto after = static_cast<int>(group.following.size());
-  if (reach(config_) == 0 || (group.type == AnchorType::kP ? place == 1 : after == 0)) return;
+  const bool predicted = group.type == AnchorType::kP;
+  if (predicted ? place == 1 : group.following.empty()) return;
+  // Across a fade, a neighbour would pull the brightness with it.
+  int before = 0;
+  int after = 0;
+  while (predicted && before < std::min(place, reach(config_)) && !group.at(place - before).fades) ++before;
+  while (after < std::ssize(group.following) && !group.at(place + after + 1).fades) ++after;
+  if (before + after == 0) return;
 
   const Tuning& tuning = config_.tuning;
   const SourceFrame& frame = *group.frames[place];
@@ -40,8 +45,8 @@ void Prefilter::filter(Group& group) {
   job.effort.search_rounds = 2;
   job.model.satd_lambda = tuning.filter_lambda;
   job.model.ref = 0;
-  job.ref_count[0] = std::min(before, reach(config_));
-  job.ref_count[1] = std::min(after, reach(config_));
+  job.ref_count[0] = before;
+  job.ref_count[1] = after;
   // Differences count against the square of the step of a block that nothing leans on.
   const int64_t step = h264::step_q8(std::clamp(base_qp_q8(config_) >> 8, kMinQp, kMaxQp));
   const int64_t tolerated = step * tuning.filter_slope / 64 + 16 * tuning.filter_floor;

@@ -43,6 +43,7 @@ Propagate::Job QpPlanner::propagation(const SourceFrame& frame, const SourceFram
   job.lists = 1;
   job.noise = std::max(h264::step_q8(std::clamp(base_qp_q8_ >> 8, kMinQp, kMaxQp)) * tuning.noise >> 8, 4);
   job.noise_share = tuning.noise_share;
+  job.gain = frame.gain;
   job.bi_share = tuning.bi_share;
   job.fields[0] = *frame.field_to(past.index);
   job.intra_costs = frame.intra_costs;

@@ -17,6 +17,8 @@ struct SourceFrame {
   [[nodiscard]] const CoarseField* field_to(int64_t reference) const;
 
   int64_t index = 0;
+  bool fades = false;  // From the frame before.
+  int gain = 64;       // Of an anchor's contrast over the one before, in 64ths.
   std::unique_ptr<runtime::Event> ingested;
   uint8_t* picture;
   uint8_t* pyramid;

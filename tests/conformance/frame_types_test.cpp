@@ -70,7 +70,7 @@ TEST_P(FrameTypes, ACutGetsAnIdrOnItsFrame) {
 
 TEST_P(FrameTypes, AFlashIsNoCut) {
   for (const char* bframes : {"0", "3"}) {
-    for (const char* flash : {"b", "bb"}) {
+    for (const char* flash : {"b", "bb", "bc"}) {
       for (int start = 7; start <= 10; ++start) {
         SCOPED_TRACE(testing::Message() << flash << " at " << start << ", bframes " << bframes);
         const Options options = on_backend({{"bframes", bframes}, {"min-keyint", "4"}});

@@ -29,9 +29,7 @@ WARPENC_FN LumaTaps luma_taps(const FrameJob& job, int list, Mv vector, int x, i
 
 // Clause 8.4.2.3.2.
 WARPENC_FN uint32_t weigh(const Weights& weights, int plane, uint32_t samples) {
-  const int bias = 64 * weights.offset[plane] + 32;
-  const auto at = [&](int i) { return (byte_of(samples, i) * weights.scale[plane] + bias) >> 6; };
-  return pack_clipped(at(0), at(1), at(2), at(3));
+  return warpenc::weigh(samples, weights.scale[plane], 64 * weights.offset[plane]);
 }
 
 WARPENC_FN Block4 luma_block(const FrameJob& job, int list, Mv vector, int x, int y) {
