@@ -10,7 +10,7 @@ struct Tuning {
   h264::CostModel model;
 
   int fade_in_group = 520;  // The most change of brightness within a group, in sixteenths of a level.
-  int b_cost = 52;          // The share of a B-frame's SATD that counts when groups are chosen.
+  int b_cost = 58;          // The share of a B-frame's SATD that counts when groups are chosen.
 
   // From the rate factor to a QP. These make a rate factor give about x264's SSIM.
   int crf_slope = 70;         // QP for each step away from 23, as a share.

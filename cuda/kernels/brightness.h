@@ -7,7 +7,7 @@ namespace warpenc {
 
 // Luma is at half size. y is the frame, r the reference as it stands, and x the reference moved to match.
 struct BrightnessSums {
-  enum Index { kSamples, kR, kRR, kX, kXX, kXY, kY, kYY, kCbR, kCbY, kCrR, kCrY, kCount };
+  enum Index { kSamples, kR, kRR, kRY, kX, kXX, kXY, kY, kYY, kCbR, kCbY, kCrR, kCrY, kCount };
   uint64_t of[kCount];
 };
 
@@ -47,10 +47,11 @@ struct Brightness {
       return sum_of(
           load_aligned_block(job.pictures[picture] + layout.offset(plane, left, top), layout.pitch_of(plane)));
     };
+    const int rr = ssd(r, Block4{});
     const int xx = ssd(x, Block4{});
     const int yy = ssd(y, Block4{});
-    return {{16, sum_of(r), ssd(r, Block4{}), sum_of(x), xx, (xx + yy - ssd(x, y)) / 2, sum_of(y), yy, chroma(0, 1),
-             chroma(1, 1), chroma(0, 2), chroma(1, 2)}};
+    return {{16, sum_of(r), rr, (rr + yy - ssd(r, y)) / 2, sum_of(x), xx, (xx + yy - ssd(x, y)) / 2, sum_of(y), yy,
+             chroma(0, 1), chroma(1, 1), chroma(0, 2), chroma(1, 2)}};
   }
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {

@@ -63,16 +63,20 @@ std::optional<Fade> fit_fade(const BrightnessSums& brightness) {
   const Moments r = moments_of(brightness, kR);
   const Moments x = moments_of(brightness, kX);
   const Moments y = moments_of(brightness, kY);
-  const int64_t covariance = mean_of(brightness, kXY, 16) - x.mean * y.mean;
-  const auto error = [&](const Gain& gain) {
-    const int64_t bias = y.mean - gain.scale * x.mean / kOne - int64_t{256} * gain.offset;
-    return y.variance - 2 * gain.scale * covariance / kOne + gain.scale * gain.scale * x.variance / (kOne * kOne) +
+  const auto error_from = [&](const Moments& from, int products, const Gain& gain) {
+    const int64_t covariance = mean_of(brightness, products, 16) - from.mean * y.mean;
+    const int64_t bias = y.mean - gain.scale * from.mean / kOne - int64_t{256} * gain.offset;
+    return y.variance - 2 * covariance * gain.scale / kOne + from.variance * gain.scale * gain.scale / (kOne * kOne) +
            bias * bias;
   };
+  const auto moved_error = [&](const Gain& gain) { return error_from(x, kXY, gain); };
   const Gain overall = gain_between(r, y);
-  const Gain best =
-      std::ranges::min({Gain{kOne, to_byte(offset_for(x.mean, y.mean, kOne))}, overall, gain_between(x, y)}, {}, error);
-  if (16 * error(best) >= 15 * error({kOne, 0})) return std::nullopt;
+  Gain best = std::ranges::min({Gain{kOne, to_byte(offset_for(x.mean, y.mean, kOne))}, overall, gain_between(x, y)}, {},
+                               moved_error);
+  // Near black the vectors may hide all of a fade, and then no motion at all does better.
+  const int64_t error = std::min(moved_error(best), error_from(r, kRY, overall));
+  if (error < moved_error(best)) best = overall;
+  if (16 * error >= 15 * std::min(moved_error({kOne, 0}), error_from(r, kRY, {kOne, 0}))) return std::nullopt;
 
   h264::Weights weights{{to_byte(best.scale), kOne, kOne}, {to_byte(best.offset), 0, 0}};
   for (int plane = 1; plane < 3; ++plane) {
@@ -86,7 +90,7 @@ std::optional<Fade> fit_fade(const BrightnessSums& brightness) {
   const auto root = [](int64_t value) { return static_cast<int64_t>(std::sqrt(static_cast<double>(value))); };
   const int64_t contrast = root(y.variance) - root(r.variance);
   const int64_t change = root(contrast * contrast + (y.mean - r.mean) * (y.mean - r.mean)) / 16;
-  return Fade{weights, static_cast<int>(change), 2 * error(best) < y.variance};
+  return Fade{weights, static_cast<int>(change), 2 * error < y.variance};
 }
 
 }  // namespace warpenc

@@ -13,7 +13,7 @@ namespace warpenc {
 namespace {
 
 constexpr size_t kBuffers = 3;  // Two, and one more so that the caller need not sleep until an upload ends.
-constexpr int kMaxCopiers = 6;
+constexpr int kMaxCopiers = 5;
 // Waking a thread takes longer than its share of a copy, so at full speed the copiers stay up for the next frame.
 constexpr std::chrono::microseconds kCopierLinger{120};
 constexpr size_t kBytesPerCopier = 256 << 10;

@@ -17,8 +17,8 @@ constexpr int kInfiniteKeyint = 1 << 30;
 constexpr int kMaxBframes = 15;  // A group, with its anchor, is at most 16 frames.
 constexpr int kMaxAspectTerm = 65535;
 constexpr int kMaxChromaQpOffset = 12;  // Clause 7.4.2.2.
-constexpr int kRowsForAutoSlice = 8;
-constexpr int kMaxAutoSlices = 8;
+constexpr int kRowsForAutoSlice = 4;
+constexpr int kMaxAutoSlices = 16;
 constexpr const char* kLossless = "asks for lossless coding, which is not supported";
 
 void set_fps(Text text, Config& config) {

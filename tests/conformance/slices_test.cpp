@@ -67,7 +67,7 @@ TEST_P(Slices, OpenH264AgreesOnBaseline) {
 TEST_P(Slices, ZeroLatencyGivesTheSameBytesOnAnyNumberOfThreads) {
   const Clip clip{Content::kObjects, 64, 512, 8};
   const Stream stream = encode(clip, on_backend({{"tune", "zerolatency"}, {"threads", "1"}}));
-  EXPECT_EQ(count_slices(stream.packets.back()), 4);
+  EXPECT_EQ(count_slices(stream.packets.back()), 8);
   EXPECT_TRUE(decodes_exactly(stream));
   EXPECT_TRUE(same_bytes(encode(clip, on_backend({{"tune", "zerolatency"}, {"threads", "7"}})), stream));
 }
@@ -79,8 +79,8 @@ TEST_P(Slices, CountFollowsTheTuneTheRowsAndTheLevel) {
   EXPECT_EQ(slices(20, {}), 1);
   EXPECT_EQ(slices(20, {{"slices", "0"}}), 1);
   EXPECT_EQ(slices(7, {{"tune", "zerolatency"}}), 1);
-  EXPECT_EQ(slices(23, {{"tune", "zerolatency"}, {"slices", "0"}}), 2);
-  EXPECT_EQ(slices(80, {{"tune", "zerolatency"}, {"profile", "baseline"}}), 8);
+  EXPECT_EQ(slices(23, {{"tune", "zerolatency"}, {"slices", "0"}}), 5);
+  EXPECT_EQ(slices(80, {{"tune", "zerolatency"}, {"profile", "baseline"}}), 16);
   EXPECT_EQ(slices(20, {{"tune", "zerolatency"}, {"slices", "1"}}), 1);
   EXPECT_EQ(slices(20, {{"slices", "100"}}), 20);
   EXPECT_EQ(slices(20, {{"slices", "100"}, {"level", "3"}}), 6 * 20 / 22);
