@@ -1,7 +1,9 @@
 // The caller's thread stages and uploads. The scheduler's thread runs the lookahead and queues each picture's kernels.
 // The collector's thread waits for them and posts the entropy coding. Only the pools hold any of them back.
+// At zero latency there is nothing to overlap, and waking a thread takes time, so the caller's does all three jobs.
 #include "encoder/pipeline.h"
 
+#include <chrono>
 #include <thread>
 #include <utility>
 
@@ -20,7 +22,8 @@ std::unique_ptr<runtime::Device> open_device(const Config& config, runtime::Thre
                                              runtime::DeviceCache& cache, runtime::StageClock& clock, const Log& log) {
   if (config.device == DeviceKind::kAuto || config.device == DeviceKind::kCuda) {
     try {
-      return runtime::open_cuda_device(config.device_index, config.cuda_context, cache, clock);
+      const std::chrono::milliseconds patience(config.zero_latency ? 4 : 0);
+      return runtime::open_cuda_device(config.device_index, config.cuda_context, patience, cache, clock);
     } catch (const runtime::DeviceError& error) {
       if (config.device == DeviceKind::kCuda) throw;
       log(WARPENC_LOG_WARNING, std::string("no usable GPU (") + error.what() + "): encoding on the CPU");
@@ -48,13 +51,11 @@ struct Pipeline::Parts {
         qp_planner(config, *device, *lookahead, layout),
         prefilter(config, *device, *lookahead, analyser, layout, capacity.in_flight / 4),
         coder(config, *device, layout, capacity),
-        collector(config, *device, *threads, clock, [this] { fail(); }),
-        scheduler([this] { schedule(); }) {}
-
-  ~Parts() {
-    stop();
-    scheduler.join();
+        collector(config, *device, *threads, clock, [this] { fail(); }) {
+    if (!config.zero_latency) scheduler = std::jthread([this] { schedule(); });
   }
+
+  ~Parts() { stop(); }
 
   Pool<SourceFrame> make_sources() {
     const int count =
@@ -64,8 +65,7 @@ struct Pipeline::Parts {
   }
 
   void plan(Group group) {
-    if (config.weighted_p && group.type == AnchorType::kP)
-      measure_fade(*lookahead, layout, group.anchor(), group.at(0));
+    if (group.may_fade) measure_fade(*lookahead, layout, group.anchor(), group.at(0));
     qp_planner.add(std::move(group));
   }
 
@@ -77,23 +77,40 @@ struct Pipeline::Parts {
     }
   }
 
+  // Takes the next frame, or null at the end, and queues all that this makes ready.
+  void advance(SourcePtr frame) {
+    const bool ended = frame == nullptr;
+    if (!ended) frame_types.add(std::move(frame));
+    while (frame_types.can_begin(ended)) {
+      frame_types.begin();
+      // Queueing the last span's kernels hides the wait for this one's costs.
+      code_ready_groups(false);
+      for (Group& group : frame_types.end()) plan(std::move(group));
+    }
+    if (ended || config.zero_latency) code_ready_groups(true);
+  }
+
   void schedule() {
     try {
-      for (bool ended = false; !ended;) {
-        SourcePtr frame = arrivals.pop();
-        ended = frame == nullptr;
-        if (!ended) frame_types.add(std::move(frame));
-        while (frame_types.can_begin(ended)) {
-          frame_types.begin();
-          // Queueing the last span's kernels hides the wait for this one's costs.
-          code_ready_groups(false);
-          for (Group& group : frame_types.end()) plan(std::move(group));
-        }
-        if (ended || config.zero_latency) code_ready_groups(true);
-      }
+      for (;;) advance(arrivals.pop());
     } catch (...) {
       fail();
     }
+  }
+
+  // Turns being stopped into its cause.
+  auto guarded(const auto& call) {
+    try {
+      return call();
+    } catch (const Stopped&) {
+      const std::lock_guard lock(failure_mutex);
+      std::rethrow_exception(failure);
+    }
+  }
+
+  void submit(SourcePtr frame) {
+    if (!config.zero_latency) return arrivals.push(std::move(frame));
+    guarded([&] { advance(std::move(frame)); });
   }
 
   // Keeps the exception that is being handled, if it is the first, and wakes every thread.
@@ -111,16 +128,6 @@ struct Pipeline::Parts {
     prefilter.close();
     coder.close();
     collector.close();
-  }
-
-  // Turns being stopped into its cause.
-  auto guarded(const auto& call) {
-    try {
-      return call();
-    } catch (const Stopped&) {
-      const std::lock_guard lock(failure_mutex);
-      std::rethrow_exception(failure);
-    }
   }
 
   const Config config;
@@ -143,7 +150,7 @@ struct Pipeline::Parts {
   Prefilter prefilter;
   h264::PictureCoder coder;
   Collector collector;
-  std::thread scheduler;
+  std::jthread scheduler;
 };
 
 Pipeline::Pipeline(const Config& config, std::shared_ptr<runtime::ThreadPool> threads, runtime::DeviceCache& cache,
@@ -176,13 +183,13 @@ void Pipeline::send(const warpenc_frame& frame) try {
   source->index = parts_->sent;
   parts_->uploader.upload(frame, *source);
   ++parts_->sent;
-  parts_->arrivals.push(std::move(source));
+  parts_->submit(std::move(source));
 } catch (...) {
   give_back(static_cast<const uint8_t*>(frame.planes[0]));
   throw;
 }
 
-void Pipeline::flush() { parts_->arrivals.push(nullptr); }
+void Pipeline::flush() { parts_->submit(nullptr); }
 
 std::optional<CodedPicture> Pipeline::receive(bool wait) {
   return parts_->guarded([&] { return parts_->collector.receive(wait); });

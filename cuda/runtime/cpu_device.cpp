@@ -90,8 +90,8 @@ std::unique_ptr<Device> open_cpu_device(ThreadPool& threads, bool checked, Devic
 }
 
 #ifndef WARPENC_HAS_CUDA
-std::unique_ptr<Device> open_cuda_device(int /*index*/, void* /*context*/, DeviceCache& /*cache*/,
-                                         StageClock& /*clock*/) {
+std::unique_ptr<Device> open_cuda_device(int /*index*/, void* /*context*/, std::chrono::microseconds /*patience*/,
+                                         DeviceCache& /*cache*/, StageClock& /*clock*/) {
   throw DeviceError("this build of warpenc has no CUDA backend");
 }
 #endif

@@ -11,16 +11,24 @@ namespace {
 
 class CudaEvent final : public Event {
  public:
-  CudaEvent(const CudaContext& context, Shelf& shelf) : context_(context), event_(shelf.take()) {}
+  CudaEvent(const CudaContext& context, Shelf& shelf, std::chrono::microseconds patience = {})
+      : context_(context), event_(shelf.take()), patience_(patience) {}
 
   void wait() override {
-    context_.call("waiting for the GPU", [&] { return cudaEventSynchronize(handle()); });
+    context_.call("waiting for the GPU", [&] {
+      const auto end = std::chrono::steady_clock::now() + patience_;
+      while (std::chrono::steady_clock::now() < end) {
+        if (const cudaError_t result = cudaEventQuery(handle()); result != cudaErrorNotReady) return result;
+      }
+      return cudaEventSynchronize(handle());
+    });
   }
   [[nodiscard]] cudaEvent_t handle() const { return static_cast<cudaEvent_t>(event_.get()); }
 
  private:
   const CudaContext& context_;
   Shelf::Loan event_;
+  std::chrono::microseconds patience_;
 };
 
 class CudaStream final : public Stream {
@@ -130,7 +138,8 @@ class CudaStream final : public Stream {
 
 class CudaDevice final : public Device {
  public:
-  CudaDevice(std::shared_ptr<CudaStock> stock, StageClock& clock) : stock_(std::move(stock)), clock_(clock) {}
+  CudaDevice(std::shared_ptr<CudaStock> stock, std::chrono::microseconds patience, StageClock& clock)
+      : stock_(std::move(stock)), patience_(patience), clock_(clock) {}
 
   [[nodiscard]] bool is_gpu() const override { return true; }
   [[nodiscard]] std::string name() const override { return stock_->facts.name; }
@@ -150,7 +159,7 @@ class CudaDevice final : public Device {
     return std::make_unique<CudaStream>(*stock_, priority, resource, clock_);
   }
   std::unique_ptr<Event> make_event() override {
-    return std::make_unique<CudaEvent>(stock_->context, stock_->sleeping_events);
+    return std::make_unique<CudaEvent>(stock_->context, stock_->sleeping_events, patience_);
   }
 
  private:
@@ -158,16 +167,19 @@ class CudaDevice final : public Device {
   void* allocate_pinned_bytes(size_t bytes) override { return memory_.emplace_back(stock_->pinned.take(bytes)).get(); }
 
   std::shared_ptr<CudaStock> stock_;
+  std::chrono::microseconds patience_;
   StageClock& clock_;
   std::vector<Shelf::Loan> memory_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> open_cuda_device(int index, void* context, DeviceCache& cache, StageClock& clock) {
+std::unique_ptr<Device> open_cuda_device(int index, void* context, std::chrono::microseconds patience,
+                                         DeviceCache& cache, StageClock& clock) {
   const CudaContext opened(index, context);
   return std::make_unique<CudaDevice>(
-      context == nullptr ? cache.stock<CudaStock>(opened.id(), opened) : std::make_shared<CudaStock>(opened), clock);
+      context == nullptr ? cache.stock<CudaStock>(opened.id(), opened) : std::make_shared<CudaStock>(opened), patience,
+      clock);
 }
 
 }  // namespace warpenc::runtime

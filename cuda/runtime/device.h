@@ -2,6 +2,7 @@
 // returns.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -20,7 +21,7 @@ namespace warpenc::runtime {
 class Event {
  public:
   virtual ~Event() = default;
-  virtual void wait() = 0;  // Sleeps.
+  virtual void wait() = 0;
 };
 
 class Stream {
@@ -104,6 +105,8 @@ std::unique_ptr<Device> open_cpu_device(ThreadPool& threads, bool checked, Devic
 
 // Works in `context`, a CUcontext, or else in the primary context of device `index`. Only the latter uses the cache,
 // since the caller may destroy its own context after the device. Throws DeviceError with the cause.
-std::unique_ptr<Device> open_cuda_device(int index, void* context, DeviceCache& cache, StageClock& clock);
+// A thread that waits for one of its events polls for `patience` before it sleeps.
+std::unique_ptr<Device> open_cuda_device(int index, void* context, std::chrono::microseconds patience,
+                                         DeviceCache& cache, StageClock& clock);
 
 }  // namespace warpenc::runtime

@@ -81,7 +81,11 @@ void ThreadPool::parallel_for(int count, int width, const std::function<void(int
     for (int i = 0; i < helpers; ++i) tasks_.emplace_front(take_part);
     queued_ += helpers;
   }
-  for (int i = 0; i < helpers; ++i) wake_.notify_one();
+  if (2 * helpers > size()) {
+    wake_.notify_all();  // One system call costs less than a few threads woken for nothing.
+  } else {
+    for (int i = 0; i < helpers; ++i) wake_.notify_one();
+  }
   take_part();
   linger_until([&] { return progress->done == count; });
   for (int done = progress->done; done < count; done = progress->done) progress->done.wait(done);

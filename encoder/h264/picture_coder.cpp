@@ -79,11 +79,6 @@ FrameJob PictureCoder::job_for(const PicturePlan& plan, const SourceFrame& sourc
   job.model = config_.tuning.model;
 
   if (plan.type == SliceType::kB) job.colocated_still = references_.at(plan.refs[1][0])->still;
-  if (plan.type == SliceType::kP && config_.weighted_p) {
-    const std::optional<Fade> fade = measured_fade(source);
-    job.weighted = fade.has_value();
-    if (fade) job.weights = fade->weights;
-  }
   for (int list = 0; list < 2; ++list) {
     for (const int64_t frame : plan.refs[list]) {
       const int ref = job.ref_count[list]++;
@@ -117,7 +112,10 @@ void PictureCoder::code_batch(const Group& group, std::span<PictureTask> tasks, 
       job.source = *group.filtered;
       task.inputs.push_back(group.filtered);
     }
-    if (job.weighted) task.weights = job.weights;
+    if (const auto fade = place == group.length() && group.may_fade ? measured_fade(*source) : std::nullopt) {
+      job.weighted = true;
+      task.weights = job.weights = fade->weights;
+    }
     job.records = task.output->records;
     for (const auto& list : task.plan.refs) {
       for (const int64_t frame : list) task.inputs.push_back(references_.at(frame));

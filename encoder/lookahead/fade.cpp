@@ -71,8 +71,8 @@ std::optional<Fade> fit_fade(const BrightnessSums& brightness) {
   };
   const auto moved_error = [&](const Gain& gain) { return error_from(x, kXY, gain); };
   const Gain overall = gain_between(r, y);
-  Gain best = std::ranges::min({Gain{kOne, to_byte(offset_for(x.mean, y.mean, kOne))}, overall, gain_between(x, y)}, {},
-                               moved_error);
+  const Gain gains[] = {{kOne, to_byte(offset_for(x.mean, y.mean, kOne))}, overall, gain_between(x, y)};
+  Gain best = *std::ranges::min_element(gains, {}, moved_error);
   // Near black the vectors may hide all of a fade, and then no motion at all does better.
   const int64_t error = std::min(moved_error(best), error_from(r, kRY, overall));
   if (error < moved_error(best)) best = overall;

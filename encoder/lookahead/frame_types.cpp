@@ -192,7 +192,11 @@ std::vector<Group> FrameTypes::end() {
   std::vector<Group> groups;
   groups.reserve(anchors.size() + 1);
   int taken = 0;
-  for (const int anchor : anchors) groups.push_back(take(anchor - std::exchange(taken, anchor), AnchorType::kP));
+  for (const int anchor : anchors) {
+    Group& group = groups.emplace_back(take(anchor - std::exchange(taken, anchor), AnchorType::kP));
+    // A fade too slow to show from one frame to the next may still show over a group.
+    group.may_fade = config_.weighted_p && (group.length() > 1 || fades_.contains(anchor));
+  }
   if (cut > 0)
     groups.push_back(take(1, at(1).index - last_idr_ < config_.min_keyint ? AnchorType::kI : AnchorType::kIdr));
   return groups;

@@ -17,6 +17,7 @@ struct Group {
   std::vector<SourcePtr> frames;
   std::vector<SourcePtr> following;    // The next few frames, as far as they lean on the anchor.
   std::shared_ptr<uint8_t*> filtered;  // If set, the picture to code in place of the anchor's own.
+  bool may_fade = false;               // Whether to look for weights for the anchor.
 
   [[nodiscard]] int length() const { return static_cast<int>(frames.size()) - 1; }
   // Places past the anchor are the following frames.

@@ -13,18 +13,19 @@ Collector::Collector(const Config& config, runtime::Device& device, runtime::Thr
       threads_(threads),
       clock_(clock),
       fail_(std::move(fail)),
-      stream_(device.make_stream(runtime::Priority::kHigh, {"download queue", 1})),
-      thread_([this] { collect(); }) {}
+      stream_(device.make_stream(runtime::Priority::kHigh, {"download queue", 1})) {
+  if (!config.zero_latency) thread_ = std::thread([this] { collect(); });
+}
 
 Collector::~Collector() {
   close();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return writing_ == 0; });
 }
 
 void Collector::add(PictureTask task) {
-  ++uncollected_;
+  if (config_.zero_latency) return finish(download(std::move(task)));
   tasks_.push(std::move(task));
 }
 
@@ -55,16 +56,7 @@ Collector::Downloaded Collector::download(PictureTask task) {
 
 void Collector::collect() {
   try {
-    for (;;) {
-      Downloaded picture = download(tasks_.pop());
-      const bool alone = --uncollected_ == 0;
-      // With no other picture to wait for, this thread is free and already awake, which a worker is not.
-      if (config_.zero_latency && alone) {
-        finish(std::move(picture));
-      } else {
-        post(std::move(picture));
-      }
-    }
+    for (;;) post(download(tasks_.pop()));
   } catch (...) {
     fail_();
   }

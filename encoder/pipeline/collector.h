@@ -1,7 +1,6 @@
 // Waits for each picture's kernels, has it entropy coded on the shared threads, and puts the results in order.
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
@@ -26,6 +25,7 @@ class Collector {
             std::function<void()> fail);
   ~Collector();
 
+  // At zero latency, returns when the picture can be received.
   void add(PictureTask task);
 
   // Throws Stopped once closed.
@@ -53,7 +53,6 @@ class Collector {
   std::function<void()> fail_;
   std::unique_ptr<runtime::Stream> stream_;
   Channel<PictureTask> tasks_;
-  std::atomic<int> uncollected_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;
