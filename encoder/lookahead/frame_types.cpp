@@ -9,6 +9,7 @@ namespace {
 // A change of scene that ends within this many frames is a flash.
 constexpr int kFlashFrames = 2;
 constexpr int kNoticeableFade = 8;  // Half a level from frame to frame.
+constexpr int64_t kDarkVariance = 12 * 12 << 16;
 
 int frames_past_span(const Config& config) { return config.scenecut > 0 && !config.zero_latency ? kFlashFrames : 0; }
 
@@ -118,7 +119,11 @@ bool FrameTypes::differs(int64_t inter_cost, int place) const {
 bool FrameTypes::is_cut(int place) {
   const auto fade = fades_.find(place);
   // Near black, weights explain little, but a fade that was under way goes on.
-  const bool fades = fade != fades_.end() && (fade->second.explains || at(place - 1).fades);
+  const auto goes_on = [&] {
+    return at(place - 1).fades &&
+           std::max(moments_.at(place - 1).variance, moments_.at(place).variance) < kDarkVariance;
+  };
+  const bool fades = fade != fades_.end() && (fade->second.explains || goes_on());
   if (fades || !differs(p_cost(place - 1, place), place)) return false;
   std::vector<std::pair<int, int>> pairs{{place - 1, place}};
   for (int i = 1; i <= kFlashFrames; ++i) {

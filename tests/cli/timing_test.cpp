@@ -1,5 +1,7 @@
 // Frame counts, timestamps and sound in each container.
 
+#include <fmt/core.h>
+
 #include "tests/cli/clips.h"
 #include "tests/cli/playback.h"
 #include "tests/cli/program.h"
@@ -53,7 +55,7 @@ TEST_F(CliTiming, FramesStopsEarlyWithBothReaders) {
 // Case F5.
 TEST_F(CliTiming, FractionalRateIsExact) {
   for (const AVRational rate : {AVRational{24000, 1001}, {105611, 500}, {1, 2}}) {
-    write("in.y4m", Y4m{.frames = 48, .tags = "F" + std::to_string(rate.num) + ":" + std::to_string(rate.den)}.bytes());
+    write("in.y4m", Y4m{.frames = 48, .tags = fmt::format("F{}:{}", rate.num, rate.den)}.bytes());
     EXPECT_EQ(av_cmp_q(encode("in.y4m", "out.h264").video().framerate, rate), 0) << rate.num;
     EXPECT_EQ(av_cmp_q(encode("out.h264", "again.mp4").stream().avg_frame_rate, rate), 0) << rate.num;
     EXPECT_EQ(av_cmp_q(encode("in.y4m", "out.mp4").stream().avg_frame_rate, rate), 0) << rate.num;

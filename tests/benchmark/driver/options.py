@@ -109,7 +109,7 @@ def parse_options() -> Options:
     add("--frames", type=_count, default=2400, help="of a long run; default %(default)s")
     add("--x264-frames", type=_count, help="of x264's long run; default 600, and 150 from the preset slower")
     add("--cpu-frames", type=_count, default=60, help="of the CPU backend in the part cpu; default %(default)s")
-    add("--latency-frames", type=_count, default=120, help="for each clip; default %(default)s")
+    add("--latency-frames", type=_count, default=250, help="for each clip; default %(default)s")
     add("--runs", type=_count, default=3, help="timed runs, of which the median counts; default %(default)s")
     add("--cores", type=_count, default=len(os.sched_getaffinity(0)), help="points measured at once; default all cores")
     add("--out", type=Path, metavar="DIR", help="where to write results.json and the plots")
