@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -61,6 +62,18 @@ int64_t frame_count(const std::string& text) {
   throw UsageError(fmt::format("frames \"{}\" is not allowed: use 1 to {}", text, INT64_MAX));
 }
 
+int64_t byte_count(const std::string& text) {
+  static const std::map<std::string, double> kUnits{{"", 1},       {"b", 1},         {"k", 1e3},      {"kb", 1e3},
+                                                    {"m", 1e6},    {"mb", 1e6},      {"g", 1e9},      {"gb", 1e9},
+                                                    {"kib", 1024}, {"mib", 1 << 20}, {"gib", 1 << 30}};
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+  const auto unit = kUnits.find(CLI::detail::to_lower(end));
+  const double bytes = error == std::errc() && unit != kUnits.end() ? number * unit->second : 0;
+  if (bytes >= 1e3 && bytes <= 1e15) return static_cast<int64_t>(bytes);
+  throw UsageError(fmt::format("target-size \"{}\" is not allowed: use 1K to 1000000G, as in 25M or 9.5MiB", text));
+}
+
 const Container* container_named(const std::string& name) {
   for (const Container* container : kContainers) {
     if (container->name == name) return container;
@@ -97,6 +110,11 @@ void add_own_options(CLI::App& app, Options& options) {
   app.add_option_function<std::string>("--frames", set_frames, "Encode only the first N frames")
       ->type_name("N")
       ->take_last();
+  const auto set_size = [&options](const std::string& text) { options.target_size = byte_count(text); };
+  app.add_option_function<std::string>("--target-size", set_size,
+                                       "Fit the file in this many bytes, as in 25M, in two passes")
+      ->type_name("SIZE")
+      ->take_last();
   app.add_flag_callback(
       "--no-audio", [&options] { options.audio = false; }, "Leave out the sound");
   add_file("--dump-yuv", options.dump_yuv, "Write what a decoder will show, as raw I420");
@@ -104,12 +122,24 @@ void add_own_options(CLI::App& app, Options& options) {
   add_file("--stats-json", options.stats_json, "Write those figures as JSON; - for standard output");
 }
 
+void check_target_size(const CLI::App& app, Options& options) {
+  for (const char* other : {"--crf", "--qp", "--bitrate", "--pass", "--filler"}) {
+    if (app.count(other) > 0)
+      throw UsageError(fmt::format("--target-size and {} contradict each other: drop one", other));
+  }
+  if (options.input == kStandardStream || is_device_or_pipe(options.input)) {
+    throw UsageError("--target-size reads the input twice, so it needs a file, not a pipe");
+  }
+  if (is_device_or_pipe(options.output)) throw UsageError("--target-size measures the output, so it needs a file");
+  if (app.count("--vbv-maxrate") > 0) options.max_kilobits = std::stod(app["--vbv-maxrate"]->results().back());
+}
+
 void check_files(const Options& options) {
   if (options.output == kStandardStream || options.dump_yuv == kStandardStream) {
     throw UsageError("video cannot go to standard output: name a file or a pipe");
   }
   std::vector<std::string> earlier{options.input == kStandardStream ? "/dev/stdin" : options.input};
-  for (const std::string& path : {options.output, options.dump_yuv, options.stats_json}) {
+  for (const std::string& path : {options.output, options.dump_yuv, options.stats_json, options.pass_file}) {
     if (path.empty() || path == kStandardStream) continue;
     const auto same =
         std::find_if(earlier.begin(), earlier.end(), [&](auto& each) { return is_same_file(path, each); });
@@ -136,7 +166,9 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(fmt::format("{} (see warpenc --help)", error.what()));
   }
+  if (app.count("--pass-file") > 0) options.pass_file = app["--pass-file"]->results().back();
   check_files(options);
+  if (options.target_size > 0) check_target_size(app, options);
   if (options.container == nullptr) options.container = container_for(options.output);
   if (!options.dump_yuv.empty()) options.settings.set("recon", true);
   if (options.stats || !options.stats_json.empty()) options.settings.set("psnr", true).set("timing", true);

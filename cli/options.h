@@ -18,7 +18,10 @@ struct Options {
   const Container* container = nullptr;
   std::string dump_yuv;    // Empty for none.
   std::string stats_json;  // Likewise.
+  std::string pass_file;   // Empty unless named.
   int64_t frames = INT64_MAX;
+  int64_t target_size = 0;  // In bytes.
+  double max_kilobits = 0;  // What --vbv-maxrate says.
   bool overwrite = false;
   bool audio = true;
   bool stats = false;

@@ -1,97 +1,16 @@
 #include "cli/transcode.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <memory>
 #include <optional>
-#include <stdexcept>
 #include <system_error>
 
-#include "cli/muxer.h"
-#include "cli/output_file.h"
-#include "cli/report.h"
-#include "cli/source.h"
-#include "cli/usage_error.h"
-#include "cli/yuv_dump.h"
+#include "cli/pass.h"
+#include "cli/target_size.h"
 
 namespace warpenc::cli {
 namespace {
-
-struct Outputs {
-  // Before the input is read, so that a name that is taken costs no waiting.
-  explicit Outputs(const Options& options) : video(options.output, options.overwrite) {
-    if (!options.dump_yuv.empty()) yuv.emplace(options.dump_yuv, options.overwrite);
-    if (!options.stats_json.empty() && options.stats_json != kStandardStream) {
-      json.emplace(options.stats_json, options.overwrite);
-    }
-  }
-
-  OutputFile video;
-  std::optional<OutputFile> yuv;
-  std::optional<OutputFile> json;
-};
-
-// The library has one status for a bad choice and for a picture that is too large. Only the first fails at any size.
-bool are_choices_bad(Settings& settings) {
-  try {
-    const Encoder trial(settings.set("width", 16).set("height", 16).set_log({}));
-    return false;
-  } catch (const Error& error) {
-    return error.status() == WARPENC_ERROR_SETTING;
-  }
-}
-
-Encoder open_encoder(Settings& settings, const VideoFormat& format, Console& console) {
-  settings.set_log([&console](warpenc_log_level, const char* message) { console.notice(message); });
-  bool described = false;
-  try {
-    describe_input(format, settings);
-    described = true;
-    return Encoder(settings);
-  } catch (const Error& error) {
-    if (error.status() != WARPENC_ERROR_SETTING) throw;
-    if (described && are_choices_bad(settings)) throw UsageError(error.what());
-    throw std::runtime_error(
-        fmt::format("cannot encode this {}x{} video: {}", format.width, format.height, error.what()));
-  }
-}
-
-Report encode(const Options& options, Source& source, Encoder& encoder, Outputs& outputs, Console& console) {
-  const VideoFormat& format = source.format();
-  Muxer muxer(outputs.video, *options.container, format, encoder.info(), console);
-  if (Demuxer* demuxer = source.demuxer()) muxer.copy_tracks(*demuxer, options.audio);
-  muxer.start();
-  std::optional<YuvDump> dump;
-  if (outputs.yuv) dump.emplace(*outputs.yuv, format.width, format.height);
-
-  Report report(format, encoder.info());
-  StageTime write_time{"write", kMainThread};
-  const int64_t total = std::min(format.estimated_frames, options.frames);
-  const Stopwatch watch;
-  const auto write_ready_packets = [&] {
-    while (const auto packet = encoder.receive()) {
-      const ScopedTimer timer(write_time.seconds);
-      muxer.write(*packet);
-      if (dump) dump->write(*packet);
-      report.count(*packet);
-      console.progress(report.frames, total, watch.seconds(), report.kilobits_per_second());
-    }
-  };
-  const int64_t sent = source.feed(encoder, options.frames, write_ready_packets);
-  encoder.flush();
-  write_ready_packets();
-  report.encode_seconds = watch.seconds();
-  muxer.finish(/*cut_audio=*/sent == options.frames);
-
-  report.stages = source.stage_times();
-  for (const warpenc_stage_time& stage : encoder.stage_times()) {
-    report.stages.push_back({stage.name, stage.resource, stage.seconds, stage.parallelism});
-  }
-  report.stages.push_back(write_time);
-  return report;
-}
 
 void write_json(const Report& report, std::optional<OutputFile>& file) {
   const std::string text = stats_json(report);
@@ -107,17 +26,16 @@ void write_json(const Report& report, std::optional<OutputFile>& file) {
 
 void transcode(Options options, Console& console) {
   const Stopwatch watch;
-  Outputs outputs(options);
-  const auto source = open_source(options.input, console);
-  Encoder encoder = open_encoder(options.settings, source->format(), console);
-  Report report = encode(options, *source, encoder, outputs, console);
-  if (outputs.yuv) outputs.yuv->close();
+  // Before the input is read, so that a name that is taken costs no waiting.
+  auto outputs = std::make_unique<Outputs>(options);
+  Report report = options.target_size > 0 ? fit_target_size(options, outputs, console)
+                                          : run_pass(options, *open_source(options.input, console), *outputs, console);
   report.whole_seconds = watch.seconds();
-  if (!options.stats_json.empty()) write_json(report, outputs.json);
+  if (!options.stats_json.empty()) write_json(report, outputs->json);
 
-  if (outputs.yuv) outputs.yuv->commit();
-  if (outputs.json) outputs.json->commit();
-  outputs.video.commit();
+  if (outputs->yuv) outputs->yuv->commit();
+  if (outputs->json) outputs->json->commit();
+  outputs->video.commit();
   console.print(summary_line(report));
   if (options.stats) console.print(stats_table(report));
 }

@@ -5,6 +5,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpenc_core STATIC ${sources})
 target_include_directories(warpenc_core PUBLIC include)
 target_compile_definitions(warpenc_core PRIVATE WARPENC_VERSION="${PROJECT_VERSION}")
+# Rate control must round alike on every machine.
+target_compile_options(warpenc_core PRIVATE -ffp-contract=off)
 target_link_libraries(warpenc_core PUBLIC warpenc_kernels fmt::fmt-header-only)
 
 # Shared by default. Declaring BUILD_SHARED_LIBS as an option would change the default of a project that includes ours.

@@ -1,6 +1,7 @@
 // An encoder's settings after preset, tune, the user's keys, profile and level have all been applied.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -33,6 +34,21 @@ struct Colour {
   std::optional<int> chroma_location;
 };
 
+// What may change in mid-stream. Rates are in bit/s, and 0 where unset.
+struct Rate {
+  std::optional<int> qp;  // Constant QP of P-frames.
+  int crf_q8 = 23 << 8;   // Unless there is a QP or a bitrate.
+  int64_t bitrate = 0;
+  int64_t max_bitrate = 0;  // At which the buffer fills.
+  int64_t buffer = 0;       // In bits.
+  int min_qp = 1;
+  int max_qp = 51;
+
+  [[nodiscard]] bool is_constant() const { return bitrate > 0 && bitrate == max_bitrate; }
+};
+
+enum class Hrd { kNone, kVbr, kCbr };
+
 struct Config {
   int width = 0;
   int height = 0;
@@ -54,6 +70,8 @@ struct Config {
 
   int slices = 1;  // At most one for each row of macroblocks.
 
+  bool delimiters = false;
+  bool intra_refresh = false;  // A wave of intra columns takes the place of each IDR that is due.
   int keyint = 250;
   int min_keyint = 25;  // A cut sooner after an IDR gets a plain I-frame.
   int scenecut = 40;
@@ -63,8 +81,14 @@ struct Config {
   bool zero_latency = false;
   int lookahead = 0;  // Frames past a group whose motion shapes its QPs.
 
-  std::optional<int> qp;  // Constant QP of P-frames. Without it, CRF.
-  int crf_q8 = 23 << 8;
+  Rate rate;
+  int buffer_start_q8 = 230;  // How full it is when the first picture leaves it.
+  Hrd hrd = Hrd::kNone;
+  bool filler = false;
+  bool reads_pass = false;
+  bool writes_pass = false;
+  std::string pass_file = "warpenc.pass";
+
   int aq_strength_q8 = 1 << 8;  // 0 turns adaptive quantisation off.
   bool propagate = true;        // Lower the QP of blocks that later frames lean on.
 
@@ -81,6 +105,10 @@ struct Config {
   bool psnr = false;
   bool timing = false;
 
+  // Whether the sizes of pictures have a say in later QPs, or are noted.
+  [[nodiscard]] bool watches_sizes() const { return rate.bitrate > 0 || rate.buffer > 0 || writes_pass; }
+  [[nodiscard]] double frame_seconds() const { return static_cast<double>(fps.den) / static_cast<double>(fps.num); }
+  [[nodiscard]] int wave_frames() const { return intra_refresh ? std::min(keyint, mb_width()) : 0; }
   [[nodiscard]] int mb_width() const { return (width + 15) / 16; }
   [[nodiscard]] int mb_height() const { return (height + 15) / 16; }
 };

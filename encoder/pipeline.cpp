@@ -7,12 +7,9 @@
 #include <thread>
 #include <utility>
 
-#include "encoder/h264/picture_coder.h"
 #include "encoder/lookahead/fade.h"
 #include "encoder/lookahead/frame_types.h"
-#include "encoder/lookahead/prefilter.h"
-#include "encoder/lookahead/qp_planner.h"
-#include "encoder/pipeline/collector.h"
+#include "encoder/pipeline/group_coder.h"
 #include "encoder/pipeline/uploader.h"
 
 namespace warpenc {
@@ -45,36 +42,35 @@ struct Pipeline::Parts {
         sources(make_sources()),
         uploader(*device, layout, threads->size(), clock),
         lookahead(device->make_stream(runtime::Priority::kHigh, {"lookahead queue", 1})),
-        planned(device->make_event()),
         analyser(*device, *lookahead, layout, config.efforts.coarse_rounds),
         frame_types(config, analyser),
         qp_planner(config, *device, *lookahead, layout),
         prefilter(config, *device, *lookahead, analyser, layout, capacity.in_flight / 4),
         coder(config, *device, layout, capacity),
-        collector(config, *device, *threads, clock, [this] { fail(); }) {
+        outbox(config),
+        collector(config, *device, *threads, clock, outbox, [this] { fail(); }),
+        groups(config, *device, {*lookahead, qp_planner, prefilter, coder, collector, outbox}) {
     if (!config.zero_latency) scheduler = std::jthread([this] { schedule(); });
   }
 
   ~Parts() { stop(); }
 
   Pool<SourceFrame> make_sources() {
-    const int count =
-        FrameTypes::capacity(config) + QpPlanner::capacity(config) + config.bframes + 1 + capacity.in_flight;
-    BrightnessSums* pinned = device->allocate_pinned<BrightnessSums>(count);
+    const int count = FrameTypes::capacity(config) + QpPlanner::capacity(config) + GroupCoder::capacity(config) +
+                      config.bframes + 1 + capacity.in_flight;
+    FrameNews* pinned = device->allocate_pinned<FrameNews>(count);
     return {count, [&] { return SourceFrame(*device, layout, Analyser::kMaxFields, pinned++); }};
   }
 
   void plan(Group group) {
     if (group.may_fade) measure_fade(*lookahead, layout, group.anchor(), group.at(0));
+    group.usual_qp_q8 = groups.usual_qp_q8(group);
     qp_planner.add(std::move(group));
   }
 
   void code_ready_groups(bool ended) {
-    while (std::optional<Group> group = qp_planner.next(ended)) {
-      prefilter.filter(*group);
-      lookahead->record(*planned);
-      coder.code(*group, *planned, [this](PictureTask task) { collector.add(std::move(task)); });
-    }
+    while (std::optional<Group> group = qp_planner.next(ended)) groups.add(std::move(*group));
+    groups.advance(ended);
   }
 
   // Takes the next frame, or null at the end, and queues all that this makes ready.
@@ -87,12 +83,13 @@ struct Pipeline::Parts {
       code_ready_groups(false);
       for (Group& group : frame_types.end()) plan(std::move(group));
     }
-    if (ended || config.zero_latency) code_ready_groups(true);
+    if (ended || config.zero_latency) code_ready_groups(ended);
   }
 
   void schedule() {
     try {
-      for (;;) advance(arrivals.pop());
+      while (SourcePtr frame = arrivals.pop()) advance(std::move(frame));
+      advance(nullptr);
     } catch (...) {
       fail();
     }
@@ -128,6 +125,7 @@ struct Pipeline::Parts {
     prefilter.close();
     coder.close();
     collector.close();
+    outbox.close();
   }
 
   const Config config;
@@ -143,13 +141,14 @@ struct Pipeline::Parts {
   Channel<SourcePtr> arrivals;  // Null marks the end.
   int64_t sent = 0;
   std::unique_ptr<runtime::Stream> lookahead;
-  std::unique_ptr<runtime::Event> planned;
   Analyser analyser;
   FrameTypes frame_types;
   QpPlanner qp_planner;
   Prefilter prefilter;
   h264::PictureCoder coder;
+  Outbox outbox;
   Collector collector;
+  GroupCoder groups;
   std::jthread scheduler;
 };
 
@@ -178,9 +177,10 @@ uint8_t* Pipeline::borrow() { return parts_->uploader.borrow(); }
 
 void Pipeline::give_back(const uint8_t* buffer) { parts_->uploader.give_back(buffer); }
 
-void Pipeline::send(const warpenc_frame& frame) try {
+void Pipeline::send(const warpenc_frame& frame, FrameRequest request) try {
   SourcePtr source = parts_->guarded([&] { return parts_->sources.take(); });
   source->index = parts_->sent;
+  source->request = std::move(request);
   parts_->uploader.upload(frame, *source);
   ++parts_->sent;
   parts_->submit(std::move(source));
@@ -191,8 +191,14 @@ void Pipeline::send(const warpenc_frame& frame) try {
 
 void Pipeline::flush() { parts_->submit(nullptr); }
 
+void Pipeline::finish() {
+  if (parts_->scheduler.joinable()) parts_->scheduler.join();
+  receive(false);  // Throws if the scheduler failed.
+  parts_->groups.finish();
+}
+
 std::optional<CodedPicture> Pipeline::receive(bool wait) {
-  return parts_->guarded([&] { return parts_->collector.receive(wait); });
+  return parts_->guarded([&] { return parts_->outbox.receive(wait); });
 }
 
 }  // namespace warpenc

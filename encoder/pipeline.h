@@ -1,7 +1,6 @@
 // The encoder behind the C API: frames in, coded pictures out in decoding order.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -11,21 +10,11 @@
 #include "cuda/runtime/device_cache.h"
 #include "cuda/runtime/stage_clock.h"
 #include "cuda/runtime/thread_pool.h"
-#include "encoder/config.h"
+#include "encoder/coded_picture.h"
+#include "encoder/frame_request.h"
 #include "warpenc/warpenc.h"
 
 namespace warpenc {
-
-struct CodedPicture {
-  int64_t frame = 0;  // Index in display order.
-  std::vector<uint8_t> bytes;
-  warpenc_picture_type type = WARPENC_PICTURE_I;
-  bool keyframe = false;
-  bool disposable = false;
-  double qp = 0;
-  std::array<uint64_t, 3> squared_error{};
-  std::vector<uint8_t> reconstruction;
-};
 
 using runtime::StageTime;
 
@@ -54,8 +43,10 @@ class Pipeline {
   uint8_t* borrow();
   void give_back(const uint8_t* buffer);
 
-  void send(const warpenc_frame& frame);
+  void send(const warpenc_frame& frame, FrameRequest request);
   void flush();
+  // Once the last picture has been received after the flush.
+  void finish();
 
   // The next picture, if it is ready. With `wait`, one must be on its way.
   std::optional<CodedPicture> receive(bool wait);

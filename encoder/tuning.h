@@ -19,7 +19,7 @@ struct Tuning {
   int b_offset = 400;         // With propagation, for B-frames that others lean on.
   int leaf_offset = 256;
 
-  int propagate_strength = 620;  // See Propagate::Job and AssignQp::Job for these six.
+  int propagate_strength = 620;  // See the jobs of Propagate, ShapeQp and AssignQp for these six.
   int noise = 24;                // In steps.
   int noise_share = 20;
   int bi_share = 56;

@@ -10,6 +10,12 @@ function(warpenc_find_modules name)
   endif()
 endfunction()
 
+# Optimising GoogleTest's macros takes longer than it saves. The helpers beside the tests do the heavy work.
+function(warpenc_leave_tests_unoptimised)
+  list(FILTER ARGN INCLUDE REGEX "_test\\.cpp$")
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O0)
+endfunction()
+
 warpenc_find_modules(TEST_AVCODEC libavcodec libavutil)
 warpenc_find_modules(TEST_OPENH264 openh264)
 
@@ -21,6 +27,7 @@ target_compile_definitions(warpenc_test_support PUBLIC WARPENC_SOURCE_DIR="${PRO
 # Makes warpenc_<folder>_tests from the sources in a folder, and gives its tests the folder's name as a label.
 function(warpenc_add_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  warpenc_leave_tests_unoptimised(${sources})
   set(target warpenc_${folder}_tests)
   add_executable(${target} ${sources})
   target_link_libraries(${target} PRIVATE warpenc_test_support GTest::gtest_main ${ARGN})

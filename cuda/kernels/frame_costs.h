@@ -19,8 +19,7 @@ struct Survey {
     const uint8_t* pyramid;
     uint16_t* intra_costs;
     uint32_t* energies;    // The sum of squared deviations from each plane's mean.
-    uint32_t* importance;  // Cleared here, as is the next.
-    uint32_t* qp_sum;
+    uint32_t* importance;  // Cleared here.
   };
 
   static constexpr int teams(const Job& job) { return divide_up(job.layout.mb_count(), kCostMbsPerTeam); }
@@ -83,7 +82,6 @@ struct Survey {
       job.intra_costs[at] = static_cast<uint16_t>(costs[lane] + 8);
       job.energies[at] = luma[lane] + cb[lane] + cr[lane];
       job.importance[at] = 0;
-      if (at == 0) *job.qp_sum = 0;
     });
   }
 };

@@ -1,4 +1,4 @@
-// How much later frames lean on each macroblock, and the QP that follows from it.
+// How much later frames lean on each macroblock.
 //
 // A macroblock's importance counts the macroblocks that inherit its error, in 256ths. Its own error counts as one more.
 #pragma once
@@ -58,8 +58,8 @@ struct Propagate {
       const int mb = index * kLanes + lane;
       if (mb >= job.layout.mb_count()) return;
       int cost = job.fields[0].costs[mb];
-      int future_share = 0;  // In 64ths.
-      int scale = job.gain * job.gain >> 6;
+      int future_share = 0;                              // In 64ths.
+      int scale = job.gain * lesser(job.gain, 64) >> 6;  // A fade-in also brings new detail.
       if (job.lists == 2) {
         const int future = job.fields[1].costs[mb];
         if (future < cost) future_share = 64;
@@ -81,55 +81,6 @@ struct Propagate {
         spread(job.layout, job.targets[list], place_of(job.layout, mb), job.fields[list].vectors[mb],
                amount * (list == 0 ? 64 - future_share : future_share) >> 6);
       }
-    });
-  }
-};
-
-inline constexpr int kMaxMbWidth = 512;
-inline constexpr int kMinQp = 1;
-inline constexpr int kMaxQp = 51;
-
-// Each macroblock's QP. A team takes a row.
-struct AssignQp {
-  static constexpr const char* kName = "assign QP";
-  struct Scratch {
-    int16_t wanted_q8[kMaxMbWidth];
-  };
-  struct Job {
-    Layout layout;
-    int qp_q8;
-    int aq_strength_q8;         // QP for each doubling of energy.
-    int energy_floor;           // Added to every energy, so that the flattest blocks do not run away.
-    int propagate_strength_q8;  // QP for each doubling of importance.
-    int hysteresis_q8;          // A change of QP costs bits, so smaller ones are not made.
-    const uint32_t* energies;
-    Importance importance;
-    uint8_t* qps;
-    uint32_t* qp_sum;
-  };
-
-  static constexpr int teams(const Job& job) { return job.layout.mb_height; }
-
-  static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int row) {
-    constexpr int kTypicalEnergy = 22000;
-    const int width = job.layout.mb_width;
-    team.each(width, [&](int x) {
-      const int mb = row * width + x;
-      const int texture = job.aq_strength_q8 *
-                          (log2_q8(job.energies[mb] + job.energy_floor) - log2_q8(kTypicalEnergy + job.energy_floor));
-      const int leaned_on = job.propagate_strength_q8 * (log2_q8(job.importance.with_own(mb)) - 8 * 256);
-      scratch.wanted_q8[x] =
-          static_cast<int16_t>(clamp(job.qp_q8 + ((texture - leaned_on) >> 8), 256 * kMinQp, 256 * kMaxQp));
-    });
-    team.once([&] {
-      int qp = -kMaxQp;
-      uint32_t sum = 0;
-      for (int x = 0; x < width; ++x) {
-        if (magnitude(scratch.wanted_q8[x] - 256 * qp) > job.hysteresis_q8) qp = (scratch.wanted_q8[x] + 128) >> 8;
-        job.qps[row * width + x] = static_cast<uint8_t>(qp);
-        sum += qp;
-      }
-      atomic_add(job.qp_sum, sum);
     });
   }
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "encoder/api/frame_extras.h"
 #include "encoder/api/frame_layout.h"
 #include "encoder/api/guard.h"
 #include "encoder/h264/access_unit.h"
@@ -39,13 +40,16 @@ bool is_refusal() {
 
 }  // namespace
 
-Encoder::Encoder(const Config& config, const std::shared_ptr<runtime::ThreadPool>& threads, runtime::DeviceCache& cache,
-                 Log log)
-    : config_(config),
+Encoder::Encoder(settings::Choices choices, const Config& config, const std::shared_ptr<runtime::ThreadPool>& threads,
+                 runtime::DeviceCache& cache, Log log)
+    : choices_(std::move(choices)),
+      config_(config),
+      rate_(config.rate),
       log_(std::move(log)),
       threads_(threads->size()),
       headers_(h264::parameter_sets(config)),
       timeline_(config.fps, config.timebase, h264::reorder_depth(config)),
+      clock_(config, h264::reorder_depth(config)),
       bitrate_(config, log_),
       pipeline_(config_, threads, cache, log_) {}
 
@@ -116,10 +120,17 @@ void Encoder::send(const warpenc_frame& frame) {
       refuse_argument("the memory, planes or pitches of a borrowed frame were changed");
     }
     timeline_.check(frame.pts, frame.duration);
+    FrameRequest request = read_extras(frame, config_);
+    request.terms = {rate_, clock_.next(frame.pts, timeline_.duration_of(frame.duration))};
     std::erase(loans_, frame.planes[0]);
-    pipeline_.send(frame);
+    pipeline_.send(frame, std::move(request));
     timeline_.add(frame.pts, frame.duration, frame.tag);
   });
+}
+
+void Encoder::reconfigure(const settings::Choices& changes) {
+  use_pipeline([&] { check_open_for_input(); });
+  rate_ = choices_.change_rate(changes);
 }
 
 void Encoder::flush() {
@@ -132,12 +143,19 @@ warpenc_status Encoder::receive(warpenc_packet& packet) {
   return use_pipeline([&] {
     if (timeline_.outstanding() == 0) {
       if (!flushed_) return WARPENC_AGAIN;
+      pipeline_.finish();
       bitrate_.finish();
       return WARPENC_END;
     }
-    std::optional<CodedPicture> picture = pipeline_.receive(flushed_ || config_.zero_latency);
+    std::optional<CodedPicture> picture = pipeline_.receive(flushed_);
     if (!picture) return WARPENC_AGAIN;
     picture_ = std::move(*picture);
+    if (picture_.underflows && !std::exchange(underflowed_, true)) {
+      log_(WARPENC_LOG_WARNING,
+           fmt::format("frame {} breaks the buffer even with nothing in it but headers and skips, at {} "
+                       "bits: raise vbv-maxrate or vbv-bufsize",
+                       picture_.frame, 8 * picture_.bytes.size()));
+    }
     const Stamps stamps = timeline_.take(picture_.frame);
     bitrate_.add(picture_.bytes.size(), stamps);
     packet = make_packet(picture_, stamps);

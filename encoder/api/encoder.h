@@ -12,14 +12,17 @@
 #include "encoder/api/timeline.h"
 #include "encoder/config.h"
 #include "encoder/pipeline.h"
+#include "encoder/rate/frame_clock.h"
+#include "encoder/settings/choices.h"
 #include "warpenc/warpenc.h"
 
 namespace warpenc::api {
 
 class Encoder {
  public:
-  Encoder(const Config& config, const std::shared_ptr<runtime::ThreadPool>& threads, runtime::DeviceCache& cache,
-          Log log);
+  // `config` is what `choices` resolve to.
+  Encoder(settings::Choices choices, const Config& config, const std::shared_ptr<runtime::ThreadPool>& threads,
+          runtime::DeviceCache& cache, Log log);
 
   [[nodiscard]] warpenc_stream_info info() const;
   [[nodiscard]] std::optional<warpenc_stage_time> stage_time(size_t index) const;
@@ -27,6 +30,7 @@ class Encoder {
   void borrow(warpenc_frame& frame);
   void give_back(const warpenc_frame& frame);
   void send(const warpenc_frame& frame);
+  void reconfigure(const settings::Choices& changes);
   void flush();
 
   // Fills `packet` only when it returns WARPENC_OK.
@@ -39,16 +43,20 @@ class Encoder {
   void check_gpu_frame(const warpenc_frame& frame) const;
   [[nodiscard]] bool is_lent(const warpenc_frame& frame) const;
 
+  settings::Choices choices_;
   Config config_;
+  Rate rate_;  // For the next frame.
   Log log_;
   int threads_;
   std::vector<uint8_t> headers_;
   Timeline timeline_;
+  rate::FrameClock clock_;
   BitrateWatch bitrate_;
   Pipeline pipeline_;
   std::vector<const void*> loans_;
   CodedPicture picture_;  // What the last packet points into.
   bool flushed_ = false;
+  bool underflowed_ = false;
   std::exception_ptr failure_;
 };
 

@@ -17,7 +17,7 @@ namespace warpenc::api {
 template <typename Struct>
 inline constexpr size_t kFirstSize = sizeof(Struct);
 template <>
-inline constexpr size_t kFirstSize<warpenc_frame> = offsetof(warpenc_frame, tag) + sizeof(void*);
+inline constexpr size_t kFirstSize<warpenc_frame> = offsetof(warpenc_frame, qp_offsets) + sizeof(void*);
 template <>
 inline constexpr size_t kFirstSize<warpenc_packet> = offsetof(warpenc_packet, reconstruction) + sizeof(void*);
 template <>

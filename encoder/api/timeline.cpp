@@ -38,7 +38,7 @@ void Timeline::check(int64_t pts, int64_t duration) const {
 // never after its own PTS. The first packets step back by the first frame's duration, the only one that is sure to be
 // known by then: a DTS must not depend on how far the caller has got.
 void Timeline::add(int64_t pts, int64_t duration, void* tag) {
-  if (duration == 0) duration = frame_duration_;
+  duration = duration_of(duration);
   if (added_ == 0) {
     for (int early = reorder_depth_; early > 0; --early) decode_times_.push_back(pts - early * duration);
   }

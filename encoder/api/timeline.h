@@ -23,7 +23,10 @@ class Timeline {
   // Throws EncoderError if a frame with these timestamps cannot come next.
   void check(int64_t pts, int64_t duration) const;
 
-  // The next frame in display order. A duration of 0 stands for one frame.
+  // A duration of 0 stands for one frame.
+  [[nodiscard]] int64_t duration_of(int64_t duration) const { return duration == 0 ? frame_duration_ : duration; }
+
+  // The next frame in display order.
   void add(int64_t pts, int64_t duration, void* tag);
 
   // The stamps of the next packet in decoding order, which holds the frame with this index.

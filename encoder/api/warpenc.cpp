@@ -121,7 +121,7 @@ warpenc_status warpenc_open(warpenc_context* context, const warpenc_settings* se
     const warpenc::Log log = make_log(require(settings, "settings"));
     warpenc::Config config = settings->choices.resolve(log);
     config.cuda_context = settings->cuda_context;
-    *encoder = new warpenc_encoder(config, threads_for(config, context), cache_of(context), log);
+    *encoder = new warpenc_encoder(settings->choices, config, threads_for(config, context), cache_of(context), log);
   });
 }
 
@@ -133,6 +133,10 @@ warpenc_status warpenc_get_stream_info(const warpenc_encoder* encoder, warpenc_s
 
 warpenc_status warpenc_send_frame(warpenc_encoder* encoder, const warpenc_frame* frame) {
   return guard([&] { require(encoder, "encoder").send(read_sized(frame, "frame")); });
+}
+
+warpenc_status warpenc_reconfigure(warpenc_encoder* encoder, const warpenc_settings* changes) {
+  return guard([&] { require(encoder, "encoder").reconfigure(require(changes, "changes").choices); });
 }
 
 warpenc_status warpenc_borrow_frame(warpenc_encoder* encoder, warpenc_frame* frame) {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <exception>
+#include <iterator>
 
 #include "encoder/bit_writer.h"
 #include "encoder/h264/nal.h"
 #include "encoder/h264/parameter_sets.h"
+#include "encoder/h264/sei.h"
 
 namespace warpenc::h264 {
 namespace {
@@ -52,9 +54,23 @@ CodedSlice write_slice(const Config& config, const PicturePlan& plan, const Slic
   return slice;
 }
 
-AccessUnit join_slices(const Config& config, const PicturePlan& plan, const std::vector<CodedSlice>& slices) {
+// In the order of clause 7.4.1.2.3.
+AccessUnit start_unit(const Config& config, const PicturePlan& plan) {
   AccessUnit unit;
-  if (plan.idr) unit.bytes = parameter_sets(config);
+  if (config.delimiters) {
+    BitWriter rbsp;
+    rbsp.put_bits(plan.type == SliceType::kI ? 0 : plan.type == SliceType::kP ? 1 : 2, 3);  // primary_pic_type
+    rbsp.put_trailing_bits();
+    append_nal(NalType::kDelimiter, NalPriority::kDisposable, rbsp.bytes(), unit.bytes);
+  }
+  if (plan.keyframe) std::ranges::copy(parameter_sets(config), std::back_inserter(unit.bytes));
+  unit.messages_offset = unit.bytes.size();
+  for (const SeiMessage& message : plan.messages) append_sei(message, unit.bytes);
+  return unit;
+}
+
+AccessUnit join_slices(const Config& config, const PicturePlan& plan, const std::vector<CodedSlice>& slices) {
+  AccessUnit unit = start_unit(config, plan);
   size_t size = unit.bytes.size();
   for (const CodedSlice& slice : slices) size += slice.bytes.size();
   unit.bytes.reserve(size);

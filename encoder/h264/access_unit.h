@@ -17,6 +17,7 @@ std::vector<uint8_t> parameter_sets(const Config& config);
 
 struct AccessUnit {
   std::vector<uint8_t> bytes;
+  size_t messages_offset = 0;
   SliceDataStats stats;
 };
 
@@ -25,7 +26,7 @@ using SliceLoop = std::function<void(int count, const std::function<void(int)>& 
 
 void one_after_another(int count, const std::function<void(int)>& body);
 
-// A NAL unit for each slice, after the parameter sets if the picture is an IDR. `records` is a picture's buffer as
+// A NAL unit for each slice, after the parameter sets if the picture is a keyframe. `records` is a picture's buffer as
 // record.h lays it out. Any number of threads may call this at once.
 AccessUnit write_access_unit(const Config& config, const PicturePlan& plan, const SliceChoices& choices,
                              const uint8_t* records, const SliceLoop& loop = one_after_another);

@@ -52,7 +52,8 @@ SequenceLimits sequence_limits(const Config& config) {
   limits.reorder_depth = reorder_depth(config);
   limits.buffer_frames = std::min(limits.reorder_depth + config.refs, max_buffer_frames(config));
   // An anchor is held through its own group and `refs` more at most.
-  limits.frame_num_bits = counter_bits((config.refs + 1) * length);
+  // A recovery point counts a wave of intra refresh in the same bits.
+  limits.frame_num_bits = counter_bits(std::max((config.refs + 1) * length, config.wave_frames()));
   if (config.bframes > 0) {
     // The longest step is to an anchor from the last reference of the group before, which lies up to three frames short
     // of that group's end. A step may span half the counter's range (clause 8.2.1.1).
@@ -79,7 +80,7 @@ PicturePlan GroupPlanner::plan_idr() {
   next_number_ = 0;
 
   PicturePlan plan = plan_picture({.frame = idr_frame_, .reach = kAnchorReach}, SliceType::kI, {});
-  plan.idr = true;
+  plan.idr = plan.keyframe = true;
   plan.released = std::move(released);
   plan.idr_pic_id = next_idr_pic_id_;
   next_idr_pic_id_ ^= 1;

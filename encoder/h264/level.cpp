@@ -19,30 +19,31 @@ struct Level {
   int frame_mbs;        // MaxFS
   int buffer_mbs;       // MaxDpbMbs
   int bitrate;          // MaxBR
+  int coded_buffer;     // MaxCPB
   int vertical_vector;  // MaxVmvR
 };
 
 // Table A-1.
 constexpr std::array<Level, 19> kLevels = {{
-    {10, 1485, 99, 396, 64, 64},
-    {11, 3000, 396, 900, 192, 128},
-    {12, 6000, 396, 2376, 384, 128},
-    {13, 11880, 396, 2376, 768, 128},
-    {20, 11880, 396, 2376, 2000, 128},
-    {21, 19800, 792, 4752, 4000, 256},
-    {22, 20250, 1620, 8100, 4000, 256},
-    {30, 40500, 1620, 8100, 10000, 256},
-    {31, 108000, 3600, 18000, 14000, 512},
-    {32, 216000, 5120, 20480, 20000, 512},
-    {40, 245760, 8192, 32768, 20000, 512},
-    {41, 245760, 8192, 32768, 50000, 512},
-    {42, 522240, 8704, 34816, 50000, 512},
-    {50, 589824, 22080, 110400, 135000, 512},
-    {51, 983040, 36864, 184320, 240000, 512},
-    {52, 2073600, 36864, 184320, 240000, 512},
-    {60, 4177920, 139264, 696320, 240000, 8192},
-    {61, 8355840, 139264, 696320, 480000, 8192},
-    {62, 16711680, 139264, 696320, 800000, 8192},
+    {10, 1485, 99, 396, 64, 175, 64},
+    {11, 3000, 396, 900, 192, 500, 128},
+    {12, 6000, 396, 2376, 384, 1000, 128},
+    {13, 11880, 396, 2376, 768, 2000, 128},
+    {20, 11880, 396, 2376, 2000, 2000, 128},
+    {21, 19800, 792, 4752, 4000, 4000, 256},
+    {22, 20250, 1620, 8100, 4000, 4000, 256},
+    {30, 40500, 1620, 8100, 10000, 10000, 256},
+    {31, 108000, 3600, 18000, 14000, 14000, 512},
+    {32, 216000, 5120, 20480, 20000, 20000, 512},
+    {40, 245760, 8192, 32768, 20000, 25000, 512},
+    {41, 245760, 8192, 32768, 50000, 62500, 512},
+    {42, 522240, 8704, 34816, 50000, 62500, 512},
+    {50, 589824, 22080, 110400, 135000, 135000, 512},
+    {51, 983040, 36864, 184320, 240000, 240000, 512},
+    {52, 2073600, 36864, 184320, 240000, 240000, 512},
+    {60, 4177920, 139264, 696320, 240000, 240000, 8192},
+    {61, 8355840, 139264, 696320, 480000, 480000, 8192},
+    {62, 16711680, 139264, 696320, 800000, 800000, 8192},
 }};
 
 // What x264's medium preset needs. Asking for no more keeps everyday output playing wherever that preset's does.
@@ -67,6 +68,9 @@ int buffer_frames(const Level& level, const Config& config) {
   return std::clamp(level.buffer_mbs / frame_mbs(config), 1, 16);
 }
 
+// cpbBrVclFactor, Table A-2.
+int64_t bits_unit(const Config& config) { return config.profile == Profile::kHigh ? 1250 : 1000; }
+
 // Clause A.3.1: no side is longer than the square root of 8 * MaxFS.
 int longest_side(const Level& level) {
   int side = 0;
@@ -74,7 +78,7 @@ int longest_side(const Level& level) {
   return side;
 }
 
-// Describes the first of the level's limits that the size or the rate passes.
+// Describes the first of the level's limits that the size or the rates pass.
 std::optional<std::string> passed_limit(const Level& level, const Config& config) {
   const int mbs = frame_mbs(config);
   if (mbs > level.frame_mbs) {
@@ -89,6 +93,14 @@ std::optional<std::string> passed_limit(const Level& level, const Config& config
   if (mb_rate > level.mb_rate) {
     return fmt::format("a macroblock rate of {} a second, and {}x{} at {}/{} frames/s needs {}", level.mb_rate,
                        config.width, config.height, config.fps.num, config.fps.den, mb_rate);
+  }
+  const int64_t unit = bits_unit(config);
+  if (const int64_t bitrate = std::max(config.rate.bitrate, config.rate.max_bitrate); bitrate > unit * level.bitrate) {
+    return fmt::format("a bitrate of {} kb/s, and {} is asked for", unit * level.bitrate / 1000, bitrate / 1000);
+  }
+  if (config.rate.buffer > unit * level.coded_buffer) {
+    return fmt::format("a buffer of {} kb, and {} is asked for", unit * level.coded_buffer / 1000,
+                       config.rate.buffer / 1000);
   }
   return std::nullopt;
 }
@@ -144,10 +156,7 @@ bool is_level(int level_idc) { return std::ranges::find(kLevels, level_idc, &Lev
 
 int max_vertical_vector(int level_idc) { return find_level(level_idc).vertical_vector; }
 
-int64_t max_bitrate(const Config& config) {
-  const int64_t unit = config.profile == Profile::kHigh ? 1250 : 1000;  // cpbBrVclFactor, Table A-2
-  return unit * find_level(config.level).bitrate;
-}
+int64_t max_bitrate(const Config& config) { return bits_unit(config) * find_level(config.level).bitrate; }
 
 int max_buffer_frames(const Config& config) { return buffer_frames(find_level(config.level), config); }
 

@@ -36,6 +36,15 @@ size_t append_nal(NalType type, NalPriority priority, std::span<const uint8_t> r
   return out.size() - start;
 }
 
+// Where a filler unit (clause 7.3.2.7) would be too long, the byte stream's trailing zeros serve.
+void append_filler(size_t bytes, std::vector<uint8_t>& out) {
+  constexpr size_t kEmptyUnitBytes = 6;
+  if (bytes < kEmptyUnitBytes) return out.resize(out.size() + bytes);
+  std::vector<uint8_t> rbsp(bytes - kEmptyUnitBytes + 1, 0xFF);
+  rbsp.back() = 0x80;
+  append_nal(NalType::kFiller, NalPriority::kDisposable, rbsp, out);
+}
+
 // Clause 7.4.2.10 allows 32/3 bins for each byte, and one more for each 32 bits of the raw picture.
 void append_cabac_zero_words(uint64_t bins, int macroblocks, size_t nal_bytes, std::vector<uint8_t>& out) {
   constexpr uint64_t kRawMbBits = 3072;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "encoder/h264/group_planner.h"
+#include "encoder/h264/sei.h"
 
 namespace warpenc::h264 {
 namespace {
@@ -106,6 +107,17 @@ void write_bitstream_restriction(const SequenceLimits& limits, BitWriter& out) {
   out.put_ue(limits.buffer_frames);
 }
 
+// Clause E.1.2.
+void write_hrd(const Config& config, BitWriter& out) {
+  out.put_ue(0);       // cpb_cnt_minus1
+  out.put_bits(0, 8);  // bit_rate_scale, cpb_size_scale
+  out.put_ue(static_cast<uint32_t>(config.rate.max_bitrate / kHrdRateUnit - 1));
+  out.put_ue(static_cast<uint32_t>(config.rate.buffer / kHrdSizeUnit - 1));
+  out.put_flag(config.hrd == Hrd::kCbr);
+  for (const int bits : {kInitialDelayBits, kPictureDelayBits, kPictureDelayBits}) out.put_bits(bits - 1, 5);
+  out.put_bits(0, 5);  // time_offset_length
+}
+
 // Clause E.1.1.
 void write_vui(const Config& config, const SequenceLimits& limits, BitWriter& out) {
   write_sample_aspect(config.sample_aspect, out);
@@ -113,9 +125,12 @@ void write_vui(const Config& config, const SequenceLimits& limits, BitWriter& ou
   write_signal_type(config.colour, out);
   write_chroma_location(config.colour, out);
   write_timing(config.fps, out);
-  out.put_flag(false);  // nal_hrd_parameters_present_flag
-  out.put_flag(false);  // vcl_hrd_parameters_present_flag
-  out.put_flag(false);  // pic_struct_present_flag
+  const bool hrd = config.hrd != Hrd::kNone;
+  out.put_flag(hrd);  // nal_hrd_parameters_present_flag
+  if (hrd) write_hrd(config, out);
+  out.put_flag(false);           // vcl_hrd_parameters_present_flag
+  if (hrd) out.put_flag(false);  // low_delay_hrd_flag
+  out.put_flag(false);           // pic_struct_present_flag
   write_bitstream_restriction(limits, out);
 }
 

@@ -9,6 +9,10 @@ namespace warpenc::h264 {
 // Fixed, so that streams coded at different qualities share a PPS and can be joined.
 inline constexpr int kInitialQp = 26;
 
+// The HRD signals its rate and size as multiples of these.
+inline constexpr int kHrdRateUnit = 64;
+inline constexpr int kHrdSizeUnit = 16;
+
 // The length of a reference list where the slice header gives none.
 int default_ref_count(const Config& config, int list);
 

@@ -2,18 +2,19 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
 
 #include "cuda/kernels/h264/pack.h"
 #include "cuda/kernels/ingest.h"
 #include "encoder/h264/level.h"
+#include "encoder/h264/sei.h"
 #include "encoder/lookahead/fade.h"
 
 namespace warpenc::h264 {
 namespace {
 
-Output make_output(const Config& config, runtime::Device& device, const Layout& layout) {
-  // A second download costs a live stream more than a longer first one.
-  const size_t usual_mb_bytes = config.zero_latency ? 160 : 56;
+// Records that pass the usual size need a second download, which holds up all the pictures behind.
+Output make_output(const Config& config, runtime::Device& device, const Layout& layout, size_t usual_mb_bytes) {
   const size_t index = first_record_offset(layout.mb_count());
   const size_t usual = index + usual_mb_bytes * layout.mb_count();
   return {device.allocate<uint8_t>(index + size_t{kMaxMbRecordBytes} * layout.mb_count()),
@@ -33,6 +34,18 @@ int implicit_weight(int64_t past, int64_t future) {
   return ((tb * ((16384 + td / 2) / td) + 32) >> 6) >> 2;
 }
 
+// Past the highest QP, bits are made as much dearer as they would be at the QP that was wanted.
+CostModel overdriven(CostModel model, int excess_q8) {
+  constexpr int kMostExcess = 18;
+  excess_q8 = std::min(excess_q8, kMostExcess << 8);
+  const int whole = excess_q8 >> 8;
+  const int step = step_q8(4 + whole) + ((step_q8(5 + whole) - step_q8(4 + whole)) * (excess_q8 & 255) >> 8);
+  for (int* lambda : {&model.lambda, &model.level_lambda, &model.intra_level_lambda})
+    *lambda = *lambda * step * step >> 16;
+  model.satd_lambda = model.satd_lambda * step >> 8;
+  return model;
+}
+
 }  // namespace
 
 PictureCoder::PictureCoder(const Config& config, runtime::Device& device, const Layout& layout,
@@ -41,14 +54,17 @@ PictureCoder::PictureCoder(const Config& config, runtime::Device& device, const 
       layout_(layout),
       batch_(capacity.batch),
       planner_(config),
-      // Those that the decoder holds, a group's own, and those of the pictures in flight.
+      // Those that the decoder holds, a group's own, those of the pictures in flight, and those of checkpoints.
       reference_pool_(sequence_limits(config).buffer_frames + 2 * config.bframes / 3 + 1 +
-                          (config.recon || config.psnr ? capacity.batch : 0) + capacity.in_flight / 3,
+                          (config.recon || config.psnr ? capacity.batch : 0) + capacity.in_flight / 3 +
+                          capacity.unsettled_groups,
                       [&] {
                         return Reference{device.allocate<uint8_t>(layout.reference_bytes()) + layout.origin(),
                                          device.allocate<uint8_t>(layout.mb_count()), device.make_event()};
                       }),
-      outputs_(capacity.in_flight, [&] { return make_output(config, device, layout); }) {
+      anchor_outputs_(std::max(capacity.in_flight / 4, 2), [&] { return make_output(config, device, layout, 192); }),
+      b_outputs_(config.bframes > 0 ? capacity.in_flight - capacity.in_flight / 8 : 0,
+                 [&] { return make_output(config, device, layout, 56); }) {
   queues_.push_back(std::make_unique<StageQueue>(device, layout, config.slices, 1, runtime::Priority::kHigh,
                                                  runtime::Resource{"anchor chain", 1}));
   for (int i = 0; i < capacity.b_queues; ++i) {
@@ -74,9 +90,10 @@ FrameJob PictureCoder::job_for(const PicturePlan& plan, const SourceFrame& sourc
 
   job.source = source.picture;
   job.qps = source.qps;
-  job.qp_sum = source.qp_sum;
+  job.qp_sums = source.qp_sums;
   job.effort = effort_for(config_.efforts, plan);
-  job.model = config_.tuning.model;
+  job.model = overdriven(config_.tuning.model, source.excess_qp_q8);
+  job.estimates = config_.watches_sizes();
 
   if (plan.type == SliceType::kB) job.colocated_still = references_.at(plan.refs[1][0])->still;
   for (int list = 0; list < 2; ++list) {
@@ -103,10 +120,15 @@ void PictureCoder::code_batch(const Group& group, std::span<PictureTask> tasks, 
   std::vector<FrameJob> jobs;
   std::vector<Inspect::Job> inspections;
   for (PictureTask& task : tasks) {
-    const auto place = static_cast<int>(group.length() - (group.anchor().index - task.plan.frame));
+    const int place = group.place_of(task.plan.frame);
     const SourcePtr& source = group.frames[place];
     FrameJob& job = jobs.emplace_back(job_for(task.plan, *source));
-    task.output = outputs_.take();
+    job.bare = group.bare;
+    job.refreshed = group.refreshed;
+    if (group.starts_wave) task.plan.messages.push_back(recovery_point(config_.wave_frames() - 1));
+    task.plan.keyframe |= group.starts_wave;
+    std::ranges::copy(source->request.sei, std::back_inserter(task.plan.messages));
+    task.output = (task.plan.depth == 0 ? anchor_outputs_ : b_outputs_).take();
     task.inputs = {source, group.frames[0]};
     if (place == group.length() && group.filtered) {
       job.source = *group.filtered;
@@ -136,6 +158,12 @@ void PictureCoder::code_batch(const Group& group, std::span<PictureTask> tasks, 
   queue.pack(jobs);
   if (inspected) stream.launch<Inspect>(inspections);
   for (PictureTask& task : tasks) {
+    if (config_.watches_sizes()) {
+      SourceFrame& source = group.at(group.place_of(task.plan.frame));
+      stream.download(&source.news->estimated_bits, task.output->records + offsetof(PictureRecord, bits),
+                      sizeof(uint64_t));
+      stream.record(*source.estimated);
+    }
     stream.download(task.output->host_records, task.output->records, task.output->host_capacity);
     stream.record(*task.output->done);
   }
@@ -176,13 +204,19 @@ void PictureCoder::code(const Group& group, runtime::Event& planned,
   for (int place = 1; place < group.length(); ++place) references_.erase(group.frames[place]->index);
 }
 
+void PictureCoder::rewind(const Checkpoint& checkpoint) {
+  planner_ = checkpoint.planner;
+  references_ = checkpoint.references;
+}
+
 void PictureCoder::finish() {
   for (const auto& queue : queues_) queue->stream().finish();
 }
 
 void PictureCoder::close() {
   reference_pool_.close();
-  outputs_.close();
+  anchor_outputs_.close();
+  b_outputs_.close();
 }
 
 }  // namespace warpenc::h264

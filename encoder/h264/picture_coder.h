@@ -22,21 +22,30 @@ namespace warpenc::h264 {
 
 class PictureCoder {
  public:
-  PictureCoder(const Config& config, runtime::Device& device, const Layout& layout, const Capacity& capacity);
-
-  // `planned` follows the work on the group's QPs. Hands over each picture once its kernels are queued.
-  void code(const Group& group, runtime::Event& planned, const std::function<void(PictureTask)>& hand_over);
-
-  void finish();
-  void close();
-
- private:
   struct Reference {
     uint8_t* picture;
     uint8_t* still;
     std::unique_ptr<runtime::Event> ready;
   };
 
+  struct Checkpoint {
+    GroupPlanner planner;
+    std::map<int64_t, std::shared_ptr<Reference>> references;
+  };
+
+  PictureCoder(const Config& config, runtime::Device& device, const Layout& layout, const Capacity& capacity);
+
+  // `planned` follows the work on the group's QPs. Hands over each picture once its kernels are queued.
+  void code(const Group& group, runtime::Event& planned, const std::function<void(PictureTask)>& hand_over);
+
+  // Groups that were coded since a checkpoint can be coded again, once their kernels are done.
+  [[nodiscard]] Checkpoint checkpoint() const { return {planner_, references_}; }
+  void rewind(const Checkpoint& checkpoint);
+
+  void finish();
+  void close();
+
+ private:
   [[nodiscard]] FrameJob job_for(const PicturePlan& plan, const SourceFrame& source) const;
   void code_batch(const Group& group, std::span<PictureTask> tasks, StageQueue& queue);
 
@@ -45,7 +54,8 @@ class PictureCoder {
   int batch_;
   GroupPlanner planner_;
   Pool<Reference> reference_pool_;
-  Pool<Output> outputs_;
+  Pool<Output> anchor_outputs_;
+  Pool<Output> b_outputs_;
   std::map<int64_t, std::shared_ptr<Reference>> references_;
   std::vector<std::unique_ptr<StageQueue>> queues_;  // The anchors' comes first.
   int64_t pictures_ = 0;

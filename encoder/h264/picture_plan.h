@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cuda/kernels/h264/record.h"
+#include "encoder/frame_request.h"
 
 namespace warpenc::h264 {
 
@@ -18,6 +19,8 @@ struct PicturePlan {
   int64_t frame = 0;
   SliceType type = SliceType::kI;
   bool idr = false;
+  bool keyframe = false;  // An IDR or a recovery point.
+  std::vector<SeiMessage> messages;
   int depth = 0;  // 0 for anchors, 1 for the middle B-frame of a group, and so on.
 
   // Nearest first. List 0 holds only earlier frames and list 1 only later ones. Anchors name only anchors, and

@@ -13,6 +13,7 @@
 #include "cuda/kernels/h264/probe_intra.h"
 #include "cuda/kernels/h264/search.h"
 #include "cuda/kernels/h264/settle.h"
+#include "cuda/kernels/h264/strip.h"
 
 namespace warpenc::h264 {
 namespace {
@@ -107,18 +108,24 @@ void StageQueue::code(std::span<FrameJob> jobs) {
     jobs[i].work = workspaces_[i];
     jobs[i].wavefront = wavefronts_[i];
   }
-  if (jobs[0].type == SliceType::kI) {
+  const FrameJob& first = jobs[0];
+  const bool inter = first.type != SliceType::kI;
+  if (first.bare) {
+    stream_->launch<Strip>(jobs);
+  } else if (inter) {
+    choose_motion(jobs);
+  } else {
     stream_->launch<ProbeIntra>(jobs);
-    run_wavefront<CodeIntra>(jobs);
-    return;
   }
-  choose_motion(jobs);
-  stream_->launch<CodeInter>(jobs);
-  if (jobs[0].effort.intra_margin == 0) return;
-  stream_->launch<OrderIntra>(jobs);
-  for (FrameJob& job : jobs) {
-    job.wavefront.order = job.work.intra_order;
-    job.wavefront.crew *= 2;
+  if (inter) stream_->launch<CodeInter>(jobs);
+  // Only chains of intra macroblocks that were chosen freely have a bound, which ordering them needs.
+  if (inter && first.refreshed.end == 0) {
+    if (first.bare || first.effort.intra_margin == 0) return;
+    stream_->launch<OrderIntra>(jobs);
+    for (FrameJob& job : jobs) {
+      job.wavefront.order = job.work.intra_order;
+      job.wavefront.crew *= 2;
+    }
   }
   run_wavefront<CodeIntra>(jobs);
 }

@@ -49,13 +49,13 @@ Brightness::Job brightness_job(const Layout& layout, const SourceFrame& frame, c
 void measure_fade(runtime::Stream& stream, const Layout& layout, SourceFrame& frame, const SourceFrame& reference) {
   stream.clear(frame.brightness, sizeof *frame.brightness);
   stream.launch<Brightness>(brightness_job(layout, frame, reference, frame.brightness));
-  stream.download(frame.host_brightness, frame.brightness, sizeof *frame.brightness);
+  stream.download(&frame.news->brightness, frame.brightness, sizeof *frame.brightness);
   stream.record(*frame.measured);
 }
 
 std::optional<Fade> measured_fade(const SourceFrame& frame) {
   frame.measured->wait();
-  return fit_fade(*frame.host_brightness);
+  return fit_fade(frame.news->brightness);
 }
 
 std::optional<Fade> fit_fade(const BrightnessSums& brightness) {
@@ -76,7 +76,8 @@ std::optional<Fade> fit_fade(const BrightnessSums& brightness) {
   // Near black the vectors may hide all of a fade, and then no motion at all does better.
   const int64_t error = std::min(moved_error(best), error_from(r, kRY, overall));
   if (error < moved_error(best)) best = overall;
-  if (16 * error >= 15 * std::min(moved_error({kOne, 0}), error_from(r, kRY, {kOne, 0}))) return std::nullopt;
+  const int64_t unweighted = std::min(moved_error({kOne, 0}), error_from(r, kRY, {kOne, 0}));
+  if (16 * error >= 15 * unweighted) return std::nullopt;
 
   h264::Weights weights{{to_byte(best.scale), kOne, kOne}, {to_byte(best.offset), 0, 0}};
   for (int plane = 1; plane < 3; ++plane) {
@@ -90,7 +91,7 @@ std::optional<Fade> fit_fade(const BrightnessSums& brightness) {
   const auto root = [](int64_t value) { return static_cast<int64_t>(std::sqrt(static_cast<double>(value))); };
   const int64_t contrast = root(y.variance) - root(r.variance);
   const int64_t change = root(contrast * contrast + (y.mean - r.mean) * (y.mean - r.mean)) / 16;
-  return Fade{weights, static_cast<int>(change), 2 * error < y.variance};
+  return Fade{weights, static_cast<int>(change), 2 * error < y.variance && 3 * error < 2 * unweighted};
 }
 
 }  // namespace warpenc

@@ -19,7 +19,7 @@ struct Gain {
 struct Fade {
   h264::Weights weights;
   int change;     // The root mean square of the change of luma, in sixteenths.
-  bool explains;  // Whether the weighted reference leaves less than half of the frame's variance.
+  bool explains;  // Whether the weights remove a third of the error, and leave under half of the frame's variance.
 };
 
 // Of a whole picture's luma, with 8 fractional bits for each sample in the term.

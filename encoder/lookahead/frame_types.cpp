@@ -32,8 +32,24 @@ void FrameTypes::begin() {
   const int end = anchor_ + 1 + visible_;
   analyser_.prepare(std::vector(frames_.begin() + prepared_, frames_.begin() + end));
   prepared_ = end;
-  const int64_t before_idr = anchor_ < 0 ? 0 : last_idr_ + config_.keyint - at(1).index;
-  analyse(static_cast<int>(std::min<int64_t>({visible_, config_.bframes + 1, before_idr})));
+  int length = 0;
+  while (length < std::min(visible_, config_.bframes + 1) && !needs_idr(at(length + 1))) ++length;
+  analyse(length);
+}
+
+bool FrameTypes::needs_idr(const SourceFrame& frame) const {
+  const bool due = !config_.intra_refresh && frame.index - last_idr_ >= config_.keyint;
+  return frame.index == 0 || frame.request.keyframe || due;
+}
+
+// Each frame of a wave takes up the last column of the one before, which deblocking has touched with stale samples.
+void FrameTypes::schedule_refresh(Group& group) const {
+  const int64_t age = group.anchor().index - last_idr_;
+  const auto step = static_cast<int>(age % config_.keyint);
+  if (age < config_.keyint || step >= config_.wave_frames()) return;
+  const auto end_after = [&](int steps) { return divide_up(steps * config_.mb_width(), config_.wave_frames()); };
+  group.refreshed = {std::max(end_after(step) - 1, 0), end_after(step + 1)};
+  group.starts_wave = step == 0;
 }
 
 // Asks for every B-frame of the hierarchy, and for each span in it as if it ended in a P-frame. A later half needs no
@@ -169,9 +185,12 @@ int64_t FrameTypes::choose_anchors(int past, int future, std::vector<int>& ancho
 }
 
 Group FrameTypes::take(int length, AnchorType type) {
-  Group group{type, {anchor_ < 0 ? nullptr : frames_[anchor_]}, {}, {}};
+  Group group;
+  group.type = type;
+  group.frames = {anchor_ < 0 ? nullptr : frames_[anchor_]};
   for (int place = 1; place <= length; ++place) group.frames.push_back(frames_[anchor_ + place]);
   if (type == AnchorType::kIdr) last_idr_ = group.anchor().index;
+  schedule_refresh(group);
   for (anchor_ += length; anchor_ > kFlashFrames; --anchor_, --prepared_) frames_.pop_front();
   return group;
 }
@@ -202,8 +221,9 @@ std::vector<Group> FrameTypes::end() {
     // A fade too slow to show from one frame to the next may still show over a group.
     group.may_fade = config_.weighted_p && (group.length() > 1 || fades_.contains(anchor));
   }
-  if (cut > 0)
-    groups.push_back(take(1, at(1).index - last_idr_ < config_.min_keyint ? AnchorType::kI : AnchorType::kIdr));
+  if (cut == 0) return groups;
+  const bool plain = config_.intra_refresh || at(1).index - last_idr_ < config_.min_keyint;
+  groups.push_back(take(1, plain ? AnchorType::kI : AnchorType::kIdr));
   return groups;
 }
 

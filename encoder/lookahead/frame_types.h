@@ -36,6 +36,8 @@ class FrameTypes {
   [[nodiscard]] int waiting() const { return static_cast<int>(frames_.size()) - anchor_ - 1; }
   [[nodiscard]] bool wants_costs() const;
 
+  [[nodiscard]] bool needs_idr(const SourceFrame& frame) const;
+  void schedule_refresh(Group& group) const;
   void analyse(int length);
   void collect();
   [[nodiscard]] int fading(int past, int future) const;

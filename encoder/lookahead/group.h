@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "cuda/kernels/assign_qp.h"
 #include "encoder/pipeline/source_frame.h"
 
 namespace warpenc {
@@ -18,6 +19,10 @@ struct Group {
   std::vector<SourcePtr> following;    // The next few frames, as far as they lean on the anchor.
   std::shared_ptr<uint8_t*> filtered;  // If set, the picture to code in place of the anchor's own.
   bool may_fade = false;               // Whether to look for weights for the anchor.
+  Columns refreshed;
+  bool starts_wave = false;  // Of intra refresh.
+  int usual_qp_q8 = 0;       // About what it will get.
+  bool bare = false;
 
   [[nodiscard]] int length() const { return static_cast<int>(frames.size()) - 1; }
   // Places past the anchor are the following frames.
@@ -25,6 +30,8 @@ struct Group {
     return *(place <= length() ? frames[place] : following[place - length() - 1]);
   }
   [[nodiscard]] SourceFrame& anchor() const { return *frames.back(); }
+  [[nodiscard]] int place_of(int64_t frame) const { return static_cast<int>(length() - (anchor().index - frame)); }
+  [[nodiscard]] const Rate& rate() const { return anchor().request.terms.rate; }
 };
 
 // A B-frame and its two nearest references, as places in a run of frames.

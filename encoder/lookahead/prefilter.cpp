@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "cuda/kernels/h264/interpolate.h"
-#include "encoder/lookahead/qp_planner.h"
 
 namespace warpenc {
 
@@ -24,7 +23,7 @@ Prefilter::Prefilter(const Config& config, runtime::Device& device, runtime::Str
 
 // An anchor is filtered where B-frames lean on it, and an I-frame where anything does. Filtering B-frames gains
 // nothing.
-void Prefilter::filter(Group& group) {
+void Prefilter::filter(Group& group, int qp_q8) {
   const int place = group.length();
   const bool predicted = group.type == AnchorType::kP;
   if (predicted ? place == 1 : group.following.empty()) return;
@@ -48,7 +47,7 @@ void Prefilter::filter(Group& group) {
   job.ref_count[0] = before;
   job.ref_count[1] = after;
   // Differences count against the square of the step of a block that nothing leans on.
-  const int64_t step = h264::step_q8(std::clamp(base_qp_q8(config_) >> 8, kMinQp, kMaxQp));
+  const int64_t step = h264::step_q8(std::clamp(qp_q8 >> 8, kMinQp, kMaxQp));
   const int64_t tolerated = step * tuning.filter_slope / 64 + 16 * tuning.filter_floor;
   const auto scale = [&](int64_t share) {
     return static_cast<int>(std::clamp<int64_t>((share << 26) / (tolerated * tolerated), 1, 16384));

@@ -25,7 +25,7 @@ class Prefilter {
   }
 
   // The group's QPs must be queued already.
-  void filter(Group& group);
+  void filter(Group& group, int qp_q8);
 
   void close() { pictures_.close(); }
 

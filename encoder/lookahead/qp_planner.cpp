@@ -1,47 +1,50 @@
 #include "encoder/lookahead/qp_planner.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 
 #include "cuda/kernels/h264/cost_model.h"
 #include "encoder/lookahead/prefilter.h"
+#include "encoder/rate/choice.h"
 
 namespace warpenc {
 namespace {
 
-// A frame that shows for less time matters less: as in x264, 2.4 QP for each doubling of the rate, from 1 to 100.
-int rate_offset_q8(const Rational& fps) {
-  const int64_t hundredths = std::clamp<int64_t>(100 * fps.num / fps.den, 100, 10000);
-  return (log2_q8(static_cast<uint32_t>(hundredths)) - log2_q8(2500)) * 12 / 5;
+const int8_t* callers_offsets(const SourceFrame& frame) {
+  return frame.request.qp_offsets.empty() ? nullptr : frame.callers_offsets;
+}
+
+// Timestamps that only wobble around the nominal rate change nothing.
+int variable_rate_offset_q8(const Config& config, const Group& group) {
+  double seconds = 0;
+  for (int place = 1; place <= group.length(); ++place) seconds += group.at(place).request.terms.time.seconds;
+  seconds /= group.length();
+  if (group.rate().qp || std::abs(seconds / config.frame_seconds() - 1) <= 0.125) return 0;
+  return rate::duration_offset_q8(seconds) - rate::duration_offset_q8(config.frame_seconds());
 }
 
 }  // namespace
-
-int base_qp_q8(const Config& config) {
-  if (config.qp) return 256 * *config.qp;
-  const Tuning& tuning = config.tuning;
-  constexpr int kPivot = 23 * 256;
-  return kPivot + (config.crf_q8 - kPivot) * tuning.crf_slope / 64 + rate_offset_q8(config.fps) +
-         (config.propagate ? tuning.propagated_crf : tuning.plain_crf);
-}
 
 QpPlanner::QpPlanner(const Config& config, runtime::Device& device, runtime::Stream& stream, const Layout& layout)
     : config_(config),
       stream_(stream),
       layout_(layout),
-      base_qp_q8_(base_qp_q8(config)),
-      from_anchors_(device.allocate<uint32_t>(size_t{1} * layout.mb_count() * (1 + capacity(config)))) {}
+      from_anchors_(device.allocate<uint32_t>(size_t{1} * layout.mb_count() * (1 + capacity(config)))),
+      censuses_(device.allocate<Census>(config.bframes + 1)),
+      host_censuses_(device.allocate_pinned<Census>(config.bframes + 1)),
+      counted_(device.make_event()) {}
 
 int QpPlanner::reach(const Config& config) {
   return std::max(config.propagate ? config.lookahead : 0, Prefilter::reach(config));
 }
 
-Propagate::Job QpPlanner::propagation(const SourceFrame& frame, const SourceFrame& past) const {
+Propagate::Job QpPlanner::propagation(const Group& group, const SourceFrame& frame, const SourceFrame& past) const {
   const Tuning& tuning = config_.tuning;
   Propagate::Job job{};
   job.layout = layout_;
   job.lists = 1;
-  job.noise = std::max(h264::step_q8(std::clamp(base_qp_q8_ >> 8, kMinQp, kMaxQp)) * tuning.noise >> 8, 4);
+  job.noise = std::max(h264::step_q8(std::clamp(group.usual_qp_q8 >> 8, kMinQp, kMaxQp)) * tuning.noise >> 8, 4);
   job.noise_share = tuning.noise_share;
   job.gain = frame.gain;
   job.bi_share = tuning.bi_share;
@@ -62,7 +65,7 @@ void QpPlanner::add(Group group) {
       if (split.depth != depth) continue;
       const SourceFrame& frame = *group.frames[split.middle];
       const SourceFrame& future = *group.frames[split.future];
-      Propagate::Job& job = jobs.emplace_back(propagation(frame, *group.frames[split.past]));
+      Propagate::Job& job = jobs.emplace_back(propagation(group, frame, *group.frames[split.past]));
       job.lists = 2;
       job.bi_weight = split.future_weight();
       job.fields[1] = *frame.field_to(future.index);
@@ -84,7 +87,7 @@ const uint32_t* QpPlanner::propagate_anchors() {
   const auto plane = [&](size_t group) { return from_anchors_ + group * layout_.mb_count(); };
   stream_.clear(from_anchors_, (plane(last) - from_anchors_) * sizeof(uint32_t));
   for (size_t group = last; group > 0; --group) {
-    Propagate::Job job = propagation(window_[group].anchor(), window_[group - 1].anchor());
+    Propagate::Job job = propagation(window_[group], window_[group].anchor(), window_[group - 1].anchor());
     job.importance.from_anchors = group < last ? plane(group) : nullptr;
     job.targets[0] = plane(group - 1);
     stream_.launch<Propagate>(job);
@@ -92,13 +95,76 @@ const uint32_t* QpPlanner::propagate_anchors() {
   return from_anchors_;
 }
 
-int QpPlanner::frame_qp_q8(const Group& group, int depth, bool leaf) const {
+int QpPlanner::frame_offset_q8(const Group& group, int depth, bool leaf) const {
   const Tuning& tuning = config_.tuning;
-  if (config_.propagate) {
-    return base_qp_q8_ + (depth == 0 ? 0 : leaf ? tuning.leaf_offset : tuning.b_offset);
+  if (config_.propagate) return depth == 0 ? 0 : leaf ? tuning.leaf_offset : tuning.b_offset;
+  if (depth > 0) return 256 * (3 + depth);
+  return group.type == AnchorType::kP || config_.keyint == 1 ? 0 : -3 * 256;
+}
+
+ShapeQp::Job QpPlanner::shaping(const SourceFrame& frame, int offset_q8) {
+  const std::vector<int8_t>& offsets = frame.request.qp_offsets;
+  if (!offsets.empty()) stream_.upload(frame.callers_offsets, offsets.data(), offsets.size());
+  ShapeQp::Job job{};
+  job.layout = layout_;
+  job.offset_q8 = offset_q8;
+  job.aq_strength_q8 = config_.aq_strength_q8;
+  job.energy_floor = config_.tuning.energy_floor;
+  job.propagate_strength_q8 = config_.propagate ? config_.tuning.propagate_strength : 0;
+  job.energies = frame.energies;
+  job.importance = {frame.importance, nullptr};
+  job.offsets_q8 = frame.qp_offsets_q8;
+  job.intra_costs = frame.intra_costs;
+  job.callers_offsets = callers_offsets(frame);
+  return job;
+}
+
+void QpPlanner::shape(const Group& group) {
+  const int common = variable_rate_offset_q8(config_, group);
+  std::vector<ShapeQp::Job> jobs{shaping(group.anchor(), common + frame_offset_q8(group, 0, false))};
+  if (config_.propagate) jobs[0].importance.from_anchors = propagate_anchors();
+  if (group.type == AnchorType::kP) jobs[0].inter_costs[0] = group.anchor().field_to(group.at(0).index)->costs;
+  jobs[0].refreshed = group.refreshed;
+  for (const Split& split : splits_between(0, group.length())) {
+    const SourceFrame& frame = group.at(split.middle);
+    const bool leaf = split.future - split.past == 2;
+    ShapeQp::Job& job = jobs.emplace_back(shaping(frame, common + frame_offset_q8(group, split.depth, leaf)));
+    job.inter_costs[0] = frame.field_to(group.at(split.past).index)->costs;
+    job.inter_costs[1] = frame.field_to(group.at(split.future).index)->costs;
+    job.inter_costs[2] = frame.bi_costs;
   }
-  if (depth > 0) return base_qp_q8_ + 256 * (3 + depth);
-  return base_qp_q8_ - (group.type == AnchorType::kP || config_.keyint == 1 ? 0 : 3 * 256);
+  if (config_.watches_sizes()) {
+    stream_.clear(censuses_, jobs.size() * sizeof(Census));
+    for (size_t i = 0; i < jobs.size(); ++i) jobs[i].census = censuses_ + i;
+  }
+  stream_.launch<ShapeQp>(jobs);
+}
+
+rate::GroupForecast QpPlanner::forecast(const Group& group) {
+  stream_.download(host_censuses_, censuses_, group.length() * sizeof(Census));
+  stream_.record(*counted_);
+  counted_->wait();
+  rate::GroupForecast result;
+  const auto add_frame = [&](const SourceFrame& frame, rate::Kind kind) {
+    const Census& census = host_censuses_[result.frames.size()];
+    result.frames.push_back(rate::forecast_frame(config_, frame.index, kind, census, frame.request));
+  };
+  add_frame(group.anchor(), group.type == AnchorType::kP ? rate::kPredicted : rate::kIntra);
+  for (const Split& split : splits_between(0, group.length())) add_frame(group.at(split.middle), rate::kBipredicted);
+  for (int place = 1; place <= group.length(); ++place) result.terms.push_back(group.at(place).request.terms);
+  return result;
+}
+
+void QpPlanner::assign(const Group& group, int qp_q8) {
+  const Rate& rate = group.rate();
+  const bool dither = rate.bitrate > 0 || rate.buffer > 0;
+  std::vector<AssignQp::Job> jobs;
+  for (int place = 1; place <= group.length(); ++place) {
+    const SourceFrame& frame = group.at(place);
+    jobs.push_back({layout_, qp_q8, rate.min_qp, rate.max_qp, config_.tuning.hysteresis, dither, frame.qp_offsets_q8,
+                    callers_offsets(frame), frame.qps, frame.qp_sums});
+  }
+  stream_.launch<AssignQp>(jobs);
 }
 
 std::optional<Group> QpPlanner::next(bool ended) {
@@ -111,27 +177,7 @@ std::optional<Group> QpPlanner::next(bool ended) {
                 std::back_inserter(group.following));
   }
 
-  const Tuning& tuning = config_.tuning;
-  const auto assignment = [&](const SourceFrame& frame, int qp_q8) {
-    return AssignQp::Job{layout_,
-                         qp_q8,
-                         config_.aq_strength_q8,
-                         tuning.energy_floor,
-                         config_.propagate ? tuning.propagate_strength : 0,
-                         tuning.hysteresis,
-                         frame.energies,
-                         {frame.importance, nullptr},
-                         frame.qps,
-                         frame.qp_sum};
-  };
-  std::vector<AssignQp::Job> jobs{assignment(group.anchor(), frame_qp_q8(group, 0, false))};
-  if (config_.propagate) jobs[0].importance.from_anchors = propagate_anchors();
-  for (const Split& split : splits_between(0, group.length())) {
-    const bool leaf = split.future - split.past == 2;
-    jobs.push_back(assignment(*group.frames[split.middle], frame_qp_q8(group, split.depth, leaf)));
-  }
-  stream_.launch<AssignQp>(jobs);
-
+  shape(group);
   std::optional<Group> oldest = std::move(window_.front());
   window_.pop_front();
   return oldest;

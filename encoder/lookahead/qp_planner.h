@@ -1,4 +1,4 @@
-// Gives every macroblock its QP: from the rate factor, its texture, and how much the frames to come lean on it.
+// Gives every macroblock its QP: from its group's, its texture, and how much the frames to come lean on it.
 #pragma once
 
 #include <cstdint>
@@ -6,15 +6,13 @@
 #include <optional>
 #include <vector>
 
-#include "cuda/kernels/propagate.h"
+#include "cuda/kernels/assign_qp.h"
 #include "cuda/runtime/device.h"
 #include "encoder/config.h"
 #include "encoder/lookahead/group.h"
+#include "encoder/rate/forecast.h"
 
 namespace warpenc {
-
-// In 256ths: the QP of a P-frame's blocks that nothing leans on.
-int base_qp_q8(const Config& config);
 
 class QpPlanner {
  public:
@@ -25,21 +23,31 @@ class QpPlanner {
 
   void add(Group group);
 
-  // The oldest group, with the work on its QPs queued, once the lookahead reaches far enough past it.
+  // The oldest group, with the work on its offsets queued, once the lookahead reaches far enough past it.
   std::optional<Group> next(bool ended);
+
+  // Of the group that next() gave last, where the config watches sizes. Waits for the device.
+  rate::GroupForecast forecast(const Group& group);
+
+  // Queues the work on a group's QPs. `qp_q8` is that of a P-frame's blocks that nothing leans on.
+  void assign(const Group& group, int qp_q8);
 
  private:
   static int reach(const Config& config);
 
-  [[nodiscard]] Propagate::Job propagation(const SourceFrame& frame, const SourceFrame& past) const;
+  [[nodiscard]] Propagate::Job propagation(const Group& group, const SourceFrame& frame, const SourceFrame& past) const;
   const uint32_t* propagate_anchors();
-  [[nodiscard]] int frame_qp_q8(const Group& group, int depth, bool leaf) const;
+  [[nodiscard]] int frame_offset_q8(const Group& group, int depth, bool leaf) const;
+  ShapeQp::Job shaping(const SourceFrame& frame, int offset_q8);
+  void shape(const Group& group);
 
   const Config& config_;
   runtime::Stream& stream_;
   Layout layout_;
-  int base_qp_q8_;
   uint32_t* from_anchors_;  // A plane for each anchor in the window.
+  Census* censuses_;        // For each frame of a group.
+  Census* host_censuses_;
+  std::unique_ptr<runtime::Event> counted_;
   std::deque<Group> window_;
 };
 

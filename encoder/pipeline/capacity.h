@@ -4,15 +4,24 @@
 #include <algorithm>
 
 #include "encoder/config.h"
+#include "encoder/rate/lags.h"
 
 namespace warpenc {
 
 struct Capacity {
-  int b_queues;   // Streams that each take a group's B-frames.
-  int batch;      // B-frames in one launch.
-  int in_flight;  // Pictures between their first kernel and their packet.
+  int b_queues;              // Streams that each take a group's B-frames.
+  int batch;                 // B-frames in one launch.
+  int in_flight;             // Pictures between their first kernel and their packet.
+  int unsettled_groups = 0;  // Those that rate control may yet have coded again.
 
   static Capacity of(const Config& config, bool on_gpu) {
+    Capacity capacity = for_kernels(config, on_gpu);
+    if (config.watches_sizes()) capacity.unsettled_groups = rate::Lags::of(config).sizes + 1;
+    return capacity;
+  }
+
+ private:
+  static Capacity for_kernels(const Config& config, bool on_gpu) {
     const int group = config.bframes + 1;
     const int batch = std::clamp(group / 2, 1, 4);
     if (config.device == DeviceKind::kCheck) return {config.bframes > 0 ? 2 : 0, batch, 2 * batch};

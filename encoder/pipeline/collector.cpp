@@ -8,10 +8,11 @@
 namespace warpenc {
 
 Collector::Collector(const Config& config, runtime::Device& device, runtime::ThreadPool& threads,
-                     runtime::StageClock& clock, std::function<void()> fail)
+                     runtime::StageClock& clock, Outbox& outbox, std::function<void()> fail)
     : config_(config),
       threads_(threads),
       clock_(clock),
+      outbox_(outbox),
       fail_(std::move(fail)),
       stream_(device.make_stream(runtime::Priority::kHigh, {"download queue", 1})) {
   if (!config.zero_latency) thread_ = std::thread([this] { collect(); });
@@ -21,19 +22,12 @@ Collector::~Collector() {
   close();
   if (thread_.joinable()) thread_.join();
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return writing_ == 0; });
+  idle_.wait(lock, [this] { return writing_ == 0; });
 }
 
 void Collector::add(PictureTask task) {
   if (config_.zero_latency) return finish(download(std::move(task)));
   tasks_.push(std::move(task));
-}
-
-void Collector::close() {
-  tasks_.close();
-  const std::lock_guard lock(mutex_);
-  closed_ = true;
-  changed_.notify_all();
 }
 
 Collector::Downloaded Collector::download(PictureTask task) {
@@ -71,7 +65,7 @@ void Collector::post(Downloaded picture) {
       fail_();
     }
     const std::lock_guard done(mutex_);
-    if (--writing_ == 0 && closed_) changed_.notify_all();
+    if (--writing_ == 0) idle_.notify_all();
   });
   ++writing_;
 }
@@ -80,11 +74,7 @@ void Collector::post(Downloaded picture) {
 void Collector::finish(Downloaded picture) {
   const int64_t order = picture.task.order;
   CodedPicture coded = write(std::move(picture));
-  std::unique_lock lock(mutex_);
-  finished_.emplace(order, std::move(coded));
-  const bool due = order == next_;
-  lock.unlock();  // Or the receiver would wake only to sleep again on the mutex.
-  if (due) changed_.notify_all();
+  outbox_.put(order, std::move(coded));
 }
 
 void Collector::side_by_side(int slices, const std::function<void(int)>& write_slice) {
@@ -108,7 +98,7 @@ CodedPicture Collector::write(Downloaded picture) {
   coded.type = plan.type == h264::SliceType::kI   ? WARPENC_PICTURE_I
                : plan.type == h264::SliceType::kP ? WARPENC_PICTURE_P
                                                   : WARPENC_PICTURE_B;
-  coded.keyframe = plan.idr;
+  coded.keyframe = plan.keyframe;
   coded.disposable = !plan.marked_as_reference;
   coded.qp = static_cast<double>(header.qp_sum) / mbs;
   if (config_.psnr) std::ranges::copy(header.squared_error, coded.squared_error.begin());
@@ -120,18 +110,10 @@ CodedPicture Collector::write(Downloaded picture) {
     std::ranges::copy(weights->offset, choices.weights[0].offset);
   }
   const h264::SliceLoop loop = std::bind_front(&Collector::side_by_side, this);
-  coded.bytes = h264::write_access_unit(config_, plan, choices, records, loop).bytes;
+  h264::AccessUnit unit = h264::write_access_unit(config_, plan, choices, records, loop);
+  coded.bytes = std::move(unit.bytes);
+  coded.messages_offset = unit.messages_offset;
   return coded;
-}
-
-std::optional<CodedPicture> Collector::receive(bool wait) {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return !wait || closed_ || finished_.contains(next_); });
-  if (closed_) throw Stopped();
-  auto next = finished_.extract(next_);
-  if (next.empty()) return std::nullopt;
-  ++next_;
-  return std::move(next.mapped());
 }
 
 }  // namespace warpenc

@@ -1,18 +1,16 @@
-// Waits for each picture's kernels, has it entropy coded on the shared threads, and puts the results in order.
+// Waits for each picture's kernels, and has it entropy coded on the shared threads.
 #pragma once
 
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
 #include <functional>
-#include <map>
 #include <mutex>
-#include <optional>
 #include <thread>
 
 #include "cuda/runtime/device.h"
 #include "encoder/config.h"
-#include "encoder/pipeline.h"
+#include "encoder/pipeline/outbox.h"
 #include "encoder/pipeline/picture_task.h"
 #include "encoder/pipeline/pool.h"
 
@@ -22,16 +20,13 @@ class Collector {
  public:
   // `fail` is called, on any thread, while an exception is being handled.
   Collector(const Config& config, runtime::Device& device, runtime::ThreadPool& threads, runtime::StageClock& clock,
-            std::function<void()> fail);
+            Outbox& outbox, std::function<void()> fail);
   ~Collector();
 
-  // At zero latency, returns when the picture can be received.
+  // At zero latency, returns when the picture is in the outbox.
   void add(PictureTask task);
 
-  // Throws Stopped once closed.
-  std::optional<CodedPicture> receive(bool wait);
-
-  void close();
+  void close() { tasks_.close(); }
 
  private:
   struct Downloaded {
@@ -50,16 +45,14 @@ class Collector {
   const Config& config_;
   runtime::ThreadPool& threads_;
   runtime::StageClock& clock_;
+  Outbox& outbox_;
   std::function<void()> fail_;
   std::unique_ptr<runtime::Stream> stream_;
   Channel<PictureTask> tasks_;
 
   std::mutex mutex_;
-  std::condition_variable changed_;
-  std::map<int64_t, CodedPicture> finished_;
-  int64_t next_ = 0;
+  std::condition_variable idle_;
   int writing_ = 0;
-  bool closed_ = false;
 
   std::thread thread_;
 };

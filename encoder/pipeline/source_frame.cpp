@@ -4,7 +4,7 @@
 
 namespace warpenc {
 
-SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout, int max_fields, BrightnessSums* pinned)
+SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout, int max_fields, FrameNews* pinned)
     : ingested(device.make_event()),
       picture(device.allocate<uint8_t>(layout.picture_bytes()) + layout.origin()),
       pyramid(device.allocate<uint8_t>(pyramid_level(layout, kPyramidLevels).start)),
@@ -12,11 +12,14 @@ SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout, int max_
       bi_costs(device.allocate<uint16_t>(layout.mb_count())),
       energies(device.allocate<uint32_t>(layout.mb_count())),
       importance(device.allocate<uint32_t>(layout.mb_count())),
+      qp_offsets_q8(device.allocate<int16_t>(layout.mb_count())),
+      callers_offsets(device.allocate<int8_t>(layout.mb_count())),
       qps(device.allocate<uint8_t>(layout.mb_count())),
-      qp_sum(device.allocate<uint32_t>(1)),
+      qp_sums(device.allocate<uint32_t>(layout.mb_height)),
       brightness(device.allocate<BrightnessSums>(1)),
-      host_brightness(pinned),
-      measured(device.make_event()) {
+      news(pinned),
+      measured(device.make_event()),
+      estimated(device.make_event()) {
   const size_t blocks = pyramid_level(layout, kPyramidLevels).first_block;
   const size_t mbs = layout.mb_count();
   auto* vectors = device.allocate<Mv>(max_fields * blocks);

@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "encoder/error.h"
 #include "encoder/h264/level.h"
+#include "encoder/h264/parameter_sets.h"
+#include "encoder/rate/lags.h"
 #include "encoder/settings/colour.h"
 #include "encoder/settings/keys.h"
 #include "encoder/settings/value.h"
@@ -15,6 +18,12 @@ namespace warpenc::settings {
 namespace {
 
 constexpr const char* kDeviceVariable = "WARPENC_DEVICE";
+
+// These defaults are worked out by their keys; the rest stand in Config.
+constexpr std::array kWorkedOutKeys{"preset", "min-keyint", "slices"};
+constexpr std::array kLiveKeys{"crf", "qp", "bitrate", "vbv-maxrate", "vbv-bufsize", "qpmin", "qpmax"};
+
+bool is_among(std::string_view key, const auto& names) { return std::ranges::find(names, key) != names.end(); }
 
 [[noreturn]] void refuse(const std::string& message) { throw EncoderError(WARPENC_ERROR_SETTING, message); }
 
@@ -44,7 +53,10 @@ void apply_environment(Config& config) {
 
 void drop_what_cannot_apply(Config& config, const Log& log) {
   config.bframes = std::min(config.bframes, config.keyint - 1);
-  if (config.qp) {
+  if (config.rate.buffer > 0) {  // An anchor takes most of its group's bits at once.
+    config.bframes = static_cast<int>(std::clamp<double>(rate::buffer_frames(config) / 2 - 0.9, 0, config.bframes));
+  }
+  if (config.rate.qp) {
     config.aq_strength_q8 = 0;
     config.propagate = false;
   }
@@ -74,15 +86,43 @@ Config Choices::resolve(const Log& log) const {
   Config config;
   for (const Key& key : keys()) {
     const auto value = values_.find(key.info.key);
-    if (value != values_.end()) apply_value(key, key.info.key, value->second, config);
+    if (value != values_.end()) {
+      apply_value(key, key.info.key, value->second, config);
+    } else if (is_among(key.info.key, kWorkedOutKeys)) {
+      key.apply(key.info.default_value, config);
+    }
   }
   apply_environment(config);
   check_size(config);
   check_contradictions(config);
+  settle_rate(config, log);
   drop_what_cannot_apply(config, log);
   h264::fit_to_level(config, log);
   config.slices = std::min(config.slices, max_slices(config));
   return config;
+}
+
+Rate Choices::change_rate(const Choices& changes) {
+  Choices changed = *this;
+  for (const auto& [key, value] : changes.values_) {
+    if (!is_among(key, kLiveKeys) && !(values_.contains(key) && values_.at(key) == value)) {
+      refuse(fmt::format("{} cannot change in mid-stream: only {} can", key, fmt::join(kLiveKeys, ", ")));
+    }
+    changed.values_.insert_or_assign(key, value);
+  }
+  const Log quiet = [](warpenc_log_level, const std::string&) {};
+  const Config before = resolve(quiet);
+  const Rate& old = before.rate;
+  const Rate rate = changed.resolve(quiet).rate;
+  if (old.qp.has_value() != rate.qp.has_value() || (old.bitrate > 0) != (rate.bitrate > 0) ||
+      (old.buffer > 0) != (rate.buffer > 0)) {
+    refuse("qp, bitrate and vbv-bufsize cannot be turned on or off in mid-stream: open another encoder");
+  }
+  if (before.hrd != Hrd::kNone && (old.max_bitrate != rate.max_bitrate || old.buffer != rate.buffer)) {
+    refuse(fmt::format("vbv-maxrate and vbv-bufsize cannot change under {}: the SPS holds them", describe("nal-hrd")));
+  }
+  *this = std::move(changed);
+  return rate;
 }
 
 void Choices::check_size(const Config& config) const {
@@ -100,6 +140,20 @@ void Choices::check_size(const Config& config) const {
 
 void Choices::check_contradictions(const Config& config) const {
   if (values_.contains("crf") && values_.contains("qp")) contradict("crf", "qp");
+  const Rate& rate = config.rate;
+  for (const char* key : {"crf", "qp"}) {
+    if (values_.contains(key) && rate.bitrate > 0) contradict(key, "bitrate");
+    if (values_.contains(key) && config.reads_pass) contradict(key, "pass");
+    if (values_.contains(key) && config.hrd == Hrd::kCbr) contradict(key, "nal-hrd");
+  }
+  if (rate.qp && rate.max_bitrate + rate.buffer > 0) contradict("qp", rate.buffer > 0 ? "vbv-bufsize" : "vbv-maxrate");
+  if (rate.max_bitrate > 0 && rate.bitrate > rate.max_bitrate) contradict("bitrate", "vbv-maxrate");
+  if (rate.min_qp > rate.max_qp) contradict("qpmin", "qpmax");
+  if (rate.qp && (rate.qp < rate.min_qp || rate.qp > rate.max_qp))
+    contradict("qp", rate.qp < rate.min_qp ? "qpmin" : "qpmax");
+  if (config.hrd == Hrd::kCbr && values_.contains("filler") && !config.filler) contradict("nal-hrd", "filler");
+  if (config.intra_refresh && config.bframes > 0) contradict("intra-refresh", "bframes");
+  if (config.intra_refresh && config.refs > 1) contradict("intra-refresh", "ref");
   if (!config.zero_latency) return;
   // The tune promises each frame's packet at once, which no later key may take back.
   if (config.bframes > 0) contradict("tune", "bframes");
@@ -108,9 +162,46 @@ void Choices::check_contradictions(const Config& config) const {
   if (config.temporal_filter) contradict("tune", "temporal-filter");
 }
 
+// Fills in what the keys of rate control imply, and refuses one that lacks another.
+void Choices::settle_rate(Config& config, const Log& log) const {
+  Rate& rate = config.rate;
+  const auto need = [&](bool has, const char* key, const char* other) {
+    if (!has) refuse(fmt::format("{} needs {}", describe(key), other));
+  };
+  if (config.reads_pass) need(rate.bitrate > 0, "pass", "bitrate");
+  if (rate.buffer > 0 && rate.max_bitrate == 0) {
+    need(rate.bitrate > 0, "vbv-bufsize", "vbv-maxrate or bitrate");
+    rate.max_bitrate = rate.bitrate;
+  }
+  if (rate.max_bitrate > 0 && rate.buffer == 0) {
+    log(WARPENC_LOG_WARNING, "vbv-maxrate is set without vbv-bufsize: using a buffer of one second");
+    rate.buffer = rate.max_bitrate;
+  }
+  if (config.filler) need(rate.buffer > 0, "filler", "vbv-maxrate and vbv-bufsize");
+  if (config.hrd != Hrd::kNone) need(rate.buffer > 0, "nal-hrd", "vbv-maxrate and vbv-bufsize");
+  if (config.hrd == Hrd::kCbr) {
+    need(rate.is_constant(), "nal-hrd", "a bitrate equal to vbv-maxrate");
+    config.filler = true;
+  }
+  // Filler comes in whole bytes, and the HRD rounds the size down.
+  const auto least = static_cast<int64_t>(static_cast<double>(rate.max_bitrate) * config.frame_seconds()) + 64;
+  if (config.filler && rate.buffer < least) {
+    log(WARPENC_LOG_WARNING,
+        fmt::format("with filler, vbv-bufsize must hold more than one frame: using {} bits", least));
+    rate.buffer = least;
+  }
+  if (config.hrd == Hrd::kNone) return;
+  rate.max_bitrate -= rate.max_bitrate % h264::kHrdRateUnit;
+  rate.buffer -= rate.buffer % h264::kHrdSizeUnit;
+  rate.bitrate = std::min(rate.bitrate, rate.max_bitrate);
+}
+
+std::string Choices::describe(const std::string& key) const {
+  return fmt::format("{} {}", key, quote(values_.at(key)));
+}
+
 void Choices::contradict(const std::string& key, const std::string& other) const {
-  refuse(fmt::format("{} {} and {} {} contradict each other: drop one", key, quote(values_.at(key)), other,
-                     quote(values_.at(other))));
+  refuse(fmt::format("{} and {} contradict each other: drop one", describe(key), describe(other)));
 }
 
 }  // namespace warpenc::settings

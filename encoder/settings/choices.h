@@ -19,14 +19,17 @@ class Choices {
   // Applies the values in the table's order, checks them against each other and fits them to a level.
   [[nodiscard]] Config resolve(const Log& log) const;
 
+  // Takes on the values of `changes`, if they are ones that an open encoder can follow. Else it stays as it was.
+  Rate change_rate(const Choices& changes);
+
  private:
   void check_size(const Config& config) const;
   void check_contradictions(const Config& config) const;
+  void settle_rate(Config& config, const Log& log) const;
+  [[nodiscard]] std::string describe(const std::string& key) const;
   [[noreturn]] void contradict(const std::string& key, const std::string& other) const;
 
-  // These defaults are worked out by their keys; the rest stand in Config.
-  std::map<std::string, std::string, std::less<>> values_{
-      {"preset", "medium"}, {"min-keyint", "auto"}, {"slices", "auto"}};
+  std::map<std::string, std::string, std::less<>> values_;
 };
 
 }  // namespace warpenc::settings

@@ -17,6 +17,7 @@ constexpr int kInfiniteKeyint = 1 << 30;
 constexpr int kMaxBframes = 15;  // A group, with its anchor, is at most 16 frames.
 constexpr int kMaxAspectTerm = 65535;
 constexpr int kMaxChromaQpOffset = 12;  // Clause 7.4.2.2.
+constexpr int64_t kMaxKilobits = 2'000'000;
 constexpr int kRowsForAutoSlice = 4;
 constexpr int kMaxAutoSlices = 16;
 constexpr const char* kLossless = "asks for lossless coding, which is not supported";
@@ -47,12 +48,34 @@ void set_preset(Text text, Config& config) {
 
 void set_crf(Text text, Config& config) {
   if (const Rational crf = read_decimal(text); crf.num < crf.den) throw BadValue(kLossless);
-  config.crf_q8 = read_q8(text, 1, 51);
+  config.rate.crf_q8 = read_q8(text, 1, 51);
 }
 
 void set_qp(Text text, Config& config) {
-  config.qp = read_integer(text, 0, 51);
-  if (config.qp == 0) throw BadValue(kLossless);
+  config.rate.qp = read_integer(text, 0, 51);
+  if (config.rate.qp == 0) throw BadValue(kLossless);
+}
+
+int64_t read_kilobits(Text text) {
+  const auto [num, den] = read_decimal(text);
+  if (num > kMaxKilobits * den) throw BadValue();
+  if (num > 0 && num < den) throw BadValue("is between 0 and 1: the unit is 1,000 bits");
+  return num * 1000 / den;
+}
+
+// Comes after "vbv-bufsize". As in x264, a value above 1 is in kilobits.
+void set_buffer_start(Text text, Config& config) {
+  const auto [num, den] = read_decimal(text);
+  if (num == 0) throw BadValue();
+  const int64_t share =
+      num <= den ? 256 * num / den : 256 * read_kilobits(text) / std::max<int64_t>(config.rate.buffer, 1);
+  config.buffer_start_q8 = static_cast<int>(std::clamp<int64_t>(share, 1, 256));
+}
+
+void set_pass(Text text, Config& config) {
+  const int pass = read_integer(text, 0, 3);
+  config.writes_pass = pass % 2 == 1;
+  config.reads_pass = pass >= 2;
 }
 
 // Comes after "fps" and "keyint".
@@ -157,6 +180,30 @@ constexpr Key kKeys[] = {
 
     {{"crf", "1 to 51", "23", "Constant quality, with fractions; lower is better", kChoice}, set_crf},
     {{"qp", "1 to 51", "unset", "Constant QP of P-frames, in place of crf", kChoice}, set_qp},
+    {{"bitrate", "0 to 2000000; 0 is unset", "unset", "Average bitrate in kb/s, in place of crf", kChoice},
+     [](Text text, Config& config) { config.rate.bitrate = read_kilobits(text); }},
+    {{"vbv-maxrate", "0 to 2000000; 0 is unset", "unset", "Rate at which the decoder's buffer fills, in kb/s", kChoice},
+     [](Text text, Config& config) { config.rate.max_bitrate = read_kilobits(text); }},
+    {{"vbv-bufsize", "0 to 2000000; 0 is unset", "unset", "Size of the decoder's buffer, in kb", kChoice},
+     [](Text text, Config& config) { config.rate.buffer = read_kilobits(text); }},
+    {{"vbv-init", "a share above 0 and up to 1, or else kb", "0.9", "How full that buffer is at the start", kChoice},
+     set_buffer_start},
+    {{"nal-hrd", "none, vbr, cbr", "none", "Signals the buffer in the stream; cbr also adds filler", kChoice},
+     [](Text text, Config& config) {
+       config.hrd = read_name<Hrd>(text, {{"none", Hrd::kNone}, {"vbr", Hrd::kVbr}, {"cbr", Hrd::kCbr}});
+     }},
+    {{"filler", kSwitch, "off", "Pads the stream up to vbv-maxrate", kChoice},
+     [](Text text, Config& config) { config.filler = read_switch(text); }},
+    {{"qpmin", "0 to 51", "0", "Lowest QP of any macroblock", kChoice},
+     [](Text text, Config& config) { config.rate.min_qp = std::max(read_integer(text, 0, 51), 1); }},
+    {{"qpmax", "1 to 81; above 51 is 51", "51", "Highest QP of any macroblock", kChoice},
+     [](Text text, Config& config) { config.rate.max_qp = std::min(read_integer(text, 1, 81), 51); }},
+    {{"pass", "0 to 3", "0", "1 writes the pass file, 2 reads it, and 3 does both", kChoice}, set_pass},
+    {{"pass-file", "a path", "warpenc.pass", "What one pass leaves for the next", kChoice},
+     [](Text text, Config& config) {
+       if (text.empty()) throw BadValue();
+       config.pass_file = text;
+     }},
     {{"aq-strength", "0 to 3", "1", "How far flat blocks get a lower QP than busy ones; 0 is off", kChoice},
      [](Text text, Config& config) { config.aq_strength_q8 = read_q8(text, 0, 3); }},
     {{"chroma-qp-offset", "-12 to 12", "0", "Raises the QP of chroma against that of luma", kChoice},
@@ -177,6 +224,14 @@ constexpr Key kKeys[] = {
      [](Text text, Config& config) {
        config.scenecut = read_integer(text, 0, 100, {{"off", 0}});
      }},
+    {{"intra-refresh", kSwitch, "off", "Sweeps a column of intra blocks across the picture in place of keyframes",
+      kChoice},
+     [](Text text, Config& config) {
+       config.intra_refresh = read_switch(text);
+       if (!config.intra_refresh) return;
+       config.bframes = 0;
+       config.refs = 1;
+     }},
     {{"bframes", "0 to 16", kByPreset, "Most B-frames in a row", kChoice},
      [](Text text, Config& config) { config.bframes = std::min(read_integer(text, 0, 16), kMaxBframes); }},
     {{"b-adapt", "0 to 2", kByPreset, "Above 0, uses fewer B-frames where they do not pay", kChoice},
@@ -195,6 +250,8 @@ constexpr Key kKeys[] = {
      set_deblock},
     {{"slices", "0 to 512, or auto", "auto", "Slices in each picture; more cut latency and cost bits", kChoice},
      set_slices},
+    {{"aud", kSwitch, "off", "Starts each packet with an access unit delimiter", kChoice},
+     [](Text text, Config& config) { config.delimiters = read_switch(text); }},
 
     {{"profile", "baseline, main, high", "high", "Turns off the tools that the profile lacks", kChoice}, set_profile},
     {{"level", "auto, 1 to 1.3, 2 to 2.2, 3 to 3.2, 4 to 4.2, 5 to 5.2, 6 to 6.2; 41 is 4.1", "auto",

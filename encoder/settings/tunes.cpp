@@ -47,7 +47,10 @@ void psnr(Config& config) { config.aq_strength_q8 = 0; }
 void ssim(Config& config) {
   config.aq_strength_q8 = tenths_q8(10);
   config.chroma_qp_offset = 0;
-  config.tuning.energy_floor = 4000;
+  set_deblock_strength(config, -1);
+  config.tuning.energy_floor = 6000;
+  config.tuning.b_offset = 560;
+  config.tuning.leaf_offset = 512;
 }
 
 void fast_decode(Config& config) {

@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from driver.clips import content_hash, find_clips
+from driver.rate import count_underflows
 from driver.worker import Worker
 
 PROGRAMS = Path(os.environ["WARPENC_BIN"])
@@ -75,6 +76,19 @@ class BenchmarkTest(unittest.TestCase):
         self.assertGreater(results["cpu"][0]["share_of_x264"], 0)
         self.assertEqual([mean["crf"] for mean in results["crf"][0]["means"]], [18, 23, 28])
         self.assertEqual([type(step["bd_rate"]) for step in results["ladder"]], [float, float])
+
+    def test_rate_control_reports(self) -> None:
+        process = self.benchmark("--parts=rate,rate-speed", "--rate-frames=40", "--frames=8", "--runs=1")
+        self.assertEqual(process.returncode, 0, process.stdout + process.stderr)
+        results = json.loads((self.folder / "results.json").read_text())
+        self.assertEqual([len(mode["x264"]) for mode in results["rate"]], [4, 4, 0, 4, 0, 4])
+        self.assertEqual([point["underflows"] for point in results["rate"][-1]["warpenc"]], [0] * 4)
+        self.assertEqual([run["mode"] for run in results["rate-speed"]], ["CRF 23", "one pass", "1 s buffer"])
+
+    def test_the_buffer_model_counts_pictures_that_come_late(self) -> None:
+        # 240 kb/s is 1,000 bytes a frame, and a buffer of two frames starts with 1,800.
+        self.assertEqual(count_underflows([1800, 1000, 0, 0, 2000], 240, 2), 0)
+        self.assertEqual(count_underflows([1801, 1000, 0, 0, 2001], 240, 2), 2)
 
     def test_the_derived_clips_differ_and_keep_their_masters_size(self) -> None:
         process = self.benchmark("--parts=quality", "--encoders=x264", "--derived", f"--scratch={self.folder}")

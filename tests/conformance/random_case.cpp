@@ -30,7 +30,20 @@ Clip draw_clip(Random& random, uint32_t seed) {
   return clip;
 }
 
-void draw_rate(Random& random, Options& options) {
+// From a few bits for each macroblock, where groups are refused and coded again, to plenty.
+void draw_bitrate(Random& random, const Clip& clip, Options& options) {
+  const int kilobits = 10 + clip.width * clip.height * random.pick({1, 4, 20, 100}) / 2000;
+  const bool capped_crf = random.one_in(4);
+  if (!capped_crf) options["bitrate"] = std::to_string(kilobits);
+  if (random.one_in(4)) options["qpmin"] = std::to_string(random.between(0, 25));
+  if (random.one_in(4)) options["qpmax"] = std::to_string(random.between(25, 51));
+  if (!capped_crf && random.one_in(3)) return;
+  options["vbv-maxrate"] = std::to_string(kilobits);
+  options["vbv-bufsize"] = std::to_string(1 + kilobits * random.pick({1, 2, 6, 25, 50}) / 25);
+  if (random.one_in(3)) options["nal-hrd"] = !capped_crf && random.one_in(2) ? "cbr" : "vbr";
+}
+
+void draw_quality(Random& random, Options& options) {
   if (random.one_in(3)) {
     options["qp"] = std::to_string(random.one_in(4) ? random.pick({1, 51}) : random.between(1, 51));
     return;
@@ -86,9 +99,19 @@ void run_case(uint32_t seed, const std::function<void(const Clip&, const Options
   Random random(hash(seed, 0, 0));  // The clip draws from the seed itself.
   const Clip clip = draw_clip(random, seed);
   Options options;
-  draw_rate(random, options);
+  if (random.one_in(4)) {
+    draw_bitrate(random, clip, options);
+  } else {
+    draw_quality(random, options);
+  }
   draw_structure(random, options);
   draw_tools(random, options);
+  if (random.one_in(8)) options["aud"] = "on";
+  if (random.one_in(10)) {
+    options["intra-refresh"] = "on";
+    options.erase("bframes");
+    options.erase("ref");
+  }
   if (random.one_in(3)) options["slices"] = std::to_string(random.pick({2, 3, 5, 512}));
 
   testing::Message description;

@@ -87,7 +87,7 @@ TEST_P(SameBytes, S10AfterAnotherClip) {
 
 TEST_P(SameBytes, S10OnABusyMachine) {
   const Clip clip{Content::kCuts, 96, 64, 40, 3};
-  const Options options = on_backend({{"crf", "23"}, {"threads", "4"}});
+  const Options options = on_backend({{"bitrate", "60"}, {"vbv-bufsize", "40"}, {"threads", "4"}});
   const Stream quiet = encode(clip, options);
   EXPECT_TRUE(decodes_exactly(quiet));
 

@@ -281,8 +281,8 @@ TEST(AccessUnit, DeclaresTheProfile) {
 TEST(AccessUnit, StartsAnIdrWithParameterSetsThatIgnoreQuality) {
   Config config = small_config();
   const Bytes sets = parameter_sets(config);
-  config.qp = 40;
-  config.crf_q8 = 18 << 8;
+  config.rate.qp = 40;
+  config.rate.crf_q8 = 18 << 8;
   Bytes idr = idr_for(config);
   idr.resize(sets.size());
   EXPECT_EQ(idr, sets);

@@ -50,9 +50,9 @@ TEST(Settings, Defaults) {
   EXPECT_EQ(terms(config.fps), Terms(25, 1));
   EXPECT_EQ(terms(config.timebase), Terms(1, 25));
   EXPECT_EQ(config.profile, Profile::kHigh);
-  EXPECT_EQ(config.crf_q8, 23 * 256);
+  EXPECT_EQ(config.rate.crf_q8, 23 * 256);
   EXPECT_EQ(config.keyint, 250);
-  EXPECT_FALSE(config.qp);
+  EXPECT_FALSE(config.rate.qp);
   EXPECT_GT(config.level, 0);
   EXPECT_EQ(config.refs, resolve({{"preset", "medium"}}).refs);
 }
@@ -73,6 +73,7 @@ TEST(Settings, Sizes) {
 
 TEST(Settings, EveryKeyRefusesJunkAndNamesWhatIsAllowed) {
   for (const Key& key : keys()) {
+    if (key.info.key == std::string("pass-file")) continue;  // Any text is a path.
     for (const char* junk : {"", "junk", "1x", " 1", "-99", "1e3", ".", "99999999999999999999", "1/0", "1:2:3"}) {
       const std::string message = refusal({{key.info.key, junk}});
       EXPECT_PRED_FORMAT2(IsSubstring, key.info.key + std::string(" \"") + junk + "\"", message);
@@ -88,7 +89,10 @@ TEST(Settings, TheRangesInTheHelpAreTrue) {
     std::cmatch match;
     if (!std::regex_search(key.info.values, match, range)) continue;
     ++ranges;
-    const auto with_value = [&](int value) { return refusal({{key.info.key, std::to_string(value)}}); };
+    const bool needs_bitrate = key.info.key == std::string("pass") || key.info.key == std::string("vbv-bufsize");
+    const auto with_value = [&](int value) {
+      return refusal({{"bitrate", needs_bitrate ? "100" : "0"}, {key.info.key, std::to_string(value)}});
+    };
     EXPECT_NE(with_value(std::stoi(match[1]) - 1), "accepted") << key.info.key;
     EXPECT_EQ(with_value(std::stoi(match[1])), "accepted");
     EXPECT_EQ(with_value(std::stoi(match[2])), "accepted");
@@ -147,17 +151,39 @@ TEST(Settings, Colour) {
 }
 
 TEST(Settings, Quality) {
-  EXPECT_EQ(resolve({{"crf", "18.5"}}).crf_q8, 18 * 256 + 128);
-  EXPECT_EQ(resolve({{"crf", "18.300000000000001"}}).crf_q8, 18 * 256 + 77);
+  EXPECT_EQ(resolve({{"crf", "18.5"}}).rate.crf_q8, 18 * 256 + 128);
+  EXPECT_EQ(resolve({{"crf", "18.300000000000001"}}).rate.crf_q8, 18 * 256 + 77);
   EXPECT_NE(refusal({{"crf", "51.01"}}), "accepted");
   EXPECT_PRED_FORMAT2(IsSubstring, "lossless", refusal({{"crf", "0"}}));
   EXPECT_PRED_FORMAT2(IsSubstring, "lossless", refusal({{"qp", "0"}}));
   EXPECT_PRED_FORMAT2(IsSubstring, "crf \"20\" and qp \"30\"", refusal({{"qp", "30"}, {"crf", "20"}}));
 
   const Config constant = resolve({{"qp", "30"}, {"aq-strength", "2"}, {"mbtree", "on"}});
-  EXPECT_EQ(constant.qp, 30);
+  EXPECT_EQ(constant.rate.qp, 30);
   EXPECT_EQ(constant.aq_strength_q8, 0);
   EXPECT_FALSE(constant.propagate);
+}
+
+TEST(Settings, ContradictionsOfRateNameBothKeys) {
+  for (const Values& values : std::vector<Values>{{{"crf", "20"}, {"bitrate", "500"}},
+                                                  {{"qp", "20"}, {"bitrate", "500"}},
+                                                  {{"qp", "20"}, {"vbv-maxrate", "500"}},
+                                                  {{"bitrate", "600"}, {"vbv-maxrate", "500"}},
+                                                  {{"crf", "20"}, {"pass", "2"}},
+                                                  {{"qpmin", "30"}, {"qpmax", "20"}},
+                                                  {{"qp", "10"}, {"qpmin", "20"}},
+                                                  {{"nal-hrd", "cbr"}, {"filler", "off"}},
+                                                  {{"intra-refresh", "on"}, {"bframes", "2"}}}) {
+    for (const auto& [key, value] : values) EXPECT_PRED_FORMAT2(IsSubstring, key + " \"" + value, refusal(values));
+  }
+}
+
+TEST(Settings, KeysOfRateNameWhatTheyLack) {
+  EXPECT_PRED_FORMAT2(IsSubstring, "needs bitrate", refusal({{"pass", "2"}}));
+  EXPECT_PRED_FORMAT2(IsSubstring, "needs vbv-maxrate", refusal({{"vbv-bufsize", "500"}}));
+  EXPECT_PRED_FORMAT2(IsSubstring, "needs vbv-maxrate", refusal({{"bitrate", "500"}, {"nal-hrd", "vbr"}}));
+  EXPECT_EQ(resolve({{"bitrate", "500"}, {"vbv-bufsize", "250"}}).rate.max_bitrate, 500'000);
+  EXPECT_EQ(resolve({{"vbv-maxrate", "500"}}).rate.buffer, 500'000);
 }
 
 TEST(Settings, Tunes) {

@@ -30,7 +30,7 @@ struct InheritQp {
       });
       if (last >= 0) return job.qps[last];
     }
-    return slice_qp(*job.qp_sum, job.layout.mb_count());
+    return slice_qp(load<PictureRecord>(job.records).qp_sum, job.layout.mb_count());
   }
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int row) {

@@ -1,6 +1,7 @@
 // The arguments of the kernels that code one picture, and what they pass to each other for each macroblock.
 #pragma once
 
+#include "cuda/kernels/assign_qp.h"
 #include "cuda/kernels/effort.h"
 #include "cuda/kernels/h264/cost_model.h"
 #include "cuda/kernels/h264/record.h"
@@ -116,17 +117,21 @@ struct FrameJob {
   bool deblock;
   bool first_pass;  // Of a kernel that runs more than once.
   bool last_pass;
+  bool bare;            // The picture must take the fewest bits that it can, however it looks.
+  bool estimates;       // Whether PictureRecord::bits is wanted.
   uint8_t lowest_pcm;   // Baseline and Main allow no I_PCM sample of 0.
   int8_t alpha_offset;  // FilterOffsetA
   int8_t beta_offset;
   int8_t chroma_qp_offset;
   int slices;
   int max_vertical_vector;  // In quarter samples.
+  // Intra refresh: these are intra. The reference is clean up to the first's right edge, less what deblocking reaches.
+  Columns refreshed;
 
   const uint8_t* source;
   const uint8_t* qps;
-  const uint32_t* qp_sum;
-  const Mv* seeds[2];  // The lookahead's vectors, at half size.
+  const uint32_t* qp_sums;  // By row.
+  const Mv* seeds[2];       // The lookahead's vectors, at half size.
 
   int ref_count[2];
   const uint8_t* refs[2][kMaxRefs];
@@ -167,7 +172,13 @@ WARPENC_FN int earlier_neighbour(const FrameJob& job, const MbPlace& mb, int i) 
 
 // By the kernel that every picture of its type runs.
 WARPENC_FN void start_records(auto& team, const FrameJob& job, int index) {
-  if (index == 0) team.once([&] { store(job.records, PictureRecord{0, *job.qp_sum, {}}); });
+  if (index > 0) return;
+  const int qp_sum = team.sum([&](int lane) {
+    uint32_t sum = 0;
+    for (int row = lane; row < job.layout.mb_height; row += kLanes) sum += job.qp_sums[row];
+    return static_cast<int>(sum);
+  });
+  team.once([&] { store(job.records, PictureRecord{0, static_cast<uint32_t>(qp_sum), 0, {}}); });
 }
 
 // A kernel in which a team takes a macroblock.

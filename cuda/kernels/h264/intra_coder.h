@@ -92,6 +92,19 @@ struct IntraCoder {
     return result;
   }
 
+  // Flat prediction, and no residual.
+  WARPENC_FN IntraResult code_bare(auto& team) const {
+    team.each(kMbBlocks, [&](int block) {
+      scratch.codings[0].pixels.block[block] =
+          block < kLumaBlocks ? predict_16x16(kDc, block)
+                              : predict_whole<8>(scratch.canvas.at(block_plane(block), 0, 0), available, kDc,
+                                                 block_x(block & 3), block_y(block & 3));
+    });
+    IntraResult result{};
+    result.state = {MbType::kIntra16x16, false, kDc, static_cast<uint8_t>(chroma_mode_number(kDc)), 0};
+    return result;
+  }
+
   [[nodiscard]] WARPENC_FN int mode_bits(int mode, int predicted) const {
     return mode == predicted ? job.model.predicted_mode : job.model.other_mode;
   }

@@ -76,6 +76,24 @@ struct Pack : MbKernel {
     }
   }
 
+  // Rate control learns how this compares with the true size, so only the proportions matter.
+  static WARPENC_FN int estimate_bits(auto& team, MbType type, const Motion& motion, const Lanes<Labelling>& labels,
+                                      const Lanes<Group>& groups) {
+    if (type == MbType::kPcm) return 8 * kPcmBytes;
+    const int sixteenths = team.sum([&](int lane) {
+      const Group& group = groups[lane];
+      int sum = group.mask == 0 ? 0 : 40 + 6 * highest_bit(group.mask);
+      WARPENC_UNROLL
+      for (int i = 0; i < 16; ++i) {
+        if (has_bit(group.mask, i)) sum += 52 + 2 * log2_q4(magnitude(group.runs[i / 8].at[i % 8]));
+      }
+      const Labelling& own = labels[lane];
+      const bool sends_vector = lane < 8 && own.sent && (lane & 3 & own.shape) == (lane & 3);
+      return sum + (sends_vector ? 16 + vector_bits(motion.mv[lane >> 2][lane & 3], own.predictor) : 0);
+    });
+    return sixteenths / 16 + (type == MbType::kIntra4x4 ? 44 : type == MbType::kIntra8x8 ? 16 : 6);
+  }
+
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
     const MbPlace mb = place_of(job.layout, index);
     const MbState state = job.work.states[index];
@@ -104,8 +122,10 @@ struct Pack : MbKernel {
         team.map([&](int lane) { return groups[lane].mask == 0 ? 0 : 2 + 2 * count_bits(groups[lane].mask); });
     team.prefix_sum(starts, kLanes);
     const int size = round_up(static_cast<int>(sizeof(MbRecord)) + body_bytes(type) + team.get(starts, kLanes - 1), 4);
+    const int bits = job.estimates ? estimate_bits(team, type, scratch.motion, labels, groups) : 0;
     Lanes<uint32_t> offset{};
     team.each(1, [&](int lane) {
+      if (job.estimates) atomic_add(&picture.bits, static_cast<uint64_t>(bits));
       offset[lane] =
           first_record_offset(job.layout.mb_count()) + atomic_add(&picture.size, static_cast<uint32_t>(size));
       store(slot, offset[lane]);

@@ -46,6 +46,7 @@ constexpr int first_row_of_slice(int slice, int slices, int mb_height) {
 struct PictureRecord {
   uint32_t size;  // Of all macroblock records, in bytes.
   uint32_t qp_sum;
+  uint64_t bits;  // About what the macroblocks that are not skipped will take.
   uint64_t squared_error[3];
 };
 

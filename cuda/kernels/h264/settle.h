@@ -107,6 +107,21 @@ struct Settle : MbKernel {
     return reach < 64 && intra_cost < with_margin(inter_cost, 64 - (reach * reach * reach >> 12));
   }
 
+  // Whether intra refresh forbids the motion. Deblocking carries stale samples 3 columns into the clean part of the
+  // reference, and interpolation reads 3 further.
+  static WARPENC_FN bool must_refresh(const Job& job, const MbPlace& mb, const Motion& motion) {
+    if (mb.x >= job.refreshed.first) return mb.x < job.refreshed.end;
+    const Mv* mv = motion.mv[0];
+    const int reach = greater(greater(mv[0].x(), mv[1].x()), greater(mv[2].x(), mv[3].x()));
+    return reach > 4 * (16 * (job.refreshed.first - mb.x) - 6);
+  }
+
+  // Smaller blocks in the last column would predict from the stale macroblock above and to the right.
+  static WARPENC_FN int refresh_types(const Job& job, const MbPlace& mb, int probed) {
+    if (mb.x + 1 == job.refreshed.end && job.refreshed.end < job.layout.mb_width) return kPlanIntra16x16;
+    return probed != 0 ? probed : kPlanIntra16x16 | (job.transform_8x8 ? kPlanIntra8x8 : kPlanIntra4x4);
+  }
+
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
     const MbPlace mb = place_of(job.layout, index);
     const ResidualCoder coder{job, scratch.residual, scratch.source, job.qps[index], job.model.level_lambda};
@@ -131,8 +146,9 @@ struct Settle : MbKernel {
 
     const int best = ranked(scratch.totals, 1);
     const bool coded = (scratch.totals[best] & 1) != 0;
-    const int types = survivors.intra_types;
-    const bool intra = prefers_intra(job, survivors.intra_cost, scratch.totals[best], heard.intra_chain);
+    const bool refresh = must_refresh(job, mb, survivors.motion[best]);
+    const int types = refresh ? refresh_types(job, mb, survivors.intra_types) : survivors.intra_types;
+    const bool intra = refresh || prefers_intra(job, survivors.intra_cost, scratch.totals[best], heard.intra_chain);
     const int intra_time = 1 + 6 * has_bit(types, 0) + 3 * has_bit(types, 1) + has_bit(types, 2);
     const Note note{!intra && !coded && best == inferred.place, intra ? heard.intra_chain + intra_time : 0};
     team.each(8, [&](int i) {

@@ -39,7 +39,8 @@ typedef enum warpenc_status {
   WARPENC_ERROR_STATE = -3,    /* A call out of order, such as a frame after the flush. */
   WARPENC_ERROR_DEVICE = -4,   /* The device asked for is missing, or it failed. */
   WARPENC_ERROR_MEMORY = -5,   /* Host, pinned or GPU memory ran out. */
-  WARPENC_ERROR_INTERNAL = -6
+  WARPENC_ERROR_INTERNAL = -6,
+  WARPENC_ERROR_FILE = -7 /* The pass file cannot be read or written, is damaged, or belongs to another input. */
 } warpenc_status;
 
 /* The library's version, as "major.minor.patch". */
@@ -106,6 +107,13 @@ typedef enum warpenc_format {
 
 typedef enum warpenc_memory { WARPENC_MEMORY_HOST = 0, WARPENC_MEMORY_CUDA = 1 } warpenc_memory;
 
+/* An SEI message (Annex D of H.264), such as captions: type 4, with a payload that starts at the T.35 country code. */
+typedef struct warpenc_sei {
+  int type; /* 2 to 65535, but not 6: the encoder writes buffering periods, picture timing and recovery points. */
+  const uint8_t* payload; /* Without emulation prevention. */
+  size_t size;            /* At most 1 MiB. */
+} warpenc_sei;
+
 typedef struct warpenc_frame {
   size_t struct_size;
   warpenc_format format;
@@ -118,6 +126,13 @@ typedef struct warpenc_frame {
   int64_t pts;          /* In units of the "timebase" setting. Must rise strictly. */
   int64_t duration;     /* In the same units; 0 means one frame at the "fps" setting. */
   void* tag;            /* Comes back with this frame's packet. */
+  int force_keyframe;   /* Non-zero makes this frame an IDR picture. */
+  /* The rest is in host memory, and has been copied when the frame is sent. */
+  const warpenc_sei* sei; /* Goes into this frame's packet, in order. */
+  size_t sei_count;
+  /* NULL, or what to add to the QP of each 16x16 macroblock, from -51 to 51: (width + 15) / 16 values for each of
+   * (height + 15) / 16 rows. Negative gives a region more bits. */
+  const int8_t* qp_offsets;
 } warpenc_frame;
 
 typedef enum warpenc_picture_type {
@@ -137,7 +152,7 @@ typedef struct warpenc_packet {
   void* tag;
   int64_t frame_index; /* The frame's place in display order, from 0. */
   warpenc_picture_type type;
-  int keyframe;              /* Decoding can start here. */
+  int keyframe;              /* Decoding can start here: an IDR picture, or a recovery point of intra refresh. */
   int disposable;            /* No other picture is predicted from this one. */
   double qp;                 /* The mean over the picture's macroblocks. */
   uint64_t squared_error[3]; /* Y, Cb, Cr against the input, with the "psnr" setting; else 0. */
@@ -176,8 +191,14 @@ typedef struct warpenc_stream_info {
 WARPENC_API warpenc_status warpenc_get_stream_info(const warpenc_encoder* encoder, warpenc_stream_info* info);
 
 /* Takes one frame, and blocks while the pipeline is full. A host frame has been copied when the call returns. A GPU
- * frame is read in order on its `cuda_stream`, so later work on that stream may overwrite or free it. */
+ * frame is read in order on its `cuda_stream`, so later work on that stream may overwrite or free it. Under the
+ * zerolatency tune, the frame's packet is ready when the call returns. */
 WARPENC_API warpenc_status warpenc_send_frame(warpenc_encoder* encoder, const warpenc_frame* frame);
+
+/* Changes the rate from the next frame on, with no keyframe. Keys that are not set in `changes` keep their values, and
+ * only "crf", "qp", "bitrate", "vbv-maxrate", "vbv-bufsize", "qpmin" and "qpmax" may get new ones. The kind of rate
+ * control cannot change. After WARPENC_ERROR_SETTING the encoder goes on as it was. */
+WARPENC_API warpenc_status warpenc_reconfigure(warpenc_encoder* encoder, const warpenc_settings* changes);
 
 /* Lends a pinned buffer, which saves warpenc_send_frame its copy. Set `struct_size` and `format`; the call fills in
  * the size, planes and pitches. The planes are packed and follow each other without a gap. Any thread may fill them.
@@ -186,9 +207,9 @@ WARPENC_API warpenc_status warpenc_send_frame(warpenc_encoder* encoder, const wa
 WARPENC_API warpenc_status warpenc_borrow_frame(warpenc_encoder* encoder, warpenc_frame* frame);
 WARPENC_API warpenc_status warpenc_return_frame(warpenc_encoder* encoder, const warpenc_frame* frame);
 
-/* Gives the next packet in decoding order, or WARPENC_AGAIN if it is not ready. After the flush, and always under
- * the zerolatency tune, it waits for a frame that was sent. The packet's pointers are valid until the next
- * warpenc_receive_packet or warpenc_close. Packets that are not received pile up in memory. */
+/* Gives the next packet in decoding order, or WARPENC_AGAIN if it is not ready. After the flush it waits for a frame
+ * that was sent. The packet's pointers are valid until the next warpenc_receive_packet or warpenc_close. Packets that
+ * are not received pile up in memory. A pass file is complete once this has returned WARPENC_END. */
 WARPENC_API warpenc_status warpenc_receive_packet(warpenc_encoder* encoder, warpenc_packet* packet);
 
 /* Ends the input, and returns at once. Flushing again does nothing. */

@@ -136,6 +136,8 @@ class Encoder {
 
   void send(const warpenc_frame& frame) { detail::throw_on_error(warpenc_send_frame(get(), &frame)); }
 
+  void reconfigure(const Settings& changes) { detail::throw_on_error(warpenc_reconfigure(get(), changes.get())); }
+
   // A pinned frame to fill and then send or give back.
   [[nodiscard]] warpenc_frame borrow(warpenc_format format = WARPENC_FORMAT_I420) {
     auto frame = sized<warpenc_frame>();

@@ -1,4 +1,4 @@
-"""Clips that FFmpeg makes from the masters: the small set, the 2160p set, and the derived clips."""
+"""Clips that FFmpeg makes from the masters: the small set, the 2160p set, the derived clips and the joined one."""
 
 import os
 import shutil
@@ -13,6 +13,7 @@ from driver.worker import BenchmarkError
 
 SCALER = "flags=lanczos+accurate_rnd+bitexact"
 SCALED_FRAMES = 49
+JOINED_FPS = 30
 DERIVED = ("fade", "cuts", "pan", "grain")
 
 
@@ -87,3 +88,17 @@ def derived_set(clips: list[Clip], scratch: Path, programs: Path, names: tuple[s
         if name in names
     ]
     return _make(recipes, scratch / f"derived-{height}", programs)
+
+
+def joined_clip(clips: list[Clip], frames: int, scratch: Path, programs: Path) -> Clip:
+    """All clips in turn, over and over, at the long run's size. A thirtieth of it, near the middle, is heavy noise."""
+    model = long_run_clips(clips)[0]
+    shots: list[Clip] = []
+    while sum(clip.frames for clip in shots) < frames:
+        shots.append(clips[len(shots) % len(clips)])
+    graph = "".join(f"[{i}]scale={model.width}:{model.height}:{SCALER},setsar=1[shot{i}];" for i in range(len(shots)))
+    graph += "".join(f"[shot{i}]" for i in range(len(shots))) + f"concat=n={len(shots)},settb=1/{JOINED_FPS},setpts=N"
+    first = frames * 2 // 5
+    graph += f",noise=all_seed=1:alls=60:allf=t:enable='between(n,{first},{first + ceil(frames / 30) - 1})'"
+    recipe = Recipe(f"joined-{frames}", shots, graph, frames, ("-r", str(JOINED_FPS)))
+    return _make([recipe], scratch / f"joined-{model.height}", programs)[0]

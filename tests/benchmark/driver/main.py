@@ -20,6 +20,7 @@ from driver.made_clips import derived_set, small_set
 from driver.match import check_match
 from driver.options import Options, parse_options
 from driver.quality import measure_quality
+from driver.rate import measure_rate, measure_rate_speed
 from driver.speed import measure_gpu_long_run, measure_latency, measure_long_run, measure_short_clip
 from driver.transfers import measure_transfers
 from driver.worker import BenchmarkError, Json, Worker
@@ -36,9 +37,11 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "short": measure_short_clip,
     "latency": measure_latency,
     "cpu": measure_cpu_backend,
+    "rate-speed": measure_rate_speed,
     "quality": measure_quality,
     "crf": measure_crf_scale,
     "ladder": measure_ladder,
+    "rate": measure_rate,
     "match": check_match,
 }
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 USUAL_PARTS = ("long", "gpu-long", "cli", "short", "latency", "quality")
-WARPENC_PARTS = ("2160p", "heavy", "flat", "transfers", "cpu")  # These need warpenc among the encoders.
-PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "crf", "ladder", "match")
+WARPENC_PARTS = ("2160p", "heavy", "flat", "transfers", "cpu", "rate-speed")  # These need warpenc among the encoders.
+PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "crf", "ladder", "rate", "match")
 ENCODERS = ("warpenc", "x264")
 METRICS = ("psnr", "ssim")
 PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow", "placebo")
@@ -33,6 +33,7 @@ class Options:
     x264_frames: int | None
     cpu_frames: int
     latency_frames: int
+    rate_frames: int
     runs: int
     cores: int
     out: Path | None
@@ -104,12 +105,15 @@ def parse_options() -> Options:
     add("--clips", type=lambda text: text.split(","), help="names of clips in the folder; default all")
     add("--small", type=Path, metavar="DIR", help="measure the small set (360 lines, 49 frames), kept in DIR")
     add("--derived", action="store_true", help="measure a fade, hard cuts, a fast pan and grain, made from the clips")
-    add("--scratch", type=Path, metavar="DIR", help="where to keep the derived and 2160p clips; default nowhere")
+    add(
+        "--scratch", type=Path, metavar="DIR", help="where to keep the derived, joined and 2160p clips; default nowhere"
+    )
     add("--check", action="store_true", help="in quality, fail unless FFmpeg decodes to warpenc's reconstruction")
     add("--frames", type=_count, default=2400, help="of a long run; default %(default)s")
     add("--x264-frames", type=_count, help="of x264's long run; default 600, and 150 from the preset slower")
     add("--cpu-frames", type=_count, default=60, help="of the CPU backend in the part cpu; default %(default)s")
     add("--latency-frames", type=_count, default=250, help="for each clip; default %(default)s")
+    add("--rate-frames", type=_count, default=900, help="of the joined clip; default %(default)s")
     add("--runs", type=_count, default=3, help="timed runs, of which the median counts; default %(default)s")
     add("--cores", type=_count, default=len(os.sched_getaffinity(0)), help="points measured at once; default all cores")
     add("--out", type=Path, metavar="DIR", help="where to write results.json and the plots")

@@ -1,0 +1,25 @@
+// One run of the input through the encoder, into files that are not yet under their names.
+#pragma once
+
+#include <optional>
+
+#include "cli/console.h"
+#include "cli/options.h"
+#include "cli/output_file.h"
+#include "cli/report.h"
+#include "cli/source.h"
+
+namespace warpenc::cli {
+
+struct Outputs {
+  explicit Outputs(const Options& options);
+
+  OutputFile video;
+  std::optional<OutputFile> yuv;
+  std::optional<OutputFile> json;
+};
+
+// Adds the keys that describe the input to the options' settings.
+Report run_pass(Options& options, Source& source, Outputs& outputs, Console& console);
+
+}  // namespace warpenc::cli

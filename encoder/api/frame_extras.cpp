@@ -1,0 +1,51 @@
+#include "encoder/api/frame_extras.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cuda/kernels/assign_qp.h"
+#include "encoder/api/guard.h"
+#include "encoder/h264/sei.h"
+
+namespace warpenc::api {
+namespace {
+
+constexpr size_t kMaxMessages = 256;
+constexpr size_t kMaxPayloadBytes = 1 << 20;
+constexpr int kMaxSeiType = 65535;
+
+SeiMessage read_message(const warpenc_sei& sei) {
+  if (sei.type < 0 || sei.type > kMaxSeiType || h264::is_encoders_sei(sei.type)) {
+    refuse_argument(fmt::format("an SEI message's type is {}: use 2 to {}, but not 6", sei.type, kMaxSeiType));
+  }
+  if (sei.size > kMaxPayloadBytes) {
+    refuse_argument(fmt::format("an SEI message's size is {}: use 0 to {}", sei.size, kMaxPayloadBytes));
+  }
+  if (sei.size > 0) require(sei.payload, "an SEI message's payload");
+  return {sei.type, {sei.payload, sei.payload + sei.size}};
+}
+
+}  // namespace
+
+FrameRequest read_extras(const warpenc_frame& frame, const Config& config) {
+  FrameRequest request;
+  request.keyframe = frame.force_keyframe != 0;
+  if (frame.sei_count > kMaxMessages) {
+    refuse_argument(fmt::format("the frame's sei_count is {}: use 0 to {}", frame.sei_count, kMaxMessages));
+  }
+  for (size_t i = 0; i < frame.sei_count; ++i)
+    request.sei.push_back(read_message((&require(frame.sei, "the frame's sei"))[i]));
+  if (frame.qp_offsets == nullptr) return request;
+  std::vector<int8_t>& offsets = request.qp_offsets;
+  offsets.assign(frame.qp_offsets, frame.qp_offsets + ptrdiff_t{config.mb_width()} * config.mb_height());
+  const auto bad = std::ranges::find_if(offsets, [](int offset) { return std::abs(offset) > kMaxQp; });
+  if (bad != offsets.end()) {
+    refuse_argument(
+        fmt::format("the frame's qp_offsets[{0}] is {1}: use -{2} to {2}", bad - offsets.begin(), int{*bad}, kMaxQp));
+  }
+  return request;
+}
+
+}  // namespace warpenc::api

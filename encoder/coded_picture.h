@@ -1,0 +1,25 @@
+// A finished access unit, and what its packet says of it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "warpenc/warpenc.h"
+
+namespace warpenc {
+
+struct CodedPicture {
+  int64_t frame = 0;  // Index in display order.
+  std::vector<uint8_t> bytes;
+  size_t messages_offset = 0;  // Where its first SEI message belongs.
+  warpenc_picture_type type = WARPENC_PICTURE_I;
+  bool keyframe = false;
+  bool disposable = false;
+  bool underflows = false;  // Even bare, it is too large for the buffer.
+  double qp = 0;
+  std::array<uint64_t, 3> squared_error{};
+  std::vector<uint8_t> reconstruction;
+};
+
+}  // namespace warpenc

@@ -1,0 +1,47 @@
+// Holds true sizes against the decoder's buffer (Annex C), and adds the filler and the HRD's messages that follow from
+// its level. Whatever rate control expected, no group gets past this that would break the buffer.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "encoder/coded_picture.h"
+#include "encoder/frame_request.h"
+
+namespace warpenc::h264 {
+
+struct Delivery {
+  int64_t first_frame = 0;
+  std::vector<Terms> terms;  // In display order.
+  bool bare = false;         // It cannot be made smaller, so it passes anyway.
+  double most_bits = 0;      // More than this would put the average bitrate out of reach.
+};
+
+struct Verdict {
+  bool accepted = true;
+  std::vector<double> sizes;  // In bits without filler, and in display order.
+  double level = 0;           // Of the buffer, just after the last picture.
+};
+
+class BufferGate {
+ public:
+  explicit BufferGate(const Config& config);
+
+  // The pictures are a group, in decoding order. A refusal leaves the gate as it was.
+  Verdict judge(const Delivery& delivery, std::span<CodedPicture> pictures);
+
+ private:
+  struct State {
+    double level;
+    int64_t period_tick = 0;  // When the last buffering period's first picture was decoded.
+    bool started = false;
+  };
+
+  void signal(State& state, const Terms& terms, int64_t shown_tick, CodedPicture& picture) const;
+  void fill(State& state, const Terms& terms, CodedPicture& picture) const;
+
+  const Config& config_;
+  State state_;
+};
+
+}  // namespace warpenc::h264

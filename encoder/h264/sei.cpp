@@ -1,0 +1,59 @@
+#include "encoder/h264/sei.h"
+
+#include "encoder/bit_writer.h"
+#include "encoder/h264/nal.h"
+
+namespace warpenc::h264 {
+namespace {
+
+constexpr int kBufferingPeriod = 0;
+constexpr int kPictureTiming = 1;
+constexpr int kRecoveryPoint = 6;
+
+SeiMessage message_of(int type, BitWriter& payload) {
+  if (!payload.aligned()) payload.put_trailing_bits();
+  return {type, {payload.bytes().begin(), payload.bytes().end()}};
+}
+
+}  // namespace
+
+SeiMessage buffering_period(uint32_t delay, uint32_t offset) {
+  BitWriter out;
+  out.put_ue(0);  // seq_parameter_set_id
+  out.put_bits(delay, kInitialDelayBits);
+  out.put_bits(offset, kInitialDelayBits);
+  return message_of(kBufferingPeriod, out);
+}
+
+SeiMessage picture_timing(int64_t removal_delay, int64_t output_delay) {
+  BitWriter out;
+  for (const int64_t delay : {removal_delay, output_delay}) {
+    out.put_bits(static_cast<uint32_t>(delay % (1 << kPictureDelayBits)), kPictureDelayBits);
+  }
+  return message_of(kPictureTiming, out);
+}
+
+SeiMessage recovery_point(int frames) {
+  BitWriter out;
+  out.put_ue(frames);
+  out.put_flag(true);   // exact_match_flag
+  out.put_flag(false);  // broken_link_flag
+  out.put_bits(0, 2);   // changing_slice_group_idc
+  return message_of(kRecoveryPoint, out);
+}
+
+bool is_encoders_sei(int type) { return type == kBufferingPeriod || type == kPictureTiming || type == kRecoveryPoint; }
+
+// Clause 7.3.2.3.
+void append_sei(const SeiMessage& message, std::vector<uint8_t>& out) {
+  BitWriter rbsp;
+  for (size_t value : {static_cast<size_t>(message.type), message.payload.size()}) {
+    for (; value >= 255; value -= 255) rbsp.put_bits(255, 8);
+    rbsp.put_bits(static_cast<uint32_t>(value), 8);
+  }
+  rbsp.put_bytes(message.payload);
+  rbsp.put_trailing_bits();
+  append_nal(NalType::kSei, NalPriority::kDisposable, rbsp.bytes(), out);
+}
+
+}  // namespace warpenc::h264

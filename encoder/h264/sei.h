@@ -1,0 +1,28 @@
+// Supplemental enhancement information (Annex D).
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "encoder/frame_request.h"
+
+namespace warpenc::h264 {
+
+// The lengths of the fields that the SPS declares.
+inline constexpr int kInitialDelayBits = 32;
+inline constexpr int kPictureDelayBits = 24;
+
+// In periods of a 90 kHz clock: how long the buffer has been filling, and how much longer it could.
+SeiMessage buffering_period(uint32_t delay, uint32_t offset);
+// In ticks: from the last buffering period's decoding to this picture's, and from there to its display.
+SeiMessage picture_timing(int64_t removal_delay, int64_t output_delay);
+// A decoder that starts here is exact `frames` pictures later.
+SeiMessage recovery_point(int frames);
+
+// Whether a message of this type says how to decode or time the stream, which only the encoder can know.
+bool is_encoders_sei(int type);
+
+// As a NAL unit of its own.
+void append_sei(const SeiMessage& message, std::vector<uint8_t>& out);
+
+}  // namespace warpenc::h264

@@ -1,0 +1,119 @@
+#include "encoder/pipeline/group_coder.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace warpenc {
+namespace {
+
+int to_q8(double qp) { return static_cast<int>(256 * qp); }
+
+}  // namespace
+
+GroupCoder::GroupCoder(const Config& config, runtime::Device& device, const Stages& stages)
+    : config_(config), stages_(stages), lags_(rate::Lags::of(config)), planned_(device.make_event()) {
+  if (config.watches_sizes()) controller_.emplace(config);
+}
+
+int GroupCoder::capacity(const Config& config) {
+  const rate::Lags lags = rate::Lags::of(config);
+  return config.watches_sizes() ? lags.frames_ahead + (lags.sizes + 2) * (config.bframes + 1) : 0;
+}
+
+int GroupCoder::usual_qp_q8(const Group& group) const {
+  return group.rate().bitrate > 0 ? to_q8(controller_->usual_qp()) : rate::constant_qp_q8(config_, group.rate());
+}
+
+void GroupCoder::queue_kernels(Group& group) {
+  stages_.lookahead.record(*planned_);
+  stages_.coder.code(group, *planned_, [this](PictureTask task) { stages_.collector.add(std::move(task)); });
+  group.filtered = nullptr;
+}
+
+void GroupCoder::add(Group group) {
+  if (controller_) {
+    controller_->add(stages_.qp_planner.forecast(group));
+    waiting_.push_back(std::move(group));
+    return;
+  }
+  stages_.qp_planner.assign(group, group.usual_qp_q8);
+  stages_.prefilter.filter(group, group.usual_qp_q8);
+  queue_kernels(group);
+}
+
+void GroupCoder::hear_estimates(int b_lag) {
+  for (size_t i = 0; i < unsettled_.size(); ++i) {
+    const auto later = static_cast<int>(unsettled_.size() - 1 - i);
+    std::vector<SourceFrame*>& unheard = unsettled_[i].unheard;
+    const SourceFrame* anchor = &unsettled_[i].group.anchor();
+    while (!unheard.empty() && later >= (unheard.back() == anchor ? std::min(lags_.anchor_estimates, b_lag) : b_lag)) {
+      unheard.back()->estimated->wait();
+      controller_->hear_estimate(i, static_cast<double>(unheard.back()->news->estimated_bits));
+      unheard.pop_back();
+    }
+  }
+}
+
+void GroupCoder::code_next(bool ended) {
+  Group& group = waiting_.front();
+  // The filter needs only about the right QP, so it runs while the anchor before is still being coded.
+  if (Prefilter::reach(config_) > 0) {
+    const int likely_q8 = to_q8(controller_->propose(ended).qp);
+    stages_.qp_planner.assign(group, likely_q8);
+    stages_.prefilter.filter(group, likely_q8);
+  }
+  // The last groups have nothing after them to make up for their errors.
+  hear_estimates(ended ? std::min<int>(lags_.b_estimates, static_cast<int>(waiting_.size()) - 1) : lags_.b_estimates);
+
+  const rate::GroupForecast forecast = controller_->next();
+  const rate::Decision decision = controller_->decide(ended);
+  std::vector<SourceFrame*> unheard;
+  for (const rate::FrameForecast& frame : forecast.frames) {
+    SourceFrame& source = group.at(group.place_of(frame.index));
+    const double excess = decision.may_exceed ? decision.qp + frame.mean_offset - group.rate().max_qp : 0;
+    source.excess_qp_q8 = to_q8(std::max(excess, 0.0));
+    unheard.insert(unheard.begin(), &source);
+  }
+  group.bare = decision.bare;
+  stages_.qp_planner.assign(group, to_q8(decision.qp));
+  stages_.outbox.expect({forecast.first_index(), forecast.terms, decision.bare, decision.most_bits});
+  unsettled_.push_back({std::move(group), stages_.coder.checkpoint(), std::move(unheard)});
+  waiting_.pop_front();
+  queue_kernels(unsettled_.back().group);
+}
+
+void GroupCoder::settle_oldest() {
+  const h264::Verdict verdict = stages_.outbox.verdict();
+  refused_ = !verdict.accepted;
+  if (verdict.accepted) {
+    controller_->accept(verdict.sizes, verdict.level);
+    unsettled_.pop_front();
+    return;
+  }
+  controller_->refuse(verdict.sizes);
+  stages_.coder.rewind(unsettled_.front().before);
+  for (; !unsettled_.empty(); unsettled_.pop_back()) waiting_.push_front(std::move(unsettled_.back().group));
+}
+
+void GroupCoder::advance(bool ended) {
+  for (;;) {
+    const bool can_code =
+        !waiting_.empty() &&
+        (ended || waiting_.back().anchor().index - waiting_.front().anchor().index >= lags_.frames_ahead);
+    int lag = refused_ || (ended && waiting_.empty()) ? 0 : lags_.sizes;
+    if (ended && config_.reads_pass) lag = std::min(lag, static_cast<int>(waiting_.size()));
+    if (std::ssize(unsettled_) > lag && (can_code || lag == 0)) {
+      settle_oldest();
+    } else if (can_code) {
+      code_next(ended);
+    } else {
+      return;
+    }
+  }
+}
+
+void GroupCoder::finish() {
+  if (controller_) controller_->finish();
+}
+
+}  // namespace warpenc

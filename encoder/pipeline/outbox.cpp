@@ -1,0 +1,79 @@
+#include "encoder/pipeline/outbox.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "encoder/pipeline/pool.h"
+
+namespace warpenc {
+
+Outbox::Outbox(const Config& config) {
+  if (config.watches_sizes()) gate_.emplace(config);
+}
+
+void Outbox::wait_until(std::unique_lock<std::mutex>& lock, const auto& holds) {
+  changed_.wait(lock, [&] { return closed_ || holds(); });
+  if (closed_) throw Stopped();
+}
+
+void Outbox::expect(h264::Delivery delivery) {
+  const std::lock_guard lock(mutex_);
+  expected_.push_back(std::move(delivery));
+}
+
+bool Outbox::release_next() {
+  if (gate_ && (expected_.empty() || (!verdicts_.empty() && !verdicts_.back().accepted))) return false;
+  const int64_t count = gate_ ? std::ssize(expected_.front().terms) : 1;
+  if (std::distance(finished_.begin(), finished_.lower_bound(next_ + count)) < count) return false;
+  std::vector<CodedPicture> pictures(count);
+  for (CodedPicture& picture : pictures) picture = std::move(finished_.extract(next_++).mapped());
+  if (gate_) {
+    verdicts_.push_back(gate_->judge(expected_.front(), pictures));
+    expected_.pop_front();
+  }
+  if (!gate_ || verdicts_.back().accepted) std::ranges::move(pictures, std::back_inserter(ready_));
+  return true;
+}
+
+void Outbox::put(int64_t order, CodedPicture picture) {
+  std::unique_lock lock(mutex_);
+  finished_.emplace(order, std::move(picture));
+  bool news = !verdicts_.empty() && !verdicts_.front().accepted;
+  while (release_next()) news = true;
+  lock.unlock();  // Or the receiver would wake only to sleep again on the mutex.
+  if (news) changed_.notify_all();
+}
+
+h264::Verdict Outbox::verdict() {
+  std::unique_lock lock(mutex_);
+  wait_until(lock, [this] { return !verdicts_.empty(); });
+  if (!verdicts_.front().accepted) {
+    int64_t later = 0;
+    for (const h264::Delivery& delivery : expected_) later += std::ssize(delivery.terms);
+    wait_until(lock, [&] { return std::ssize(finished_) == later; });
+    next_ += later;
+    finished_.clear();
+    expected_.clear();
+  }
+  h264::Verdict oldest = std::move(verdicts_.front());
+  verdicts_.pop_front();
+  return oldest;
+}
+
+std::optional<CodedPicture> Outbox::receive(bool wait) {
+  std::unique_lock lock(mutex_);
+  wait_until(lock, [&] { return !wait || !ready_.empty(); });
+  if (ready_.empty()) return std::nullopt;
+  std::optional<CodedPicture> picture = std::move(ready_.front());
+  ready_.pop_front();
+  return picture;
+}
+
+void Outbox::close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  changed_.notify_all();
+}
+
+}  // namespace warpenc

@@ -1,0 +1,46 @@
+// Puts finished pictures in order. Where sizes are watched, a group leaves only whole, and through the buffer's gate.
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "encoder/h264/buffer_gate.h"
+
+namespace warpenc {
+
+// Once it is closed, calls that would wait throw Stopped.
+class Outbox {
+ public:
+  explicit Outbox(const Config& config);
+
+  // Before any picture of the group is put.
+  void expect(h264::Delivery delivery);
+  void put(int64_t order, CodedPicture picture);
+
+  // On the oldest group that has not been asked about. After a refusal, it also waits for all later groups that are
+  // expected, and drops them.
+  h264::Verdict verdict();
+
+  std::optional<CodedPicture> receive(bool wait);
+  void close();
+
+ private:
+  bool release_next();
+  void wait_until(std::unique_lock<std::mutex>& lock, const auto& holds);
+
+  std::optional<h264::BufferGate> gate_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<int64_t, CodedPicture> finished_;
+  int64_t next_ = 0;  // The order of the first picture that is neither ready nor dropped.
+  std::deque<h264::Delivery> expected_;
+  std::deque<h264::Verdict> verdicts_;
+  std::deque<CodedPicture> ready_;
+  bool closed_ = false;
+};
+
+}  // namespace warpenc

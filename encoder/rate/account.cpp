@@ -1,0 +1,128 @@
+#include "encoder/rate/account.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "encoder/rate/buffer.h"
+
+namespace warpenc::rate {
+namespace {
+
+constexpr double kLearningRate = 0.6;
+constexpr double kMostError = 8;      // Of one lesson, as a factor.
+constexpr double kSmallMbBits = 0.3;  // Frames that take less than this for a macroblock teach little.
+constexpr double kAlike = 2;          // Difficulties within this factor share all that is learnt.
+constexpr double kMemorySeconds = 15;
+
+void follow(double& scale, double expected, double actual, double small) {
+  const double weight = std::max(expected * scale, actual);
+  if (expected <= 0 || weight <= 0) return;
+  const double seen = std::clamp(actual / expected, scale / kMostError, scale * kMostError);
+  const double target =
+      seen < scale ? std::sqrt(seen * std::sqrt(seen * scale)) : scale + kLearningRate * (seen - scale);
+  scale = std::clamp(scale + weight / (weight + small) * (target - scale), 0.02, 50.0);
+}
+
+}  // namespace
+
+double most_that_counts(const GroupForecast& group) {
+  return 4 * group.budget() + (group.anchor().kind == kIntra ? static_cast<double>(group.rate().bitrate) : 0);
+}
+
+Account::Account(const Config& config)
+    : level(starting_level(config)), config_(&config), bitrate_(config.rate.bitrate) {}
+
+// What was learnt from much harder or easier frames, such as a burst of noise, says little.
+double Account::scale_for(const FrameForecast& frame) const {
+  const auto [low, high] = std::minmax(frame.difficulty, learnt_difficulties_[frame.kind]);
+  const double likeness = std::min(kAlike * (low + 1) / (high + 1), 1.0);
+  return 1 + (forecast_scales_[frame.kind] - 1) * likeness * likeness;
+}
+
+double Account::expected_bits(const FrameForecast& frame, double at_qp, double reference_qp) const {
+  return frame.fixed_bits + scale_for(frame) * frame.correction * frame.bits(at_qp, reference_qp);
+}
+
+double Account::expected_bits(const FrameForecast& frame, double at_qp) const {
+  return expected_bits(frame, at_qp, anchor_qp_);
+}
+
+std::vector<double> Account::expected_bits(std::span<const GroupForecast> groups, double at_qp) const {
+  std::vector<double> bits;
+  double reference_qp = anchor_qp_;
+  for (const GroupForecast& group : groups) {
+    for (const FrameForecast& frame : group.frames) bits.push_back(expected_bits(frame, at_qp, reference_qp));
+    reference_qp = at_qp + group.anchor().mean_offset;
+  }
+  return bits;
+}
+
+Curve Account::expected_curve(const GroupForecast& group) const {
+  Curve curve;
+  for (const FrameForecast& frame : group.frames) {
+    curve.add(frame.steady, scale_for(frame));
+    for (double& bits : curve.bits) bits += frame.fixed_bits;
+  }
+  return curve;
+}
+
+std::optional<double> Account::known_bits(const Attempt& attempt, size_t frame) const {
+  if (frame < attempt.sizes.size()) return attempt.sizes[frame];
+  if (frame >= attempt.estimates.size()) return std::nullopt;
+  const FrameForecast& forecast = attempt.forecast.frames[frame];
+  return forecast.fixed_bits + estimate_scales_[forecast.kind] * attempt.estimates[frame];
+}
+
+void Account::learn(const Attempt& attempt) {
+  if (attempt.bare) return;
+  for (const Kind kind : {kIntra, kPredicted, kBipredicted}) {
+    double forecast = 0;
+    double estimated = 0;
+    double actual = 0;
+    double small = 0;
+    for (size_t i = 0; i < attempt.forecast.frames.size(); ++i) {
+      const FrameForecast& frame = attempt.forecast.frames[i];
+      const std::optional<double> bits = known_bits(attempt, i);
+      if (frame.kind != kind || !bits) continue;
+      forecast_scales_[kind] = scale_for(frame);
+      learnt_difficulties_[kind] = frame.difficulty;
+      forecast += unscaled_bits(frame, attempt.qp);
+      estimated += i < attempt.sizes.size() && i < attempt.estimates.size() ? attempt.estimates[i] : 0;
+      actual += std::max(*bits - frame.fixed_bits, 0.0);
+      small = kSmallMbBits * config_->mb_width() * config_->mb_height();
+    }
+    follow(forecast_scales_[kind], forecast, actual, small);
+    follow(estimate_scales_[kind], estimated, actual, 10 * small);
+  }
+}
+
+double Account::refilled(double from, const Terms& terms) const {
+  return std::min(from + inflow(terms, terms.time.gap_before), ceiling(*config_, terms));
+}
+
+void Account::add(const Attempt& attempt) {
+  const GroupForecast& group = attempt.forecast;
+  learn(attempt);
+  for (size_t i = 0; i < group.frames.size(); ++i) {
+    const double bits = known_bits(attempt, i).value_or(expected_bits(group.frames[i], attempt.qp));
+    level = std::max(refilled(level, group.terms[i]) - bits, 0.0);
+    debt += bits;
+  }
+  debt -= group.budget();
+  seconds += group.seconds();
+  frames += std::ssize(group.frames);
+  // Whoever changes the bitrate wants the new one from now on, and no payment for the past.
+  if (std::exchange(bitrate_, group.rate().bitrate) != group.rate().bitrate) debt = seconds = 0;
+
+  const double kept = kMemorySeconds / (kMemorySeconds + group.seconds());
+  Curve curve = expected_curve(group);
+  curve.cap(most_that_counts(group));
+  history.add(curve);
+  history.scale(kept);
+  history_seconds = (history_seconds + group.seconds()) * kept;
+  qp = attempt.qp;
+  anchor_qp_ = attempt.qp + group.anchor().mean_offset;
+}
+
+}  // namespace warpenc::rate

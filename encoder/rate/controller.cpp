@@ -1,0 +1,127 @@
+#include "encoder/rate/controller.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace warpenc::rate {
+namespace {
+
+constexpr int kMostRefusals = 8;
+constexpr int kMostRefusalsForRate = 4;
+// A group is refused if it takes more than this many times its forecast, and this much of the bitrate.
+constexpr double kMostSurprise = 1.6;
+constexpr double kMostSurpriseSeconds = 0.3;
+constexpr double kHighestUsualQp = 45;
+
+}  // namespace
+
+Controller::Controller(const Config& config)
+    : config_(config), settled_(config), usual_qp_(constant_qp_q8(config, config.rate) / 256.0) {
+  if (config.reads_pass) first_pass_.emplace(config);
+  if (config.writes_pass) writer_.emplace(config);
+}
+
+void Controller::add(GroupForecast group) {
+  for (FrameForecast& frame : group.frames) {
+    if (first_pass_) first_pass_->inform(frame);
+  }
+  group.rate_difficulty();
+  waiting_.push_back(std::move(group));
+}
+
+Decision Controller::propose(bool ended) const {
+  if (refusals_ >= kMostRefusals || (refusals_ > 0 && refused_qp_ >= Curve::kTopQp)) return {Curve::kTopQp, true, true};
+  Account account = settled_;
+  for (const Attempt& attempt : pending_) account.add(attempt);
+  const double wanted = choose_qp(config_, account, {waiting_, ended, first_pass_ ? &*first_pass_ : nullptr});
+  double qp = wanted;
+  if (refusals_ > 0) {
+    // What takes many times its forecast is mostly noise, whose bits fall off far faster than the model's.
+    const double step = qp - refused_qp_;
+    const double least = 0.25 * (1 << refusals_);
+    qp = std::min(refused_qp_ + std::max(std::min(step, 1.5 + step / 4), least), Curve::kTopQp);
+  }
+  const Rate& rate = next().rate();
+  const bool pressed = rate.bitrate > 0 || 256 * qp > constant_qp_q8(config_, rate) || refusals_ > 0;
+  Decision decision{qp, pressed && (rate.buffer > 0 || rate.max_qp == kMaxQp)};
+  if (rate.bitrate > 0 && rate.max_qp == kMaxQp && refusals_ < kMostRefusalsForRate && qp < Curve::kTopQp) {
+    const std::vector<double> expected = account.expected_bits({&next(), 1}, wanted);
+    decision.most_bits = kMostSurprise * std::accumulate(expected.begin(), expected.end(), 0.0) +
+                         kMostSurpriseSeconds * static_cast<double>(rate.bitrate);
+  }
+  return decision;
+}
+
+Decision Controller::decide(bool ended) {
+  const Decision decision = propose(ended);
+  const double weight = std::min(next().seconds(), 1.0) / 2;
+  usual_qp_ += weight * (std::min(decision.qp, kHighestUsualQp) - usual_qp_);
+  pending_.push_back({std::move(waiting_.front()), decision.qp, decision.bare, {}, {}});
+  waiting_.erase(waiting_.begin());
+  return decision;
+}
+
+Attempt& Controller::oldest_with(const std::vector<double>& sizes) {
+  Attempt& attempt = pending_.front();
+  for (const FrameForecast& frame : attempt.forecast.frames) {
+    attempt.sizes.push_back(sizes[frame.index - attempt.forecast.first_index()]);
+  }
+  return attempt;
+}
+
+// B-frames are scaled to their true size together: one small frame says little of its size at another QP.
+void Controller::record(const Attempt& attempt) {
+  const GroupForecast& group = attempt.forecast;
+  std::array<double, kKinds> forecast{1, 1, 1};
+  std::array<double, kKinds> actual{1, 1, 1};
+  for (size_t i = 0; i < group.frames.size() && !attempt.bare; ++i) {
+    const FrameForecast& frame = group.frames[i];
+    forecast[frame.kind] += settled_.unscaled_bits(frame, attempt.qp);
+    actual[frame.kind] += std::max(attempt.sizes[i] - frame.fixed_bits, 0.0);
+  }
+  std::vector<PassFrame> frames(group.frames.size());
+  for (const FrameForecast& frame : group.frames) {
+    const int64_t place = frame.index - group.first_index();
+    PassFrame& noted = frames[place] = {frame.kind, group.terms[place].time.seconds, frame.fingerprint, {}};
+    // Much of a size far above the forecast is vectors and modes, which follow the QP little.
+    const double ratio = actual[frame.kind] / forecast[frame.kind];
+    const double scale = std::min(ratio, std::sqrt(1.5 * ratio));
+    noted.curve.bits.fill(frame.fixed_bits + (ratio - scale) * frame.steady.at(attempt.qp));
+    noted.curve.add(frame.steady, scale);
+  }
+  for (const PassFrame& frame : frames) writer_->add(frame);
+}
+
+void Controller::accept(const std::vector<double>& sizes, double level) {
+  const Attempt& attempt = oldest_with(sizes);
+  if (writer_) record(attempt);
+  for (size_t i = 0; i < sizes.size() && first_pass_; ++i) {
+    first_pass_->compare(attempt.forecast.frames[i].index, attempt.qp, attempt.sizes[i]);
+  }
+  settled_.add(attempt);
+  settled_.level = level;
+  pending_.erase(pending_.begin());
+  refusals_ = 0;
+}
+
+void Controller::refuse(const std::vector<double>& sizes) {
+  Attempt& attempt = oldest_with(sizes);
+  settled_.learn(attempt);
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    FrameForecast& frame = attempt.forecast.frames[i];
+    const double expected = settled_.expected_bits(frame, attempt.qp) - frame.fixed_bits;
+    frame.correction *= std::max(attempt.sizes[i] - frame.fixed_bits, 1.0) / expected;
+  }
+  ++refusals_;
+  refused_qp_ = attempt.qp;
+  for (; !pending_.empty(); pending_.pop_back()) waiting_.insert(waiting_.begin(), std::move(pending_.back().forecast));
+}
+
+void Controller::finish() {
+  if (first_pass_) first_pass_->check_length(settled_.frames);
+  if (writer_) writer_->commit();
+}
+
+}  // namespace warpenc::rate

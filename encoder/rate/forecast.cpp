@@ -1,0 +1,85 @@
+#include "encoder/rate/forecast.h"
+
+namespace warpenc::rate {
+namespace {
+
+// A macroblock's bits by how many bins its cost lies above the QP. Fitted by least squares on the logarithm of frames'
+// sizes. Below the table they halve with each bin, and above it they rise in a straight line.
+using Table = std::array<double, 18>;
+constexpr int kFirstStep = -4;
+constexpr std::array<Table, kKinds> kMacroblockBits{{
+    {4.3, 4.9, 5.5, 6.4, 7.9, 10.5, 15, 22.6, 35.6, 58, 96, 156, 245, 368, 527, 730, 983, 1289},
+    {0.22, 0.34, 0.54, 0.9, 1.6, 3.1, 6.1, 11.6, 21.5, 41, 78, 138, 235, 387, 606, 880, 1190, 1500},
+    {0.29, 0.37, 0.53, 0.71, 1.1, 1.8, 3.5, 6.7, 13.3, 27, 55, 112, 211, 362, 554, 779, 1030, 1300},
+}};
+
+constexpr double kRefining = 0.8;  // The share of intra coding's extra bits that bettering a reference takes.
+constexpr double kCoasting = 0.3;  // The same for what a better reference saves.
+constexpr double kSliceBits = 80;
+constexpr double kSeiBits = 64;
+constexpr double kSkipBits = 0.01;
+
+double macroblock_bits(const Table& table, int step) {
+  const int place = step - kFirstStep;
+  const int last = static_cast<int>(table.size()) - 1;
+  if (place < 0) return table[0] / (1 << -place);
+  return place <= last ? table[place] : table[last] + (table[last] - table[last - 1]) * (place - last);
+}
+
+Curve curve_of(const uint32_t (&weights)[kLanes], Kind kind) {
+  Curve curve;
+  for (int bin = 0; bin < kLanes; ++bin) {
+    for (int point = 0; point < Curve::kPoints && weights[bin] > 0; ++point) {
+      curve.bits[point] += weights[bin] * (kSkipBits + macroblock_bits(kMacroblockBits[kind], bin - point));
+    }
+  }
+  curve.scale(1.0 / Census::kWeight);
+  return curve;
+}
+
+}  // namespace
+
+double FrameForecast::bits(double qp, double reference_qp) const {
+  const double own = steady.at(qp);
+  const double better = kind == kPredicted ? intra.at(qp) - intra.at(reference_qp - mean_offset) : 0;
+  return better >= 0 ? own + kRefining * better : own * (own - kCoasting * better / 3) / (own - kCoasting * better);
+}
+
+FrameForecast forecast_frame(const Config& config, int64_t index, Kind kind, const Census& census,
+                             const FrameRequest& request) {
+  FrameForecast frame;
+  frame.index = index;
+  frame.kind = kind;
+  frame.steady = curve_of(census.predicted, kind);
+  if (kind == kPredicted) frame.intra = curve_of(census.intra, kIntra);
+  frame.mean_offset = static_cast<int32_t>(census.offset_sum) / (16.0 * config.mb_width() * config.mb_height());
+  frame.fixed_bits =
+      kSliceBits * (config.slices + (config.delimiters ? 0.6 : 0) + (config.hrd != Hrd::kNone ? 1.5 : 0));
+  for (const SeiMessage& message : request.sei) {
+    frame.fixed_bits += kSeiBits + 8 * static_cast<double>(message.payload.size());
+  }
+  std::ranges::copy(census.quarters, frame.fingerprint.begin());
+  return frame;
+}
+
+void GroupForecast::rate_difficulty() {
+  constexpr double kAtQp = 28;
+  double b_frames = 0;
+  for (size_t i = 1; i < frames.size(); ++i)
+    b_frames += frames[i].steady.at(kAtQp) / static_cast<double>(frames.size() - 1);
+  for (FrameForecast& frame : frames) frame.difficulty = frame.kind == kBipredicted ? b_frames : frame.steady.at(kAtQp);
+}
+
+double GroupForecast::seconds() const {
+  double sum = 0;
+  for (const Terms& each : terms) sum += each.time.seconds;
+  return sum;
+}
+
+double GroupForecast::budget() const {
+  double sum = 0;
+  for (const Terms& each : terms) sum += each.time.seconds * static_cast<double>(each.rate.bitrate);
+  return sum;
+}
+
+}  // namespace warpenc::rate

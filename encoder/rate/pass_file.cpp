@@ -1,0 +1,168 @@
+#include "encoder/rate/pass_file.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <iomanip>
+#include <locale>
+#include <random>
+#include <string_view>
+#include <system_error>
+
+#include "encoder/error.h"
+
+namespace warpenc::rate {
+namespace {
+
+constexpr std::string_view kMagic = "warpenc-pass";
+constexpr int kVersion = 1;
+constexpr std::string_view kKindLetters = "IPB";
+constexpr double kMicroseconds = 1e6;
+
+[[noreturn]] void fail_on(const std::string& path, const std::string& cause) {
+  throw EncoderError(WARPENC_ERROR_FILE, fmt::format("pass-file '{}' {}", path, cause));
+}
+
+std::string system_cause() { return std::generic_category().message(errno); }
+
+std::string read_word(std::istream& file) {
+  std::string word;
+  file >> std::setw(32) >> word;
+  return word;
+}
+
+bool read_frame(std::istream& file, size_t kind, PassFrame& frame) {
+  const auto read = [&file] {
+    int64_t number = 0;
+    if (file >> number && number < 0) file.setstate(std::ios::failbit);
+    return number;
+  };
+  frame.kind = static_cast<Kind>(kind);
+  frame.seconds = static_cast<double>(read()) / kMicroseconds;
+  for (uint32_t& part : frame.fingerprint) part = static_cast<uint32_t>(read());
+  for (double& bits : frame.curve.bits) bits = static_cast<double>(read());
+  return !file.fail();
+}
+
+// Decoders and filters need not give the same samples twice.
+bool are_alike(const Fingerprint& a, const Fingerprint& b) {
+  return std::ranges::equal(a, b, [](int64_t x, int64_t y) { return 50 * std::abs(x - y) <= std::max(x, y); });
+}
+
+int64_t rounded(double value) { return static_cast<int64_t>(std::min(value, 1e18) + 0.5); }  // NOLINT: never negative
+
+}  // namespace
+
+FirstPass::FirstPass(const Config& config) : path_(config.pass_file) {
+  std::ifstream file(path_);
+  if (!file) refuse(fmt::format("cannot be read: {}; pass 1 writes it", system_cause()));
+  file.imbue(std::locale::classic());
+  const auto refuse_damage = [&] {
+    refuse(file.eof() ? "is cut off" : fmt::format("is damaged after {} frames", frames_.size()));
+  };
+  const std::string magic = read_word(file);
+  if (magic != kMagic && !(file.eof() && kMagic.starts_with(magic))) refuse("is not one of warpenc's");
+  int version = 0;
+  if (file >> version && version != kVersion) {
+    refuse(fmt::format("has version {}, and this warpenc reads version {}", version, kVersion));
+  }
+  int width = 0;
+  int height = 0;
+  Rational fps;
+  if (!(file >> width >> height >> fps.num >> fps.den) || file.eof()) refuse_damage();
+  if (width != config.width || height != config.height || fps.num != config.fps.num || fps.den != config.fps.den) {
+    refuse(fmt::format("belongs to another input: {}x{} at {}/{} frames/s, where this is {}x{} at {}/{}", width, height,
+                       fps.num, fps.den, config.width, config.height, config.fps.num, config.fps.den));
+  }
+  for (std::string word = read_word(file); word != "end"; word = read_word(file)) {
+    PassFrame frame;
+    const size_t kind = word.size() == 1 ? kKindLetters.find(word) : std::string::npos;
+    if (kind == std::string::npos || !read_frame(file, kind, frame)) refuse_damage();
+    frames_.push_back(frame);
+  }
+  if (size_t count = 0; !(file >> count) || count != frames_.size()) refuse_damage();
+
+  rests_.resize(frames_.size() + 1);
+  for (size_t i = frames_.size(); i-- > 0;) {
+    rests_[i] = rests_[i + 1];
+    rests_[i].curve.add(frames_[i].curve);
+    rests_[i].seconds += frames_[i].seconds;
+  }
+  // As if a tenth of the stream had already gone as foreseen.
+  foreseen_ = spent_ = 1 + rests_[0].seconds * static_cast<double>(config.rate.bitrate) / 10;
+}
+
+void FirstPass::refuse(const std::string& cause) const { fail_on(path_, cause); }
+
+void FirstPass::inform(FrameForecast& frame) const {
+  if (frame.index >= std::ssize(frames_)) {
+    refuse(fmt::format("belongs to another input: it has {} frames, and this has more", frames_.size()));
+  }
+  const PassFrame& seen = frames_[frame.index];
+  if (!are_alike(seen.fingerprint, frame.fingerprint)) {
+    refuse(fmt::format("belongs to another input: frame {} shows something else", frame.index));
+  }
+  if (seen.kind != frame.kind) return;
+  for (int i = 0; i < Curve::kPoints; ++i) frame.steady.bits[i] = std::max(seen.curve.bits[i] - frame.fixed_bits, 1.0);
+}
+
+void FirstPass::check_length(int64_t frames) const {
+  if (frames == std::ssize(frames_)) return;
+  refuse(fmt::format("belongs to another input: it has {} frames, and this has {}", frames_.size(), frames));
+}
+
+void FirstPass::compare(int64_t frame, double qp, double bits) {
+  foreseen_ += frames_[frame].curve.at(qp);
+  spent_ += bits;
+}
+
+FirstPass::Rest FirstPass::rest(int64_t frame) const {
+  Rest rest = rests_[frame];
+  rest.curve.scale(spent_ / foreseen_);
+  return rest;
+}
+
+PassWriter::PassWriter(const Config& config) : path_(config.pass_file) {
+  namespace fs = std::filesystem;
+  std::error_code missing;
+  if (fs::exists(path_, missing)) {
+    if (!fs::is_regular_file(path_, missing)) fail_on(path_, "is not a regular file");
+    std::ifstream old(path_);
+    if (!kMagic.starts_with(read_word(old)))
+      fail_on(path_, "exists and is not one of warpenc's: remove it or name another");
+  }
+  partial_ = fs::path(path_).replace_filename(fmt::format(".warpenc-{}-{:08x}.tmp", getpid(), std::random_device()()));
+  file_.open(partial_);
+  if (!file_) fail();
+  file_ << fmt::format("{} {}\n{} {} {} {}\n", kMagic, kVersion, config.width, config.height, config.fps.num,
+                       config.fps.den);
+}
+
+PassWriter::~PassWriter() {
+  if (!partial_.empty()) std::remove(partial_.c_str());
+}
+
+void PassWriter::add(const PassFrame& frame) {
+  std::array<int64_t, Curve::kPoints> bits{};
+  std::ranges::transform(frame.curve.bits, bits.begin(), rounded);
+  file_ << fmt::format("{} {} {} {}\n", kKindLetters[frame.kind], rounded(frame.seconds * kMicroseconds),
+                       fmt::join(frame.fingerprint, " "), fmt::join(bits, " "));
+  if (!file_) fail();
+  ++frames_;
+}
+
+void PassWriter::commit() {
+  if (partial_.empty()) return;
+  file_ << fmt::format("end {}\n", frames_);
+  file_.close();
+  if (!file_ || std::rename(partial_.c_str(), path_.c_str()) != 0) fail();
+  partial_.clear();
+}
+
+void PassWriter::fail() const { fail_on(path_, "cannot be written: " + system_cause()); }
+
+}  // namespace warpenc::rate

@@ -1,0 +1,67 @@
+// What one pass leaves for the next. docs/rate-control.md gives the format. All throw EncoderError, naming the file.
+#pragma once
+
+#include <cstdint>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "encoder/rate/forecast.h"
+
+namespace warpenc::rate {
+
+struct PassFrame {
+  Kind kind = kIntra;
+  double seconds = 0;
+  Fingerprint fingerprint{};
+  Curve curve;  // Through its true size.
+};
+
+class FirstPass {
+ public:
+  explicit FirstPass(const Config& config);
+
+  // Refuses a frame that the first pass did not see, and else puts the better forecast in its place.
+  void inform(FrameForecast& frame) const;
+  // Refuses a stream that ends after another number of frames.
+  void check_length(int64_t frames) const;
+
+  // Notes how the true size of a frame compares with what the file said.
+  void compare(int64_t frame, double qp, double bits);
+
+  struct Rest {
+    Curve curve;
+    double seconds = 0;
+  };
+  // All from this frame on.
+  [[nodiscard]] Rest rest(int64_t frame) const;
+
+ private:
+  [[noreturn]] void refuse(const std::string& cause) const;
+
+  std::string path_;
+  std::vector<PassFrame> frames_;
+  std::vector<Rest> rests_;
+  double foreseen_ = 0;
+  double spent_ = 0;
+};
+
+// The file appears under its name only once it is whole.
+class PassWriter {
+ public:
+  explicit PassWriter(const Config& config);
+  ~PassWriter();
+
+  void add(const PassFrame& frame);
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string path_;
+  std::string partial_;  // Empty after the commit.
+  std::ofstream file_;
+  int64_t frames_ = 0;
+};
+
+}  // namespace warpenc::rate
