@@ -64,6 +64,10 @@ void GroupCoder::code_next(bool ended) {
   }
   // The last groups have nothing after them to make up for their errors.
   hear_estimates(ended ? std::min<int>(lags_.b_estimates, static_cast<int>(waiting_.size()) - 1) : lags_.b_estimates);
+  if (controller_->expects_refusal()) {
+    group.filtered = nullptr;
+    return;
+  }
 
   const rate::GroupForecast forecast = controller_->next();
   const rate::Decision decision = controller_->decide(ended);
@@ -100,7 +104,7 @@ void GroupCoder::advance(bool ended) {
     const bool can_code =
         !waiting_.empty() &&
         (ended || waiting_.back().anchor().index - waiting_.front().anchor().index >= lags_.frames_ahead);
-    int lag = refused_ || (ended && waiting_.empty()) ? 0 : lags_.sizes;
+    int lag = refused_ || (ended && waiting_.empty()) || (can_code && controller_->expects_refusal()) ? 0 : lags_.sizes;
     if (ended && config_.reads_pass) lag = std::min(lag, static_cast<int>(waiting_.size()));
     if (std::ssize(unsettled_) > lag && (can_code || lag == 0)) {
       settle_oldest();

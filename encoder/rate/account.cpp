@@ -10,9 +10,10 @@ namespace warpenc::rate {
 namespace {
 
 constexpr double kLearningRate = 0.6;
-constexpr double kMostError = 8;      // Of one lesson, as a factor.
-constexpr double kSmallMbBits = 0.3;  // Frames that take less than this for a macroblock teach little.
-constexpr double kAlike = 2;          // Difficulties within this factor share all that is learnt.
+constexpr double kMostError = 8;        // Of one lesson, as a factor.
+constexpr double kSmallMbBits = 0.3;    // Frames that take less than this for a macroblock teach little.
+constexpr double kAlike = 2;            // Difficulties within this factor share all that is learnt.
+constexpr double kMostPassError = 1.5;  // Beyond this, the miss of a first pass is one scene's, and no lesson.
 constexpr double kMemorySeconds = 15;
 
 void follow(double& scale, double expected, double actual, double small) {
@@ -93,6 +94,8 @@ void Account::learn(const Attempt& attempt) {
       small = kSmallMbBits * config_->mb_width() * config_->mb_height();
     }
     follow(forecast_scales_[kind], forecast, actual, small);
+    if (config_->reads_pass)
+      forecast_scales_[kind] = std::clamp(forecast_scales_[kind], 1 / kMostPassError, kMostPassError);
     follow(estimate_scales_[kind], estimated, actual, 10 * small);
   }
 }
@@ -101,15 +104,19 @@ double Account::refilled(double from, const Terms& terms) const {
   return std::min(from + inflow(terms, terms.time.gap_before), ceiling(*config_, terms));
 }
 
-void Account::add(const Attempt& attempt) {
+bool Account::add(const Attempt& attempt) {
   const GroupForecast& group = attempt.forecast;
   learn(attempt);
+  bool underflows = false;
+  double total = 0;
   for (size_t i = 0; i < group.frames.size(); ++i) {
     const double bits = known_bits(attempt, i).value_or(expected_bits(group.frames[i], attempt.qp));
-    level = std::max(refilled(level, group.terms[i]) - bits, 0.0);
-    debt += bits;
+    level = refilled(level, group.terms[i]) - bits;
+    underflows |= level < 0 && group.rate().buffer > 0;
+    level = std::max(level, 0.0);
+    total += bits;
   }
-  debt -= group.budget();
+  debt += total - group.budget();
   seconds += group.seconds();
   frames += std::ssize(group.frames);
   // Whoever changes the bitrate wants the new one from now on, and no payment for the past.
@@ -123,6 +130,7 @@ void Account::add(const Attempt& attempt) {
   history_seconds = (history_seconds + group.seconds()) * kept;
   qp = attempt.qp;
   anchor_qp_ = attempt.qp + group.anchor().mean_offset;
+  return !underflows && total <= attempt.most_bits;
 }
 
 }  // namespace warpenc::rate

@@ -15,6 +15,7 @@ struct Attempt {
   GroupForecast forecast;
   double qp = 0;
   bool bare = false;
+  double most_bits = 0;
   std::vector<double> estimates;  // The kernels', for as many of its frames as have been heard from.
   std::vector<double> sizes;      // In bits, for all of its frames or none.
 };
@@ -33,8 +34,8 @@ class Account {
   // With no change of QP from the group before.
   [[nodiscard]] Curve expected_curve(const GroupForecast& group) const;
 
-  // Moves past a group, by the best that is known of it.
-  void add(const Attempt& attempt);
+  // Moves past a group, by the best that is known of it. Returns whether it is then within its limits.
+  bool add(const Attempt& attempt);
   // Only improves the forecasts.
   void learn(const Attempt& attempt);
 

@@ -11,6 +11,7 @@ namespace {
 constexpr double kMargin = 1.12;            // The buffer must hold pictures this much larger than expected.
 constexpr double kLeastDebtSeconds = 0.75;  // A single pass keeps within this much of its bitrate, or the next.
 constexpr double kDebtShare = 0.03;
+constexpr double kTrifle = 0.004;
 constexpr double kMostEndCorrection = 9;
 constexpr double kLongestStepDown = 9;
 constexpr double kFramesInAnIntra = 6;
@@ -95,7 +96,13 @@ double second_pass_qp(const Account& account, const Outlook& outlook) {
   const Stretch known(account, outlook.groups);
   const FirstPass::Rest rest = outlook.first_pass->rest(outlook.groups.back().anchor().index + 1);
   const double allowed = known.budget + rest.seconds * static_cast<double>(outlook.groups.back().rate().bitrate);
-  return lowest_qp([&](double qp) { return known.bits(qp) + rest.curve.at(qp) <= allowed - account.debt; });
+  const auto qp_for = [&](double bits) {
+    return lowest_qp([&](double qp) { return known.bits(qp) + rest.curve.at(qp) <= bits; });
+  };
+  // The last frames are not spoilt for a trifle.
+  const double trifle = kTrifle * account.seconds * static_cast<double>(outlook.groups.back().rate().bitrate);
+  const double exact = qp_for(allowed - account.debt);
+  return std::min(exact, std::max(account.qp.value_or(exact) + 2, qp_for(allowed - account.debt + trifle)));
 }
 
 // Whether the buffer holds the groups at this QP, and is then well on its way to half full.

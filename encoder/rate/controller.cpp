@@ -35,30 +35,40 @@ Decision Controller::propose(bool ended) const {
   if (refusals_ >= kMostRefusals || (refusals_ > 0 && refused_qp_ >= Curve::kTopQp)) return {Curve::kTopQp, true, true};
   Account account = settled_;
   for (const Attempt& attempt : pending_) account.add(attempt);
-  const double wanted = choose_qp(config_, account, {waiting_, ended, first_pass_ ? &*first_pass_ : nullptr});
-  double qp = wanted;
-  if (refusals_ > 0) {
-    // What takes many times its forecast is mostly noise, whose bits fall off far faster than the model's.
-    const double step = qp - refused_qp_;
-    const double least = 0.25 * (1 << refusals_);
-    qp = std::min(refused_qp_ + std::max(std::min(step, 1.5 + step / 4), least), Curve::kTopQp);
-  }
+  const auto bits_at = [&](double at) {
+    const std::vector<double> bits = account.expected_bits({&next(), 1}, at);
+    return std::accumulate(bits.begin(), bits.end(), 0.0);
+  };
   const Rate& rate = next().rate();
+  double qp = choose_qp(config_, account, {waiting_, ended, first_pass_ ? &*first_pass_ : nullptr});
+  double most_bits = kMostSurprise * bits_at(qp) + kMostSurpriseSeconds * static_cast<double>(rate.bitrate);
+  if (refusals_ > 0) {
+    if (first_pass_) {  // The other groups have their shares already, so this one must keep to its own.
+      most_bits = refused_limit_;
+      qp = std::max(qp, lowest_qp([&](double at) { return kMostSurprise * bits_at(at) <= most_bits; }));
+    }
+    // What takes many times its forecast is mostly noise, whose bits fall off faster than the model's.
+    const double step = qp - refused_qp_;
+    qp = std::min(refused_qp_ + std::max(std::min(step, 1.5 + step / 2), 0.25 * (1 << refusals_)), Curve::kTopQp);
+  }
   const bool pressed = rate.bitrate > 0 || 256 * qp > constant_qp_q8(config_, rate) || refusals_ > 0;
   Decision decision{qp, pressed && (rate.buffer > 0 || rate.max_qp == kMaxQp)};
   if (rate.bitrate > 0 && rate.max_qp == kMaxQp && refusals_ < kMostRefusalsForRate && qp < Curve::kTopQp) {
-    const std::vector<double> expected = account.expected_bits({&next(), 1}, wanted);
-    decision.most_bits = kMostSurprise * std::accumulate(expected.begin(), expected.end(), 0.0) +
-                         kMostSurpriseSeconds * static_cast<double>(rate.bitrate);
+    decision.most_bits = most_bits;
   }
   return decision;
+}
+
+bool Controller::expects_refusal() const {
+  Account account = settled_;
+  return !std::ranges::all_of(pending_, [&](const Attempt& attempt) { return account.add(attempt); });
 }
 
 Decision Controller::decide(bool ended) {
   const Decision decision = propose(ended);
   const double weight = std::min(next().seconds(), 1.0) / 2;
   usual_qp_ += weight * (std::min(decision.qp, kHighestUsualQp) - usual_qp_);
-  pending_.push_back({std::move(waiting_.front()), decision.qp, decision.bare, {}, {}});
+  pending_.push_back({std::move(waiting_.front()), decision.qp, decision.bare, decision.most_bits, {}, {}});
   waiting_.erase(waiting_.begin());
   return decision;
 }
@@ -116,6 +126,7 @@ void Controller::refuse(const std::vector<double>& sizes) {
   }
   ++refusals_;
   refused_qp_ = attempt.qp;
+  refused_limit_ = attempt.most_bits;
   for (; !pending_.empty(); pending_.pop_back()) waiting_.insert(waiting_.begin(), std::move(pending_.back().forecast));
 }
 

@@ -36,6 +36,9 @@ class Controller {
   // Groups on their way count from the oldest. Frames are heard from in the order of their forecasts.
   void hear_estimate(size_t group, double bits) { pending_[group].estimates.push_back(bits); }
 
+  // Whether what has been heard says that one of them is too large. Any more would then be coded in vain.
+  [[nodiscard]] bool expects_refusal() const;
+
   // Both take the true bits of the oldest, in display order. After a refusal, all groups on their way wait again.
   void accept(const std::vector<double>& sizes, double level);
   void refuse(const std::vector<double>& sizes);
@@ -55,6 +58,7 @@ class Controller {
   std::vector<GroupForecast> waiting_;
   int refusals_ = 0;  // Of the next group.
   double refused_qp_ = 0;
+  double refused_limit_ = 0;
   double usual_qp_;
 };
 
