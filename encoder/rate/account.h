@@ -39,8 +39,8 @@ class Account {
   // Only improves the forecasts.
   void learn(const Attempt& attempt);
 
-  // How full the buffer is when a picture is due, after one that left `level`.
-  [[nodiscard]] double refilled(double level, const Terms& terms) const;
+  // How full the buffer is when a picture is due, after one that left it at `from`.
+  [[nodiscard]] double refilled(double from, const Terms& terms) const;
 
   double level;     // Of the buffer, just after the last picture.
   double debt = 0;  // Bits spent beyond the bitrate.

@@ -10,9 +10,11 @@ namespace {
 
 constexpr int kMostRefusals = 8;
 constexpr int kMostRefusalsForRate = 4;
-// A group is refused if it takes more than this many times its forecast, and this much of the bitrate.
-constexpr double kMostSurprise = 1.6;
+// A group is refused if it passes its forecast by more than this share of it and these seconds of the bitrate.
+constexpr double kMostSurprise = 0.6;
 constexpr double kMostSurpriseSeconds = 0.3;
+constexpr double kMostSurpriseOfRest = 0.1;  // In a second pass, also of what is left for all later groups.
+constexpr double kRetryShare = 0.8;          // Of its limit: what a refused group then aims at.
 constexpr double kHighestUsualQp = 45;
 
 }  // namespace
@@ -41,11 +43,18 @@ Decision Controller::propose(bool ended) const {
   };
   const Rate& rate = next().rate();
   double qp = choose_qp(config_, account, {waiting_, ended, first_pass_ ? &*first_pass_ : nullptr});
-  double most_bits = kMostSurprise * bits_at(qp) + kMostSurpriseSeconds * static_cast<double>(rate.bitrate);
+  const auto bitrate = static_cast<double>(rate.bitrate);
+  const double expected = bits_at(qp);
+  double surprise = kMostSurprise * expected;
+  if (first_pass_) {
+    const double left = first_pass_->rest(next().first_index()).seconds * bitrate - account.debt - expected;
+    surprise = std::min(surprise, kMostSurpriseOfRest * std::max(left, 0.0));
+  }
+  double most_bits = expected + surprise + kMostSurpriseSeconds * bitrate;
   if (refusals_ > 0) {
     if (first_pass_) {  // The other groups have their shares already, so this one must keep to its own.
       most_bits = refused_limit_;
-      qp = std::max(qp, lowest_qp([&](double at) { return kMostSurprise * bits_at(at) <= most_bits; }));
+      qp = std::max(qp, lowest_qp([&](double at) { return bits_at(at) <= kRetryShare * most_bits; }));
     }
     // What takes many times its forecast is mostly noise, whose bits fall off faster than the model's.
     const double step = qp - refused_qp_;

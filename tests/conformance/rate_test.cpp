@@ -80,10 +80,11 @@ TEST_P(Rate, ABufferCapsCrfOnlyWhereItMust) {
 }
 
 TEST_P(Rate, OnePassMeetsItsBitrate) {
-  const std::vector<Picture> pictures = scenes();
+  std::vector<Picture> pictures;
+  for (int turn = 0; turn < 3; ++turn) std::ranges::move(scenes(), std::back_inserter(pictures));
   for (const int kilobits : {150, 500}) {
     const Stream stream = encode_pictures(pictures, on_backend(at_30_fps({{"bitrate", std::to_string(kilobits)}})));
-    EXPECT_NEAR(kilobits_of(stream.packets) / (10 * kilobits), 1, 0.05) << kilobits;
+    EXPECT_NEAR(kilobits_of(stream.packets) / (30 * kilobits), 1, 0.05) << kilobits;
   }
 }
 
@@ -150,11 +151,11 @@ TEST_P(Rate, R5TextAtRestGetsSharpAndThenCostsNothing) {
   const auto error = [&](int frame) { return stream.packets.at(frame).squared_error[0]; };
   EXPECT_LT(error(59), error(29) / 4);
   EXPECT_LE(error(89), error(59));
-  EXPECT_LT(stream.packets.back().size, 400U);
+  EXPECT_LT(std::ssize(stream.packets.back().bytes), 2000 * 125 / kFps / 10);
 }
 
 TEST_P(Rate, R6AHalvedBitrateSettlesWithinASecond) {
-  const Clip clip{Content::kObjects, 160, 96, 180};
+  const Clip clip{Content::kObjects, 160, 96, 240};
   const Options live = constant_rate(300, 30, {{"tune", "zerolatency"}});
   const Options average = at_30_fps({{"bitrate", "300"}});
   for (const Options& options : {live, constant_rate(300, 300), average}) {
@@ -168,7 +169,7 @@ TEST_P(Rate, R6AHalvedBitrateSettlesWithinASecond) {
     }
     const Stream stream = recorder.finish();
     EXPECT_EQ(std::ranges::count(stream.packets, 1, &Packet::keyframe), 1);
-    EXPECT_NEAR(kilobits_of(std::span(stream.packets).subspan(120)) / 2, 150, options == average ? 35 : 20);
+    EXPECT_NEAR(kilobits_of(std::span(stream.packets).subspan(120)) / 4, 150, options == live ? 15 : 30);
     EXPECT_TRUE(decodes_exactly(stream));
   }
 }

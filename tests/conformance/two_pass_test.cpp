@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -59,6 +60,22 @@ TEST_F(TwoPasses, MeetTheBitrateWithinOnePercent) {
   }
   const Stream capped = encode_pictures(pictures, pass("2", {{"vbv-maxrate", "360"}, {"vbv-bufsize", "180"}}));
   EXPECT_TRUE(arrives_in_time(capped.packets, {360, 180}));
+}
+
+// Noise costs nothing at one QP and many times the whole budget a few steps lower.
+TEST_F(TwoPasses, ABurstOfNoiseLeavesBitsForTheRest) {
+  std::vector<Picture> pictures = Clip{Content::kSlowPan, 160, 96, 200}.pictures();
+  for (int index = 60; index < 90; ++index) {
+    const Picture noise = Clip{Content::kNoise, 160, 96, 0}.picture(index);
+    std::vector<uint8_t>& samples = pictures[index].samples;
+    std::ranges::transform(samples, noise.samples, samples.begin(), [](int a, int b) { return (3 * a + b) / 4; });
+  }
+  encode_pictures(pictures, pass("1", {{"bitrate", "60"}}));
+  for (const int kilobits : {60, 120, 240}) {
+    const Stream stream = encode_pictures(pictures, pass("2", {{"bitrate", std::to_string(kilobits)}, {"psnr", "on"}}));
+    EXPECT_NEAR(kilobits_of(stream.packets) / (kilobits * 200 / 30.0), 1, 0.02) << kilobits;
+    EXPECT_LT(stream.packets[150].squared_error[0], 160U * 96 * 65) << "below 30 dB at " << kilobits;
+  }
 }
 
 TEST_F(TwoPasses, AFileOfAnotherInputIsRefused) {

@@ -174,7 +174,9 @@ TEST(Settings, ContradictionsOfRateNameBothKeys) {
                                                   {{"qp", "10"}, {"qpmin", "20"}},
                                                   {{"nal-hrd", "cbr"}, {"filler", "off"}},
                                                   {{"intra-refresh", "on"}, {"bframes", "2"}}}) {
-    for (const auto& [key, value] : values) EXPECT_PRED_FORMAT2(IsSubstring, key + " \"" + value, refusal(values));
+    for (const auto& [key, value] : values) {
+      EXPECT_PRED_FORMAT2(IsSubstring, std::string(key).append(" \"").append(value), refusal(values));
+    }
   }
 }
 
