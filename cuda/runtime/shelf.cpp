@@ -38,7 +38,9 @@ uint64_t Shelf::trim() {
 void* Shelf::reuse(size_t bytes) {
   const std::lock_guard lock(mutex_);
   auto entry = by_size_.upper_bound(bytes);
-  if (entry == by_size_.begin() || (--entry)->first != bytes) return nullptr;
+  if (entry == by_size_.begin()) return nullptr;
+  --entry;
+  if (entry->first != bytes) return nullptr;
   void* item = entry->second->handle;
   kept_.erase(entry->second);
   by_size_.erase(entry);

@@ -113,7 +113,7 @@ const Level& level_for_size_and_rate(const Config& config) {
   return kLevels.back();
 }
 
-const Level& raise_for_buffer(const Level& lowest, const Config& config) {
+Level raise_for_buffer(const Level& lowest, const Config& config) {
   int wanted = reorder_depth(config) + config.refs;
   if (config.refs <= kEverydayRefs) wanted = std::min(wanted, kEverydayBufferFrames);
   for (const Level& level : kLevels) {

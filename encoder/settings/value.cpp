@@ -35,9 +35,8 @@ bool read_switch(std::string_view text) {
 int read_integer(std::string_view text, int low, int high, Names<int> names) {
   if (const auto named = find_name(text, names)) return *named;
   int value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end || value < low || value > high) throw BadValue();
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || stop != text.end() || value < low || value > high) throw BadValue();
   return value;
 }
 

@@ -31,7 +31,7 @@ constexpr int kWarpencStreams = 3;
 void reply(const Json& answer) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
-  std::cout << answer << std::endl;
+  std::cout << answer << '\n' << std::flush;
 }
 
 OpenContender contender(const Json& request) { return request.at("encoder") == "x264" ? open_x264 : open_warpenc; }

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <sstream>
 #include <stdexcept>
 #include <string_view>
@@ -31,9 +30,12 @@ bool parse_header(std::string_view line, Clip& clip) {
   std::string field;
   if (!(fields >> field) || field != "YUV4MPEG2") return false;
   while (fields >> field) {
-    std::sscanf(field.c_str(), "W%d", &clip.width);
-    std::sscanf(field.c_str(), "H%d", &clip.height);
-    std::sscanf(field.c_str(), "F%d:%d", &clip.fps_num, &clip.fps_den);
+    std::istringstream value(field.substr(1));
+    char colon = 0;
+    if (field[0] == 'W') value >> clip.width;
+    if (field[0] == 'H') value >> clip.height;
+    if (field[0] == 'F') value >> clip.fps_num >> colon >> clip.fps_den;
+    if (!value) return false;
     const bool is_420 = field == "C420" || field == "C420jpeg" || field == "C420mpeg2" || field == "C420paldv";
     if (field[0] == 'C' && !is_420) return false;
   }
