@@ -38,9 +38,8 @@ uint64_t Shelf::trim() {
 void* Shelf::reuse(size_t bytes) {
   const std::lock_guard lock(mutex_);
   auto entry = by_size_.upper_bound(bytes);
-  if (entry == by_size_.begin()) return nullptr;
-  --entry;
-  if (entry->first != bytes) return nullptr;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): || orders the test before the step.
+  if (entry == by_size_.begin() || (--entry)->first != bytes) return nullptr;
   void* item = entry->second->handle;
   kept_.erase(entry->second);
   by_size_.erase(entry);
