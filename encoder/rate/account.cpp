@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "encoder/rate/buffer.h"
@@ -57,6 +58,11 @@ std::vector<double> Account::expected_bits(std::span<const GroupForecast> groups
     reference_qp = at_qp + group.anchor().mean_offset;
   }
   return bits;
+}
+
+double Account::expected_total(std::span<const GroupForecast> groups, double at_qp) const {
+  const std::vector<double> bits = expected_bits(groups, at_qp);
+  return std::accumulate(bits.begin(), bits.end(), 0.0);
 }
 
 Curve Account::expected_curve(const GroupForecast& group) const {

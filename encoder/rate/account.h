@@ -31,6 +31,7 @@ class Account {
   }
   // Of groups that come next, all at one QP.
   [[nodiscard]] std::vector<double> expected_bits(std::span<const GroupForecast> groups, double at_qp) const;
+  [[nodiscard]] double expected_total(std::span<const GroupForecast> groups, double at_qp) const;
   // With no change of QP from the group before.
   [[nodiscard]] Curve expected_curve(const GroupForecast& group) const;
 

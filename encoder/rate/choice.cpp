@@ -1,7 +1,6 @@
 #include "encoder/rate/choice.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "encoder/rate/buffer.h"
 
@@ -16,8 +15,6 @@ constexpr double kMostEndCorrection = 9;
 constexpr double kLongestStepDown = 9;
 constexpr double kFramesInAnIntra = 6;
 
-double sum_of(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
-
 // Groups that are to share a QP.
 struct Stretch {
   Stretch(const Account& before, std::span<const GroupForecast> all) : account(before), groups(all) {
@@ -27,7 +24,7 @@ struct Stretch {
     }
   }
 
-  [[nodiscard]] double bits(double qp) const { return sum_of(account.expected_bits(groups, qp)); }
+  [[nodiscard]] double bits(double qp) const { return account.expected_total(groups, qp); }
   [[nodiscard]] double qp_for(double most) const {
     return lowest_qp([&](double qp) { return bits(qp) <= most; });
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace warpenc::rate {
@@ -37,10 +36,7 @@ Decision Controller::propose(bool ended) const {
   if (refusals_ >= kMostRefusals || (refusals_ > 0 && refused_qp_ >= Curve::kTopQp)) return {Curve::kTopQp, true, true};
   Account account = settled_;
   for (const Attempt& attempt : pending_) account.add(attempt);
-  const auto bits_at = [&](double at) {
-    const std::vector<double> bits = account.expected_bits({&next(), 1}, at);
-    return std::accumulate(bits.begin(), bits.end(), 0.0);
-  };
+  const auto bits_at = [&](double at) { return account.expected_total({&next(), 1}, at); };
   const Rate& rate = next().rate();
   double qp = choose_qp(config_, account, {waiting_, ended, first_pass_ ? &*first_pass_ : nullptr});
   const auto bitrate = static_cast<double>(rate.bitrate);
