@@ -11,10 +11,12 @@ if("${LIBAV_LINK_LIBRARIES};" MATCHES "\\.a;")
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# Optimising CLI11 takes half a minute, and gains nothing.
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 add_executable(warpenc_cli ${sources})
 target_include_directories(warpenc_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(warpenc_cli PRIVATE
-  warpenc::warpenc CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json PkgConfig::LIBAV Threads::Threads)
+  warpenc::warpenc CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::LIBAV Threads::Threads)
 
 # Relative to the program, so that the installed tree can be moved.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -1,11 +1,10 @@
 #include "encoder/api/bitrate_watch.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "encoder/h264/level.h"
+#include "encoder/text.h"
 
 namespace warpenc::api {
 namespace {
@@ -35,9 +34,9 @@ void BitrateWatch::judge() {
   if (warned_ || bits_ <= limit_ * std::max(seconds_, kBufferSeconds)) return;
   warned_ = true;
   log_(WARPENC_LOG_WARNING,
-       fmt::format("the mean bitrate, {:.0f} kb/s, passes the limit of level {}.{}, {:.0f} kb/s: for a strict decoder, "
-                   "set a higher level or a lower quality",
-                   bits_ / seconds_ / 1000, level_ / 10, level_ % 10, limit_ / 1000));
+       formatted("the mean bitrate, {:.0f} kb/s, passes the limit of level {}.{}, {:.0f} kb/s: for a strict decoder, "
+                 "set a higher level or a lower quality",
+                 bits_ / seconds_ / 1000, level_ / 10, level_ % 10, limit_ / 1000));
 }
 
 }  // namespace warpenc::api

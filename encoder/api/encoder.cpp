@@ -1,7 +1,5 @@
 #include "encoder/api/encoder.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -10,6 +8,7 @@
 #include "encoder/api/guard.h"
 #include "encoder/h264/access_unit.h"
 #include "encoder/h264/group_planner.h"
+#include "encoder/text.h"
 
 namespace warpenc::api {
 namespace {
@@ -96,7 +95,7 @@ void Encoder::borrow(warpenc_frame& frame) {
     check_format(frame);
     const int limit = pipeline_.facts().max_borrowed_frames;
     if (std::ssize(loans_) >= limit) {
-      throw EncoderError(WARPENC_ERROR_STATE, fmt::format("all {} frames are borrowed: send or return one", limit));
+      throw EncoderError(WARPENC_ERROR_STATE, formatted("all {} frames are borrowed: send or return one", limit));
     }
     lay_out_packed(frame, config_, pipeline_.borrow());
     loans_.push_back(frame.planes[0]);
@@ -152,9 +151,9 @@ warpenc_status Encoder::receive(warpenc_packet& packet) {
     picture_ = std::move(*picture);
     if (picture_.underflows && !std::exchange(underflowed_, true)) {
       log_(WARPENC_LOG_WARNING,
-           fmt::format("frame {} breaks the buffer even with nothing in it but headers and skips, at {} "
-                       "bits: raise vbv-maxrate or vbv-bufsize",
-                       picture_.frame, 8 * picture_.bytes.size()));
+           formatted("frame {} breaks the buffer even with nothing in it but headers and skips, at {} "
+                     "bits: raise vbv-maxrate or vbv-bufsize",
+                     picture_.frame, 8 * picture_.bytes.size()));
     }
     const Stamps stamps = timeline_.take(picture_.frame);
     bitrate_.add(picture_.bytes.size(), stamps);
@@ -172,7 +171,7 @@ void Encoder::check_gpu_frame(const warpenc_frame& frame) const {
   if (!pipeline_.facts().on_gpu) refuse_argument("the frame is in GPU memory, but the encoder runs on the CPU");
   for (int plane = 0; plane < plane_count(frame); ++plane) {
     if (pipeline_.may_read(frame.planes[plane])) continue;
-    refuse_argument(fmt::format("the frame's plane {} is not in GPU memory: use WARPENC_MEMORY_HOST", plane));
+    refuse_argument(formatted("the frame's plane {} is not in GPU memory: use WARPENC_MEMORY_HOST", plane));
   }
 }
 

@@ -1,13 +1,12 @@
 #include "encoder/api/frame_extras.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdlib>
 
 #include "cuda/kernels/assign_qp.h"
 #include "encoder/api/guard.h"
 #include "encoder/h264/sei.h"
+#include "encoder/text.h"
 
 namespace warpenc::api {
 namespace {
@@ -18,10 +17,10 @@ constexpr int kMaxSeiType = 65535;
 
 SeiMessage read_message(const warpenc_sei& sei) {
   if (sei.type < 0 || sei.type > kMaxSeiType || h264::is_encoders_sei(sei.type)) {
-    refuse_argument(fmt::format("an SEI message's type is {}: use 2 to {}, but not 6", sei.type, kMaxSeiType));
+    refuse_argument(formatted("an SEI message's type is {}: use 2 to {}, but not 6", sei.type, kMaxSeiType));
   }
   if (sei.size > kMaxPayloadBytes) {
-    refuse_argument(fmt::format("an SEI message's size is {}: use 0 to {}", sei.size, kMaxPayloadBytes));
+    refuse_argument(formatted("an SEI message's size is {}: use 0 to {}", sei.size, kMaxPayloadBytes));
   }
   if (sei.size > 0) require(sei.payload, "an SEI message's payload");
   return {sei.type, {sei.payload, sei.payload + sei.size}};
@@ -33,7 +32,7 @@ FrameRequest read_extras(const warpenc_frame& frame, const Config& config) {
   FrameRequest request;
   request.keyframe = frame.force_keyframe != 0;
   if (frame.sei_count > kMaxMessages) {
-    refuse_argument(fmt::format("the frame's sei_count is {}: use 0 to {}", frame.sei_count, kMaxMessages));
+    refuse_argument(formatted("the frame's sei_count is {}: use 0 to {}", frame.sei_count, kMaxMessages));
   }
   for (size_t i = 0; i < frame.sei_count; ++i)
     request.sei.push_back(read_message((&require(frame.sei, "the frame's sei"))[i]));
@@ -43,7 +42,7 @@ FrameRequest read_extras(const warpenc_frame& frame, const Config& config) {
   const auto bad = std::ranges::find_if(offsets, [](int offset) { return std::abs(offset) > kMaxQp; });
   if (bad != offsets.end()) {
     refuse_argument(
-        fmt::format("the frame's qp_offsets[{0}] is {1}: use -{2} to {2}", bad - offsets.begin(), int{*bad}, kMaxQp));
+        formatted("the frame's qp_offsets[{0}] is {1}: use -{2} to {2}", bad - offsets.begin(), int{*bad}, kMaxQp));
   }
   return request;
 }

@@ -1,12 +1,11 @@
 #include "encoder/api/frame_layout.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstring>
 #include <limits>
 
 #include "encoder/api/guard.h"
+#include "encoder/text.h"
 
 namespace warpenc::api {
 namespace {
@@ -28,12 +27,12 @@ ptrdiff_t row_bytes(const warpenc_frame& frame, int plane) {
 }
 
 void check_plane(const warpenc_frame& frame, int plane) {
-  if (frame.planes[plane] == nullptr) refuse_argument(fmt::format("the frame's plane {} is NULL", plane));
+  if (frame.planes[plane] == nullptr) refuse_argument(formatted("the frame's plane {} is NULL", plane));
   const ptrdiff_t pitch = frame.pitches[plane];
   const ptrdiff_t row = row_bytes(frame, plane);
   if ((pitch > -row && pitch < row) || pitch > kMaxPitch || pitch < -kMaxPitch) {
-    refuse_argument(fmt::format("the pitch of plane {} is {}: use {} to {}, or the negative for bottom-up rows", plane,
-                                pitch, row, kMaxPitch));
+    refuse_argument(formatted("the pitch of plane {} is {}: use {} to {}, or the negative for bottom-up rows", plane,
+                              pitch, row, kMaxPitch));
   }
 }
 
@@ -44,7 +43,7 @@ int plane_count(const warpenc_frame& frame) { return frame.format == WARPENC_FOR
 void check_format(const warpenc_frame& frame) {
   const int format = raw_value(frame.format);
   if (format != WARPENC_FORMAT_I420 && format != WARPENC_FORMAT_NV12) {
-    refuse_argument(fmt::format("the frame's format is {}: use WARPENC_FORMAT_I420 or WARPENC_FORMAT_NV12", format));
+    refuse_argument(formatted("the frame's format is {}: use WARPENC_FORMAT_I420 or WARPENC_FORMAT_NV12", format));
   }
 }
 
@@ -52,11 +51,11 @@ void check_frame(const warpenc_frame& frame, const Config& config) {
   check_format(frame);
   const int memory = raw_value(frame.memory);
   if (memory != WARPENC_MEMORY_HOST && memory != WARPENC_MEMORY_CUDA) {
-    refuse_argument(fmt::format("the frame's memory is {}: use WARPENC_MEMORY_HOST or WARPENC_MEMORY_CUDA", memory));
+    refuse_argument(formatted("the frame's memory is {}: use WARPENC_MEMORY_HOST or WARPENC_MEMORY_CUDA", memory));
   }
   if (frame.width != config.width || frame.height != config.height) {
-    refuse_argument(fmt::format("the frame is {}x{}, but the encoder was opened for {}x{}", frame.width, frame.height,
-                                config.width, config.height));
+    refuse_argument(formatted("the frame is {}x{}, but the encoder was opened for {}x{}", frame.width, frame.height,
+                              config.width, config.height));
   }
   for (int plane = 0; plane < plane_count(frame); ++plane) check_plane(frame, plane);
 }

@@ -1,14 +1,13 @@
 // Passes the API's structs to and from callers that were compiled against an older or newer header.
 #pragma once
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <type_traits>
 
 #include "encoder/api/guard.h"
+#include "encoder/text.h"
 #include "warpenc/warpenc.h"
 
 namespace warpenc::api {
@@ -32,8 +31,7 @@ template <typename Struct>
 Struct& require_sized(Struct* pointer, const char* name) {
   const size_t size = require(pointer, name).struct_size;
   if (size < kFirstSize<std::remove_const_t<Struct>> || size > kMaxStructSize) {
-    refuse_argument(
-        fmt::format("{}'s struct_size is {}: set it to the struct's sizeof, {}", name, size, sizeof(Struct)));
+    refuse_argument(formatted("{}'s struct_size is {}: set it to the struct's sizeof, {}", name, size, sizeof(Struct)));
   }
   return *pointer;
 }
@@ -45,7 +43,7 @@ Struct read_sized(const Struct* pointer, const char* name) {
   const size_t known = std::min(size, sizeof(Struct));
   const auto* bytes = reinterpret_cast<const unsigned char*>(pointer);
   if (std::any_of(bytes + known, bytes + size, [](unsigned char byte) { return byte != 0; })) {
-    refuse_argument(fmt::format("{} uses fields that warpenc {} does not have", name, warpenc_version()));
+    refuse_argument(formatted("{} uses fields that warpenc {} does not have", name, warpenc_version()));
   }
   Struct result{};
   std::memcpy(&result, pointer, known);

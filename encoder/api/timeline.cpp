@@ -1,10 +1,9 @@
 #include "encoder/api/timeline.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "encoder/api/guard.h"
+#include "encoder/text.h"
 
 namespace warpenc::api {
 namespace {
@@ -25,12 +24,12 @@ Timeline::Timeline(Rational fps, Rational timebase, int reorder_depth)
     : frame_duration_(ticks_per_frame(fps, timebase)), reorder_depth_(reorder_depth) {}
 
 void Timeline::check(int64_t pts, int64_t duration) const {
-  if (pts < -kMaxPts || pts > kMaxPts) refuse_argument(fmt::format("the frame's pts is {}: use -2^62 to 2^62", pts));
+  if (pts < -kMaxPts || pts > kMaxPts) refuse_argument(formatted("the frame's pts is {}: use -2^62 to 2^62", pts));
   if (duration < 0 || duration > kMaxDuration) {
-    refuse_argument(fmt::format("the frame's duration is {}: use 0 to 2^56", duration));
+    refuse_argument(formatted("the frame's duration is {}: use 0 to 2^56", duration));
   }
   if (added_ > 0 && pts <= last_pts_) {
-    refuse_argument(fmt::format("the frame's pts is {}: it must be above the previous frame's, {}", pts, last_pts_));
+    refuse_argument(formatted("the frame's pts is {}: it must be above the previous frame's, {}", pts, last_pts_));
   }
 }
 
@@ -49,7 +48,7 @@ void Timeline::add(int64_t pts, int64_t duration, void* tag) {
 
 Stamps Timeline::take(int64_t frame) {
   const auto entry = frames_.extract(frame);
-  if (!entry) throw EncoderError(WARPENC_ERROR_INTERNAL, fmt::format("frame {} was coded, but is not pending", frame));
+  if (!entry) throw EncoderError(WARPENC_ERROR_INTERNAL, formatted("frame {} was coded, but is not pending", frame));
   Stamps stamps = entry.mapped();
   stamps.dts = decode_times_.front();
   decode_times_.pop_front();

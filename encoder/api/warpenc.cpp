@@ -1,8 +1,6 @@
 // The functions of warpenc.h. Each checks its pointers and hands over to C++.
 #include "warpenc/warpenc.h"
 
-#include <fmt/format.h>
-
 #include <cstdio>
 #include <memory>
 
@@ -14,6 +12,7 @@
 #include "encoder/api/sized_struct.h"
 #include "encoder/settings/choices.h"
 #include "encoder/settings/keys.h"
+#include "encoder/text.h"
 
 using warpenc::api::guard;
 using warpenc::api::read_sized;
@@ -101,7 +100,8 @@ warpenc_status warpenc_context_create(int threads, warpenc_context** context) {
   return guard([&] {
     require(context, "context") = nullptr;
     if (threads < 0 || threads > warpenc::settings::kMaxThreads) {
-      warpenc::api::refuse_argument(fmt::format("threads is {}: use 0 to {}", threads, warpenc::settings::kMaxThreads));
+      warpenc::api::refuse_argument(
+          warpenc::formatted("threads is {}: use 0 to {}", threads, warpenc::settings::kMaxThreads));
     }
     *context = new warpenc_context{std::make_shared<ThreadPool>(threads), {}};
   });

@@ -6,8 +6,6 @@
 // predicts from is marked as one where the buffer would otherwise overflow.
 #include "encoder/h264/group_planner.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -16,6 +14,7 @@
 
 #include "encoder/error.h"
 #include "encoder/h264/level.h"
+#include "encoder/text.h"
 
 namespace warpenc::h264 {
 namespace {
@@ -67,7 +66,7 @@ GroupPlanner::GroupPlanner(const Config& config)
     : limits_(sequence_limits(config)), max_length_(config.bframes + 1), max_refs_(config.refs) {
   if (spare_frames() < 1) {
     throw EncoderError(WARPENC_ERROR_INTERNAL,
-                       fmt::format("{} B-frames do not fit a buffer of {}", config.bframes, limits_.buffer_frames));
+                       formatted("{} B-frames do not fit a buffer of {}", config.bframes, limits_.buffer_frames));
   }
 }
 
@@ -91,7 +90,7 @@ std::vector<PicturePlan> GroupPlanner::plan_group(int length, SliceType anchor_t
   if (planned_ == 0) throw EncoderError(WARPENC_ERROR_INTERNAL, "a stream must start with an IDR");
   if (anchor_type == SliceType::kB) throw EncoderError(WARPENC_ERROR_INTERNAL, "an anchor must be P or I");
   if (length < 1 || length > max_length_) {
-    throw EncoderError(WARPENC_ERROR_INTERNAL, fmt::format("group length {} is not 1 to {}", length, max_length_));
+    throw EncoderError(WARPENC_ERROR_INTERNAL, formatted("group length {} is not 1 to {}", length, max_length_));
   }
   anchor_frame_ += length;
   std::vector<Picture> order = {{.frame = anchor_frame_, .reach = kAnchorReach}};

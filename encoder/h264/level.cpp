@@ -1,7 +1,5 @@
 #include "encoder/h264/level.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -9,6 +7,7 @@
 
 #include "encoder/error.h"
 #include "encoder/h264/group_planner.h"
+#include "encoder/text.h"
 
 namespace warpenc::h264 {
 namespace {
@@ -57,10 +56,10 @@ const Level& find_level(int level_idc) {
   for (const Level& level : kLevels) {
     if (level.idc == level_idc) return level;
   }
-  throw EncoderError(WARPENC_ERROR_SETTING, fmt::format("H.264 has no level with level_idc {}", level_idc));
+  throw EncoderError(WARPENC_ERROR_SETTING, formatted("H.264 has no level with level_idc {}", level_idc));
 }
 
-std::string name_of(const Level& level) { return fmt::format("{}.{}", level.idc / 10, level.idc % 10); }
+std::string name_of(const Level& level) { return formatted("{}.{}", level.idc / 10, level.idc % 10); }
 
 int frame_mbs(const Config& config) { return config.mb_width() * config.mb_height(); }
 
@@ -82,25 +81,25 @@ int longest_side(const Level& level) {
 std::optional<std::string> passed_limit(const Level& level, const Config& config) {
   const int mbs = frame_mbs(config);
   if (mbs > level.frame_mbs) {
-    return fmt::format("a frame size of {} macroblocks, and {}x{} has {}", level.frame_mbs, config.width, config.height,
-                       mbs);
+    return formatted("a frame size of {} macroblocks, and {}x{} has {}", level.frame_mbs, config.width, config.height,
+                     mbs);
   }
   if (const int side = std::max(config.mb_width(), config.mb_height()); side > longest_side(level)) {
-    return fmt::format("a frame side of {} macroblocks, and {}x{} has one of {}", longest_side(level), config.width,
-                       config.height, side);
+    return formatted("a frame side of {} macroblocks, and {}x{} has one of {}", longest_side(level), config.width,
+                     config.height, side);
   }
   const int64_t mb_rate = (mbs * config.fps.num + config.fps.den - 1) / config.fps.den;
   if (mb_rate > level.mb_rate) {
-    return fmt::format("a macroblock rate of {} a second, and {}x{} at {}/{} frames/s needs {}", level.mb_rate,
-                       config.width, config.height, config.fps.num, config.fps.den, mb_rate);
+    return formatted("a macroblock rate of {} a second, and {}x{} at {}/{} frames/s needs {}", level.mb_rate,
+                     config.width, config.height, config.fps.num, config.fps.den, mb_rate);
   }
   const int64_t unit = bits_unit(config);
   if (const int64_t bitrate = std::max(config.rate.bitrate, config.rate.max_bitrate); bitrate > unit * level.bitrate) {
-    return fmt::format("a bitrate of {} kb/s, and {} is asked for", unit * level.bitrate / 1000, bitrate / 1000);
+    return formatted("a bitrate of {} kb/s, and {} is asked for", unit * level.bitrate / 1000, bitrate / 1000);
   }
   if (config.rate.buffer > unit * level.coded_buffer) {
-    return fmt::format("a buffer of {} kb, and {} is asked for", unit * level.coded_buffer / 1000,
-                       config.rate.buffer / 1000);
+    return formatted("a buffer of {} kb, and {} is asked for", unit * level.coded_buffer / 1000,
+                     config.rate.buffer / 1000);
   }
   return std::nullopt;
 }
@@ -127,12 +126,12 @@ void warn_of_limits(const Level& chosen, const Config& config, const Log& log) {
   if (!log) return;
   if (const auto limit = passed_limit(chosen, config)) {
     log(WARPENC_LOG_WARNING,
-        fmt::format("level {}, the highest, allows {}: some decoders may not keep up", name_of(chosen), *limit));
+        formatted("level {}, the highest, allows {}: some decoders may not keep up", name_of(chosen), *limit));
   } else if (config.level != 0) {
     const Level& asked = find_level(config.level);
     if (const auto reason = passed_limit(asked, config)) {
       log(WARPENC_LOG_WARNING,
-          fmt::format("level {} allows {}: using level {}", name_of(asked), *reason, name_of(chosen)));
+          formatted("level {} allows {}: using level {}", name_of(asked), *reason, name_of(chosen)));
     }
   }
 }

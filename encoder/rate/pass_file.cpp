@@ -1,6 +1,5 @@
 #include "encoder/rate/pass_file.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 #include <system_error>
 
 #include "encoder/error.h"
+#include "encoder/text.h"
 
 namespace warpenc::rate {
 namespace {
@@ -24,7 +24,7 @@ constexpr std::string_view kKindLetters = "IPB";
 constexpr double kMicroseconds = 1e6;
 
 [[noreturn]] void fail_on(const std::string& path, const std::string& cause) {
-  throw EncoderError(WARPENC_ERROR_FILE, fmt::format("pass-file '{}' {}", path, cause));
+  throw EncoderError(WARPENC_ERROR_FILE, formatted("pass-file '{}' {}", path, cause));
 }
 
 std::string system_cause() { return std::generic_category().message(errno); }
@@ -59,24 +59,24 @@ int64_t rounded(double value) { return static_cast<int64_t>(std::min(value, 1e18
 
 FirstPass::FirstPass(const Config& config) : path_(config.pass_file) {
   std::ifstream file(path_);
-  if (!file) refuse(fmt::format("cannot be read: {}; pass 1 writes it", system_cause()));
+  if (!file) refuse(formatted("cannot be read: {}; pass 1 writes it", system_cause()));
   file.imbue(std::locale::classic());
   const auto refuse_damage = [&] {
-    refuse(file.eof() ? "is cut off" : fmt::format("is damaged after {} frames", frames_.size()));
+    refuse(file.eof() ? "is cut off" : formatted("is damaged after {} frames", frames_.size()));
   };
   const std::string magic = read_word(file);
   if (magic != kMagic && !(file.eof() && kMagic.starts_with(magic))) refuse("is not one of warpenc's");
   int version = 0;
   if (file >> version && version != kVersion) {
-    refuse(fmt::format("has version {}, and this warpenc reads version {}", version, kVersion));
+    refuse(formatted("has version {}, and this warpenc reads version {}", version, kVersion));
   }
   int width = 0;
   int height = 0;
   Rational fps;
   if (!(file >> width >> height >> fps.num >> fps.den) || file.eof()) refuse_damage();
   if (width != config.width || height != config.height || fps.num != config.fps.num || fps.den != config.fps.den) {
-    refuse(fmt::format("belongs to another input: {}x{} at {}/{} frames/s, where this is {}x{} at {}/{}", width, height,
-                       fps.num, fps.den, config.width, config.height, config.fps.num, config.fps.den));
+    refuse(formatted("belongs to another input: {}x{} at {}/{} frames/s, where this is {}x{} at {}/{}", width, height,
+                     fps.num, fps.den, config.width, config.height, config.fps.num, config.fps.den));
   }
   for (std::string word = read_word(file); word != "end"; word = read_word(file)) {
     PassFrame frame;
@@ -100,11 +100,11 @@ void FirstPass::refuse(const std::string& cause) const { fail_on(path_, cause); 
 
 void FirstPass::inform(FrameForecast& frame) const {
   if (frame.index >= std::ssize(frames_)) {
-    refuse(fmt::format("belongs to another input: it has {} frames, and this has more", frames_.size()));
+    refuse(formatted("belongs to another input: it has {} frames, and this has more", frames_.size()));
   }
   const PassFrame& seen = frames_[frame.index];
   if (!are_alike(seen.fingerprint, frame.fingerprint)) {
-    refuse(fmt::format("belongs to another input: frame {} shows something else", frame.index));
+    refuse(formatted("belongs to another input: frame {} shows something else", frame.index));
   }
   if (seen.kind != frame.kind) return;
   for (int i = 0; i < Curve::kPoints; ++i) frame.steady.bits[i] = std::max(seen.curve.bits[i] - frame.fixed_bits, 1.0);
@@ -112,7 +112,7 @@ void FirstPass::inform(FrameForecast& frame) const {
 
 void FirstPass::check_length(int64_t frames) const {
   if (frames == std::ssize(frames_)) return;
-  refuse(fmt::format("belongs to another input: it has {} frames, and this has {}", frames_.size(), frames));
+  refuse(formatted("belongs to another input: it has {} frames, and this has {}", frames_.size(), frames));
 }
 
 void FirstPass::compare(int64_t frame, double qp, double bits) {
@@ -135,11 +135,11 @@ PassWriter::PassWriter(const Config& config) : path_(config.pass_file) {
     if (!kMagic.starts_with(read_word(old)))
       fail_on(path_, "exists and is not one of warpenc's: remove it or name another");
   }
-  partial_ = fs::path(path_).replace_filename(fmt::format(".warpenc-{}-{:08x}.tmp", getpid(), std::random_device()()));
+  partial_ = fs::path(path_).replace_filename(formatted(".warpenc-{}-{:08x}.tmp", getpid(), std::random_device()()));
   file_.open(partial_);
   if (!file_) fail();
-  file_ << fmt::format("{} {}\n{} {} {} {}\n", kMagic, kVersion, config.width, config.height, config.fps.num,
-                       config.fps.den);
+  file_ << formatted("{} {}\n{} {} {} {}\n", kMagic, kVersion, config.width, config.height, config.fps.num,
+                     config.fps.den);
 }
 
 PassWriter::~PassWriter() {
@@ -149,15 +149,15 @@ PassWriter::~PassWriter() {
 void PassWriter::add(const PassFrame& frame) {
   std::array<int64_t, Curve::kPoints> bits{};
   std::ranges::transform(frame.curve.bits, bits.begin(), rounded);
-  file_ << fmt::format("{} {} {} {}\n", kKindLetters[frame.kind], rounded(frame.seconds * kMicroseconds),
-                       fmt::join(frame.fingerprint, " "), fmt::join(bits, " "));
+  file_ << formatted("{} {} {} {}\n", kKindLetters[frame.kind], rounded(frame.seconds * kMicroseconds),
+                     fmt::join(frame.fingerprint, " "), fmt::join(bits, " "));
   if (!file_) fail();
   ++frames_;
 }
 
 void PassWriter::commit() {
   if (partial_.empty()) return;
-  file_ << fmt::format("end {}\n", frames_);
+  file_ << formatted("end {}\n", frames_);
   file_.close();
   if (!file_ || std::rename(partial_.c_str(), path_.c_str()) != 0) fail();
   partial_.clear();

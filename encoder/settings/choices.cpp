@@ -1,7 +1,5 @@
 #include "encoder/settings/choices.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -13,6 +11,7 @@
 #include "encoder/settings/colour.h"
 #include "encoder/settings/keys.h"
 #include "encoder/settings/value.h"
+#include "encoder/text.h"
 
 namespace warpenc::settings {
 namespace {
@@ -28,11 +27,11 @@ bool is_among(std::string_view key, const auto& names) { return std::ranges::fin
 [[noreturn]] void refuse(const std::string& message) { throw EncoderError(WARPENC_ERROR_SETTING, message); }
 
 // A caller's text may be of any length and hold any bytes, but a message is one short line.
-std::string quote(std::string_view text) { return fmt::format("{:?}", text.substr(0, 64)); }
+std::string quote(std::string_view text) { return formatted("{:?}", text.substr(0, 64)); }
 
 const Key& find_key(std::string_view name) {
   const auto key = std::ranges::find(keys(), name, [](const Key& each) { return each.info.key; });
-  if (key == keys().end()) refuse(fmt::format("unknown setting {}", quote(name)));
+  if (key == keys().end()) refuse(formatted("unknown setting {}", quote(name)));
   return *key;
 }
 
@@ -41,7 +40,7 @@ void apply_value(const Key& key, std::string_view source, std::string_view value
   try {
     key.apply(value, config);
   } catch (const BadValue& bad) {
-    refuse(fmt::format("{} {} {}: use {}", source, quote(value), bad.what(), key.info.values));
+    refuse(formatted("{} {} {}: use {}", source, quote(value), bad.what(), key.info.values));
   }
 }
 
@@ -106,7 +105,7 @@ Rate Choices::change_rate(const Choices& changes) {
   Choices changed = *this;
   for (const auto& [key, value] : changes.values_) {
     if (!is_among(key, kLiveKeys) && !(values_.contains(key) && values_.at(key) == value)) {
-      refuse(fmt::format("{} cannot change in mid-stream: only {} can", key, fmt::join(kLiveKeys, ", ")));
+      refuse(formatted("{} cannot change in mid-stream: only {} can", key, fmt::join(kLiveKeys, ", ")));
     }
     changed.values_.insert_or_assign(key, value);
   }
@@ -119,7 +118,7 @@ Rate Choices::change_rate(const Choices& changes) {
     refuse("qp, bitrate and vbv-bufsize cannot be turned on or off in mid-stream: open another encoder");
   }
   if (before.hrd != Hrd::kNone && (old.max_bitrate != rate.max_bitrate || old.buffer != rate.buffer)) {
-    refuse(fmt::format("vbv-maxrate and vbv-bufsize cannot change under {}: the SPS holds them", describe("nal-hrd")));
+    refuse(formatted("vbv-maxrate and vbv-bufsize cannot change under {}: the SPS holds them", describe("nal-hrd")));
   }
   *this = std::move(changed);
   return rate;
@@ -127,14 +126,14 @@ Rate Choices::change_rate(const Choices& changes) {
 
 void Choices::check_size(const Config& config) const {
   for (const char* key : {"width", "height"}) {
-    if (!values_.contains(key)) refuse(fmt::format("{} must be set: use {}", key, find_key(key).info.values));
+    if (!values_.contains(key)) refuse(formatted("{} must be set: use {}", key, find_key(key).info.values));
   }
   if (config.width % 2 != 0 || config.height % 2 != 0) {
-    refuse(fmt::format("the size {}x{} is odd: 4:2:0 needs an even width and height", config.width, config.height));
+    refuse(formatted("the size {}x{} is odd: 4:2:0 needs an even width and height", config.width, config.height));
   }
   if (std::min(config.width, config.height) > kMaxShortSide) {
-    refuse(fmt::format("the size {0}x{1} is too large: use at most {2}x{3} or {3}x{2}", config.width, config.height,
-                       kMaxLongSide, kMaxShortSide));
+    refuse(formatted("the size {0}x{1} is too large: use at most {2}x{3} or {3}x{2}", config.width, config.height,
+                     kMaxLongSide, kMaxShortSide));
   }
 }
 
@@ -166,7 +165,7 @@ void Choices::check_contradictions(const Config& config) const {
 void Choices::settle_rate(Config& config, const Log& log) const {
   Rate& rate = config.rate;
   const auto need = [&](bool has, const char* key, const char* other) {
-    if (!has) refuse(fmt::format("{} needs {}", describe(key), other));
+    if (!has) refuse(formatted("{} needs {}", describe(key), other));
   };
   if (config.reads_pass) need(rate.bitrate > 0, "pass", "bitrate");
   if (rate.buffer > 0 && rate.max_bitrate == 0) {
@@ -186,8 +185,7 @@ void Choices::settle_rate(Config& config, const Log& log) const {
   // Filler comes in whole bytes, and the HRD rounds the size down.
   const auto least = static_cast<int64_t>(static_cast<double>(rate.max_bitrate) * config.frame_seconds()) + 64;
   if (config.filler && rate.buffer < least) {
-    log(WARPENC_LOG_WARNING,
-        fmt::format("with filler, vbv-bufsize must hold more than one frame: using {} bits", least));
+    log(WARPENC_LOG_WARNING, formatted("with filler, vbv-bufsize must hold more than one frame: using {} bits", least));
     rate.buffer = least;
   }
   if (config.hrd == Hrd::kNone) return;
@@ -196,12 +194,10 @@ void Choices::settle_rate(Config& config, const Log& log) const {
   rate.bitrate = std::min(rate.bitrate, rate.max_bitrate);
 }
 
-std::string Choices::describe(const std::string& key) const {
-  return fmt::format("{} {}", key, quote(values_.at(key)));
-}
+std::string Choices::describe(const std::string& key) const { return formatted("{} {}", key, quote(values_.at(key))); }
 
 void Choices::contradict(const std::string& key, const std::string& other) const {
-  refuse(fmt::format("{} and {} contradict each other: drop one", describe(key), describe(other)));
+  refuse(formatted("{} and {} contradict each other: drop one", describe(key), describe(other)));
 }
 
 }  // namespace warpenc::settings
