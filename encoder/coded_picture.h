@@ -16,7 +16,8 @@ struct CodedPicture {
   warpenc_picture_type type = WARPENC_PICTURE_I;
   bool keyframe = false;
   bool disposable = false;
-  bool underflows = false;  // Even bare, it is too large for the buffer.
+  bool underflows = false;    // Even bare, it is too large for the buffer.
+  double estimated_bits = 0;  // By the kernels, where sizes are watched.
   double qp = 0;
   std::array<uint64_t, 3> squared_error{};
   std::vector<uint8_t> reconstruction;

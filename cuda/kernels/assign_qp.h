@@ -25,7 +25,9 @@ struct Census {
 
   uint32_t predicted[kLanes];  // With the frame's references.
   uint32_t intra[kLanes];
-  uint32_t offset_sum;   // In sixteenths of a QP, and signed.
+  uint32_t offset_sum;  // In sixteenths of a QP, and signed.
+  uint32_t fine_sum;
+  uint32_t predicted_sum;
   uint32_t quarters[4];  // Of the picture: their intra costs, which depend on no setting.
 };
 
@@ -47,6 +49,7 @@ struct ShapeQp {
 
     Census* census;  // May be null, and then the rest is unused.
     const uint16_t* intra_costs;
+    const uint16_t* fine_costs;
     const uint16_t* inter_costs[3];  // Any may be null, as may the next.
     const int8_t* callers_offsets;
     Columns refreshed;
@@ -59,6 +62,8 @@ struct ShapeQp {
     Lanes<int> offsets{};
     Lanes<int> left{};
     Lanes<int> right{};
+    Lanes<int> fine{};
+    Lanes<int> predicted{};
     team.each([&](int lane) {
       for (int x = lane; x < width; x += kLanes) {
         const int mb = row * width + x;
@@ -75,11 +80,15 @@ struct ShapeQp {
           if (costs != nullptr && !job.refreshed.has(x)) cost = lesser(cost, costs[mb]);
         }
         scratch.places[0][x] = place(cost);
+        fine[lane] += job.fine_costs[mb];
+        predicted[lane] += cost;
       }
     });
     const int offset_sum = team.sum([&](int lane) { return offsets[lane]; });
     const int left_sum = team.sum([&](int lane) { return left[lane]; });
     const int right_sum = team.sum([&](int lane) { return right[lane]; });
+    const int fine_sum = team.sum([&](int lane) { return fine[lane]; });
+    const int predicted_sum = team.sum([&](int lane) { return predicted[lane]; });
     team.each([&](int bin) {
       for (int kind = 0; kind < 2; ++kind) {
         uint32_t weight = 0;
@@ -89,6 +98,8 @@ struct ShapeQp {
         if (weight > 0) atomic_add(kind == 0 ? &job.census->predicted[bin] : &job.census->intra[bin], weight);
       }
       if (bin == 2) atomic_add(&job.census->offset_sum, static_cast<uint32_t>(offset_sum));
+      if (bin == 3) atomic_add(&job.census->fine_sum, static_cast<uint32_t>(fine_sum));
+      if (bin == 4) atomic_add(&job.census->predicted_sum, static_cast<uint32_t>(predicted_sum));
       if (bin >= 2) return;
       atomic_add(&job.census->quarters[2 * (2 * row / job.layout.mb_height) + bin],
                  static_cast<uint32_t>(bin == 0 ? left_sum : right_sum));

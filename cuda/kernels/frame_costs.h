@@ -18,6 +18,7 @@ struct Survey {
     const uint8_t* picture;
     const uint8_t* pyramid;
     uint16_t* intra_costs;
+    uint16_t* fine_costs;  // The same for a quarter of the blocks at full size.
     uint32_t* energies;    // The sum of squared deviations from each plane's mean.
     uint32_t* importance;  // Cleared here.
   };
@@ -73,6 +74,10 @@ struct Survey {
       return intra_cost(job.pyramid + offset, job.level.pitch);
     });
     team.sum_across(costs, 3);
+    auto fine = team.map([&](int lane) {
+      return intra_cost(job.picture + block_offset(job.layout, mb[lane], 4 * (lane & 3) + 3), job.layout.pitch_of(0));
+    });
+    team.sum_across(fine, 3);
     const auto luma = energy(team, job, mb, 0, 4);
     const auto cb = energy(team, job, mb, kLumaBlocks, 1);
     const auto cr = energy(team, job, mb, kLumaBlocks + 4, 1);
@@ -80,6 +85,7 @@ struct Survey {
       const int at = index * kCostMbsPerTeam + lane / 4;
       if (lane % 4 != 0 || at >= job.layout.mb_count()) return;
       job.intra_costs[at] = static_cast<uint16_t>(costs[lane] + 8);
+      job.fine_costs[at] = static_cast<uint16_t>(fine[lane]);
       job.energies[at] = luma[lane] + cb[lane] + cr[lane];
       job.importance[at] = 0;
     });

@@ -52,6 +52,11 @@ void BufferGate::fill(State& state, const Terms& terms, CodedPicture& picture) c
 Verdict BufferGate::judge(const Delivery& delivery, std::span<CodedPicture> pictures) {
   State state = state_;
   Verdict verdict{true, std::vector<double>(pictures.size()), 0};
+  for (const CodedPicture& picture : pictures) {
+    verdict.sizes[picture.frame - delivery.first_frame] = picture.estimated_bits;
+  }
+  verdict.accepted = delivery.estimated_bits <= delivery.hopeless_bits;
+  if (!verdict.accepted) return verdict;
   for (size_t i = 0; i < pictures.size(); ++i) {
     CodedPicture& picture = pictures[i];
     const Terms& terms = delivery.terms[i];

@@ -12,9 +12,11 @@ namespace warpenc::h264 {
 
 struct Delivery {
   int64_t first_frame = 0;
-  std::vector<Terms> terms;  // In display order.
-  bool bare = false;         // It cannot be made smaller, so it passes anyway.
-  double most_bits = 0;      // More than this would put the average bitrate out of reach.
+  std::vector<Terms> terms;   // In display order.
+  bool bare = false;          // It cannot be made smaller, so it passes anyway.
+  double most_bits = 0;       // More than this would put the average bitrate out of reach.
+  double hopeless_bits = 0;   // With estimates above this, it is refused without being written.
+  double estimated_bits = 0;  // Of its pictures so far.
 };
 
 struct Verdict {

@@ -34,15 +34,23 @@ int implicit_weight(int64_t past, int64_t future) {
   return ((tb * ((16384 + td / 2) / td) + 32) >> 6) >> 2;
 }
 
-// Past the highest QP, bits are made as much dearer as they would be at the QP that was wanted.
-CostModel overdriven(CostModel model, int excess_q8) {
-  constexpr int kMostExcess = 18;
-  excess_q8 = std::min(excess_q8, kMostExcess << 8);
-  const int whole = excess_q8 >> 8;
-  const int step = step_q8(4 + whole) + ((step_q8(5 + whole) - step_q8(4 + whole)) * (excess_q8 & 255) >> 8);
+// How many 256ths larger the step is at a QP that is this much higher.
+int step_ratio_q8(int higher_q8, int most) {
+  higher_q8 = std::clamp(higher_q8, 0, most << 8);
+  const int whole = higher_q8 >> 8;
+  return step_q8(4 + whole) + ((step_q8(5 + whole) - step_q8(4 + whole)) * (higher_q8 & 255) >> 8);
+}
+
+// Past the highest QP, bits are made as much dearer as they would be at the QP that was wanted. Chroma's QP stops at
+// 39, so near 51 its errors would outweigh luma's 16 to 1, and take the few bits that there are.
+CostModel under_pressure(CostModel model, const SourceFrame& source) {
+  const int step = step_ratio_q8(source.excess_qp_q8, 18);
   for (int* lambda : {&model.lambda, &model.level_lambda, &model.intra_level_lambda})
     *lambda = *lambda * step * step >> 16;
   model.satd_lambda = model.satd_lambda * step >> 8;
+  const int chroma_step = step_ratio_q8(source.steered_qp_q8 - 42 * 256, 12);
+  model.chroma_price = chroma_step * chroma_step >> 8;
+  model.chroma_weight = 256 * 256 / model.chroma_price;
   return model;
 }
 
@@ -92,7 +100,7 @@ FrameJob PictureCoder::job_for(const PicturePlan& plan, const SourceFrame& sourc
   job.qps = source.qps;
   job.qp_sums = source.qp_sums;
   job.effort = effort_for(config_.efforts, plan);
-  job.model = overdriven(config_.tuning.model, source.excess_qp_q8);
+  job.model = under_pressure(config_.tuning.model, source);
   job.estimates = config_.watches_sizes();
 
   if (plan.type == SliceType::kB) job.colocated_still = references_.at(plan.refs[1][0])->still;

@@ -36,7 +36,7 @@ void Analyser::prepare(std::span<const SourcePtr> frames) {
     frame->gain = 64;
     frame->fades = false;
     jobs.push_back({layout_, pyramid_level(layout_, 0), frame->picture, frame->pyramid, frame->intra_costs,
-                    frame->energies, frame->importance});
+                    frame->fine_costs, frame->energies, frame->importance});
   }
   stream_.launch<Survey>(jobs);
 }

@@ -115,6 +115,7 @@ ShapeQp::Job QpPlanner::shaping(const SourceFrame& frame, int offset_q8) {
   job.importance = {frame.importance, nullptr};
   job.offsets_q8 = frame.qp_offsets_q8;
   job.intra_costs = frame.intra_costs;
+  job.fine_costs = frame.fine_costs;
   job.callers_offsets = callers_offsets(frame);
   return job;
 }

@@ -36,6 +36,8 @@ Collector::Downloaded Collector::download(PictureTask task) {
   task.inputs.clear();
   Downloaded picture{std::move(task), {}, {}};
   auto& header = *reinterpret_cast<h264::PictureRecord*>(output.host_records);
+  picture.wanted = outbox_.may_pass(picture.task.order, static_cast<double>(header.bits));
+  if (!picture.wanted) return picture;
   const size_t size = h264::first_record_offset(config_.mb_width() * config_.mb_height()) + header.size;
   const auto fetch = [&](std::vector<uint8_t>& to, const uint8_t* from, size_t bytes) {
     to.resize(bytes);
@@ -95,6 +97,8 @@ CodedPicture Collector::write(Downloaded picture) {
 
   CodedPicture coded;
   coded.frame = plan.frame;
+  coded.estimated_bits = static_cast<double>(header.bits);
+  if (!picture.wanted) return coded;
   coded.type = plan.type == h264::SliceType::kI   ? WARPENC_PICTURE_I
                : plan.type == h264::SliceType::kP ? WARPENC_PICTURE_P
                                                   : WARPENC_PICTURE_B;

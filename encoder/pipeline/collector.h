@@ -33,6 +33,7 @@ class Collector {
     PictureTask task;
     std::vector<uint8_t> records;  // Where they did not fit the task's own buffer.
     std::vector<uint8_t> reconstruction;
+    bool wanted = true;
   };
 
   void collect();

@@ -74,13 +74,14 @@ void GroupCoder::code_next(bool ended) {
   std::vector<SourceFrame*> unheard;
   for (const rate::FrameForecast& frame : forecast.frames) {
     SourceFrame& source = group.at(group.place_of(frame.index));
-    const double excess = decision.may_exceed ? decision.qp + frame.mean_offset - group.rate().max_qp : 0;
-    source.excess_qp_q8 = to_q8(std::max(excess, 0.0));
+    source.steered_qp_q8 = decision.may_exceed ? to_q8(decision.qp + frame.mean_offset) : 0;
+    source.excess_qp_q8 = std::max(source.steered_qp_q8 - 256 * group.rate().max_qp, 0);
     unheard.insert(unheard.begin(), &source);
   }
   group.bare = decision.bare;
   stages_.qp_planner.assign(group, to_q8(decision.qp));
-  stages_.outbox.expect({forecast.first_index(), forecast.terms, decision.bare, decision.most_bits});
+  stages_.outbox.expect(
+      {forecast.first_index(), forecast.terms, decision.bare, decision.most_bits, decision.hopeless_bits});
   unsettled_.push_back({std::move(group), stages_.coder.checkpoint(), std::move(unheard)});
   waiting_.pop_front();
   queue_kernels(unsettled_.back().group);

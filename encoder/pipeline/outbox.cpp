@@ -22,6 +22,19 @@ void Outbox::expect(h264::Delivery delivery) {
   expected_.push_back(std::move(delivery));
 }
 
+bool Outbox::may_pass(int64_t order, double estimated_bits) {
+  const std::lock_guard lock(mutex_);
+  int64_t end = next_;
+  for (h264::Delivery& delivery : expected_) {
+    end += std::ssize(delivery.terms);
+    if (order >= end) continue;
+    delivery.estimated_bits += estimated_bits;
+    doomed_ |= delivery.estimated_bits > delivery.hopeless_bits;
+    break;
+  }
+  return !doomed_;
+}
+
 bool Outbox::release_next() {
   if (gate_ && (expected_.empty() || (!verdicts_.empty() && !verdicts_.back().accepted))) return false;
   const int64_t count = gate_ ? std::ssize(expected_.front().terms) : 1;
@@ -31,6 +44,7 @@ bool Outbox::release_next() {
   if (gate_) {
     verdicts_.push_back(gate_->judge(expected_.front(), pictures));
     expected_.pop_front();
+    doomed_ |= !verdicts_.back().accepted;
   }
   if (!gate_ || verdicts_.back().accepted) std::ranges::move(pictures, std::back_inserter(ready_));
   return true;
@@ -55,6 +69,7 @@ h264::Verdict Outbox::verdict() {
     next_ += later;
     finished_.clear();
     expected_.clear();
+    doomed_ = false;
   }
   h264::Verdict oldest = std::move(verdicts_.front());
   verdicts_.pop_front();

@@ -19,6 +19,8 @@ class Outbox {
 
   // Before any picture of the group is put.
   void expect(h264::Delivery delivery);
+  // Takes each picture's estimate, in order. False for one that is sure to be dropped, and so needs no bytes.
+  bool may_pass(int64_t order, double estimated_bits);
   void put(int64_t order, CodedPicture picture);
 
   // On the oldest group that has not been asked about. After a refusal, it also waits for all later groups that are
@@ -38,6 +40,7 @@ class Outbox {
   std::map<int64_t, CodedPicture> finished_;
   int64_t next_ = 0;  // The order of the first picture that is neither ready nor dropped.
   std::deque<h264::Delivery> expected_;
+  bool doomed_ = false;  // The pictures from now on follow one that is to be refused.
   std::deque<h264::Verdict> verdicts_;
   std::deque<CodedPicture> ready_;
   bool closed_ = false;

@@ -9,6 +9,7 @@ SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout, int max_
       picture(device.allocate<uint8_t>(layout.picture_bytes()) + layout.origin()),
       pyramid(device.allocate<uint8_t>(pyramid_level(layout, kPyramidLevels).start)),
       intra_costs(device.allocate<uint16_t>(layout.mb_count())),
+      fine_costs(device.allocate<uint16_t>(layout.mb_count())),
       bi_costs(device.allocate<uint16_t>(layout.mb_count())),
       energies(device.allocate<uint32_t>(layout.mb_count())),
       importance(device.allocate<uint32_t>(layout.mb_count())),

@@ -25,13 +25,15 @@ struct SourceFrame {
 
   int64_t index = 0;
   FrameRequest request;
-  int excess_qp_q8 = 0;  // How far its mean QP would pass the highest that is allowed.
-  bool fades = false;    // From the frame before.
-  int gain = 64;         // Of an anchor's contrast over the one before, in 64ths.
+  int steered_qp_q8 = 0;  // Its mean QP, where rate control raised it or chose it.
+  int excess_qp_q8 = 0;   // How far that would pass the highest that is allowed.
+  bool fades = false;     // From the frame before.
+  int gain = 64;          // Of an anchor's contrast over the one before, in 64ths.
   std::unique_ptr<runtime::Event> ingested;
   uint8_t* picture;
   uint8_t* pyramid;
   uint16_t* intra_costs;
+  uint16_t* fine_costs;
   uint16_t* bi_costs;
   uint32_t* energies;
   uint32_t* importance;  // From B-frames.

@@ -10,6 +10,9 @@ namespace {
 constexpr double kMargin = 1.12;            // The buffer must hold pictures this much larger than expected.
 constexpr double kLeastDebtSeconds = 0.75;  // A single pass keeps within this much of its bitrate, or the next.
 constexpr double kDebtShare = 0.03;
+// A burst that would take the QP this far above the usual one may borrow a larger share.
+constexpr double kBurstQps = 12;
+constexpr double kBurstDebtShare = 0.35;
 constexpr double kTrifle = 0.004;
 constexpr double kMostEndCorrection = 9;
 constexpr double kLongestStepDown = 9;
@@ -68,7 +71,13 @@ double average_qp(const Config& config, const Account& account, const Outlook& o
   const double horizon = std::clamp(account.seconds, 2.0, 10.0);
   double qp = steady_qp(config, scene, horizon, -std::min(account.debt, bitrate * horizon / 2));
   qp = std::min(qp, scene.qp_for(scene.budget + std::min(-bound - account.debt, scene.budget / 2)));
-  qp = std::max(qp, scene.qp_for(scene.budget + std::max(bound - account.debt, -scene.budget / 3)));
+  const auto within = [&](double debt) {
+    return scene.qp_for(scene.budget + std::max(debt - account.debt, -scene.budget / 3));
+  };
+  const double usual =
+      lowest_qp([&](double at) { return account.history.at(at) <= bitrate * account.history_seconds; });
+  qp = std::max({qp, std::min(within(bound), usual + kBurstQps),
+                 within(std::max(bound, bitrate * kBurstDebtShare * account.seconds))});
   if (!outlook.ends) return qp;
   const Stretch rest(account, outlook.groups);
   return std::clamp(rest.qp_for(rest.budget - account.debt), qp - kMostEndCorrection, qp + kMostEndCorrection);

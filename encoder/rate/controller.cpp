@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace warpenc::rate {
@@ -14,6 +15,10 @@ constexpr double kMostSurprise = 0.6;
 constexpr double kMostSurpriseSeconds = 0.3;
 constexpr double kMostSurpriseOfRest = 0.1;  // In a second pass, also of what is left for all later groups.
 constexpr double kRetryShare = 0.8;          // Of its limit: what a refused group then aims at.
+constexpr double kHopeless = 1.3;            // Estimates are never this much too high.
+constexpr double kCliff = 1.5;               // Times the forecast.
+constexpr double kAlike = 1.3;
+constexpr double kCliffRetreat = 0.05;  // QP for each frame.
 constexpr double kHighestUsualQp = 45;
 
 }  // namespace
@@ -39,6 +44,8 @@ Decision Controller::propose(bool ended) const {
   const auto bits_at = [&](double at) { return account.expected_total({&next(), 1}, at); };
   const Rate& rate = next().rate();
   double qp = choose_qp(config_, account, {waiting_, ended, first_pass_ ? &*first_pass_ : nullptr});
+  const auto [easier, harder] = std::minmax(next().anchor().difficulty, cliff_.difficulty);
+  if (harder < kAlike * easier) qp = std::max(qp, cliff_.qp);
   const auto bitrate = static_cast<double>(rate.bitrate);
   const double expected = bits_at(qp);
   double surprise = kMostSurprise * expected;
@@ -61,6 +68,11 @@ Decision Controller::propose(bool ended) const {
   if (rate.bitrate > 0 && rate.max_qp == kMaxQp && refusals_ < kMostRefusalsForRate && qp < Curve::kTopQp) {
     decision.most_bits = most_bits;
   }
+  double room = decision.most_bits;
+  if (rate.buffer > 0) {
+    room = std::min(room, static_cast<double>(rate.buffer) + next().seconds() * static_cast<double>(rate.max_bitrate));
+  }
+  if (qp < Curve::kTopQp) decision.hopeless_bits = kHopeless * room;
   return decision;
 }
 
@@ -119,10 +131,15 @@ void Controller::accept(const std::vector<double>& sizes, double level) {
   settled_.level = level;
   pending_.erase(pending_.begin());
   refusals_ = 0;
+  cliff_.qp -= kCliffRetreat * static_cast<double>(sizes.size());
 }
 
 void Controller::refuse(const std::vector<double>& sizes) {
   Attempt& attempt = oldest_with(sizes);
+  if (std::accumulate(sizes.begin(), sizes.end(), 0.0) >
+      kCliff * settled_.expected_total({&attempt.forecast, 1}, attempt.qp)) {
+    cliff_ = {attempt.qp + 1.5, attempt.forecast.anchor().difficulty};
+  }
   settled_.learn(attempt);
   for (size_t i = 0; i < sizes.size(); ++i) {
     FrameForecast& frame = attempt.forecast.frames[i];

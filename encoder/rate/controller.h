@@ -16,7 +16,8 @@ struct Decision {
   double qp = 0;
   bool may_exceed = false;  // Whether what it asks beyond the highest QP is to be had by dropping residual.
   bool bare = false;        // Nothing else has fitted the buffer.
-  double most_bits = std::numeric_limits<double>::infinity();  // For the whole group, whatever the buffer holds.
+  double most_bits = std::numeric_limits<double>::infinity();      // For the whole group, whatever the buffer holds.
+  double hopeless_bits = std::numeric_limits<double>::infinity();  // An estimate that is sure to break a limit.
 };
 
 class Controller {
@@ -60,6 +61,12 @@ class Controller {
   double refused_qp_ = 0;
   double refused_limit_ = 0;
   double usual_qp_;
+  // Noise costs nothing above some QP and very much below it, which no scaling of a forecast can follow. So pictures
+  // like one that far passed its forecast keep above its QP.
+  struct {
+    double qp = 0;
+    double difficulty = 0;
+  } cliff_;
 };
 
 }  // namespace warpenc::rate

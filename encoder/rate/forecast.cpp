@@ -1,5 +1,7 @@
 #include "encoder/rate/forecast.h"
 
+#include <numeric>
+
 namespace warpenc::rate {
 namespace {
 
@@ -15,6 +17,9 @@ constexpr std::array<Table, kKinds> kMacroblockBits{{
 
 constexpr double kRefining = 0.8;  // The share of intra coding's extra bits that bettering a reference takes.
 constexpr double kCoasting = 0.3;  // The same for what a better reference saves.
+constexpr double kClean = 0.9;     // Ratios of the cost at full size to that at half size.
+constexpr double kWhite = 1.6;
+constexpr double kHiddenQps = 6;
 constexpr double kSliceBits = 80;
 constexpr double kSeiBits = 64;
 constexpr double kSkipBits = 0.01;
@@ -26,15 +31,26 @@ double macroblock_bits(const Table& table, int step) {
   return place <= last ? table[place] : table[last] + (table[last] - table[last - 1]) * (place - last);
 }
 
-Curve curve_of(const uint32_t (&weights)[kLanes], Kind kind) {
+Curve curve_of(const uint32_t (&weights)[kLanes], Kind kind, double lower_qps) {
   Curve curve;
+  const int bins = static_cast<int>(lower_qps / Census::kBinQps);
+  const double part = lower_qps / Census::kBinQps - bins;
   for (int bin = 0; bin < kLanes; ++bin) {
     for (int point = 0; point < Curve::kPoints && weights[bin] > 0; ++point) {
-      curve.bits[point] += weights[bin] * (kSkipBits + macroblock_bits(kMacroblockBits[kind], bin - point));
+      const auto bits = [&](int more) { return macroblock_bits(kMacroblockBits[kind], bin + bins + more - point); };
+      curve.bits[point] += weights[bin] * (kSkipBits + (1 - part) * bits(0) + part * bits(1));
     }
   }
   curve.scale(1.0 / Census::kWeight);
   return curve;
+}
+
+// Halving the size halves white noise, and sharpens all else. So a picture that costs more at full size is noisier than
+// the lookahead sees, and as far as prediction fails on it, it takes the bits of a lower QP.
+double hidden_qps(const Census& census, bool predicted) {
+  const double intra = std::accumulate(std::begin(census.quarters), std::end(census.quarters), 1.0);
+  const double noisiness = std::clamp((census.fine_sum / intra - kClean) / (kWhite - kClean), 0.0, 1.0);
+  return kHiddenQps * noisiness * (predicted ? census.predicted_sum / intra : 1);
 }
 
 }  // namespace
@@ -50,8 +66,8 @@ FrameForecast forecast_frame(const Config& config, int64_t index, Kind kind, con
   FrameForecast frame;
   frame.index = index;
   frame.kind = kind;
-  frame.steady = curve_of(census.predicted, kind);
-  if (kind == kPredicted) frame.intra = curve_of(census.intra, kIntra);
+  frame.steady = curve_of(census.predicted, kind, hidden_qps(census, true));
+  if (kind == kPredicted) frame.intra = curve_of(census.intra, kIntra, hidden_qps(census, false));
   frame.mean_offset = static_cast<int32_t>(census.offset_sum) / (16.0 * config.mb_width() * config.mb_height());
   frame.fixed_bits =
       kSliceBits * (config.slices + (config.delimiters ? 0.6 : 0) + (config.hrd != Hrd::kNone ? 1.5 : 0));

@@ -18,7 +18,7 @@ constexpr int kMaxBframes = 15;  // A group, with its anchor, is at most 16 fram
 constexpr int kMaxAspectTerm = 65535;
 constexpr int kMaxChromaQpOffset = 12;  // Clause 7.4.2.2.
 constexpr int64_t kMaxKilobits = 2'000'000;
-constexpr int kRowsForAutoSlice = 4;
+constexpr int kMbsForAutoSlice = 480;
 constexpr int kMaxAutoSlices = 16;
 constexpr const char* kLossless = "asks for lossless coding, which is not supported";
 
@@ -89,7 +89,8 @@ void set_min_keyint(Text text, Config& config) {
 void set_slices(Text text, Config& config) {
   config.slices = read_integer(text, 0, kMaxLongSide / 16, {{"auto", 0}});
   if (config.slices > 0) return;
-  config.slices = config.zero_latency ? std::clamp(config.mb_height() / kRowsForAutoSlice, 1, kMaxAutoSlices) : 1;
+  const int macroblocks = config.mb_width() * config.mb_height();
+  config.slices = config.zero_latency ? std::clamp(macroblocks / kMbsForAutoSlice, 1, kMaxAutoSlices) : 1;
 }
 
 // Relative to the encoder's own offset, so that 0 changes nothing and a value carries over from x264.

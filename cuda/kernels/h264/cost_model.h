@@ -54,6 +54,14 @@ struct CostModel {
   int chroma_mode = 24;
 
   int probe_bias = 76;  // Intra looks cheaper from the source's neighbours than it is, by this many 64ths.
+
+  // Chroma's distortion is counted in its own steps, and then weighed. In 256ths, and each the other's inverse.
+  int chroma_weight = 256;
+  int chroma_price = 256;
+
+  [[nodiscard]] constexpr int weigh_chroma(int cost) const {
+    return static_cast<int>(int64_t{cost} * chroma_weight >> 8);
+  }
 };
 
 constexpr int with_margin(int cost, int margin) { return (cost >> 6) * margin; }

@@ -106,21 +106,22 @@ struct ResidualCoder {
       coefficients[16 * 8 + lane] = static_cast<int16_t>(dc);
     });
     const int chroma_qp = qp_of_chroma();
+    const int dearer = lambda * job.model.chroma_price >> 8;
     const Quantised q = quantise<2>(
-        team, job.model, lambda, job.model.block_4x4 / 2,
+        team, job.model, dearer, job.model.block_4x4 / 2,
         [&](int lane) {
           return RunSetup{lane < 16 ? kRuns4x4 + (lane & 1) : lane < 20 ? kRunOfDcs : -1, chroma_qp};
         },
         coefficients, levels == nullptr ? nullptr : levels + 16 * kChromaAcGroup);
     const int uncoded = team.sum([&](int lane) { return q.uncoded[lane]; });
-    if (q.coded_runs == 0) return {uncoded, 0};
+    if (q.coded_runs == 0) return {job.model.weigh_chroma(uncoded), 0};
     const auto change_in = [&](uint32_t lanes) {
       return team.sum([&](int lane) { return has_bit(lanes, lane) ? q.change[lane] : 0; });
     };
-    const int ac = lesser(change_in(0x5555) + lambda * job.model.chroma_ac, 0);
-    const int all = lesser(change_in(0x50000) + lambda * job.model.chroma_dc + ac, 0);
+    const int ac = lesser(change_in(0x5555) + dearer * job.model.chroma_ac, 0);
+    const int all = lesser(change_in(0x50000) + dearer * job.model.chroma_dc + ac, 0);
     const uint32_t kept = all == 0 ? 0 : ac == 0 ? kChromaDcGroups : kChromaDcGroups | kChromaAcGroups;
-    return {uncoded + all, groups_of(q.coded_runs) << kChromaAcGroup & kept};
+    return {job.model.weigh_chroma(uncoded + all), groups_of(q.coded_runs) << kChromaAcGroup & kept};
   }
 
   // Adds the 4x4 residuals of the blocks in `blocks` to `pixels`, and says whether any broke the range.
@@ -170,7 +171,7 @@ WARPENC_FN PredictionError prediction_error(auto& team, const ResidualCoder& cod
   const auto sum_of = [&](uint32_t lanes) {
     return team.sum([&](int lane) { return has_bit(lanes, lane) ? costs[lane] : 0; });
   };
-  return {sum_of(0x1111), sum_of(0x110000), (loud & 0xFFFF) == 0, (loud >> 16) == 0};
+  return {sum_of(0x1111), coder.job.model.weigh_chroma(sum_of(0x110000)), (loud & 0xFFFF) == 0, (loud >> 16) == 0};
 }
 
 // The costs of an inter prediction with its best residual and with none.
