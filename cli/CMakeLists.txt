@@ -22,4 +22,4 @@ target_link_libraries(warpenc_cli PRIVATE
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(warpenc_cli PROPERTIES OUTPUT_NAME warpenc)
 set_property(TARGET warpenc_cli APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-install(TARGETS warpenc_cli)
+install(TARGETS warpenc_cli COMPONENT program)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -68,7 +69,8 @@ struct Config {
   bool weighted_p = true;  // weighted_pred_flag
   bool weighted_b = true;  // Implicit weights: weighted_bipred_idc 2.
 
-  int slices = 1;  // At most one for each row of macroblocks.
+  int slices = 1;     // At most one for each row of macroblocks.
+  int slice_mbs = 0;  // Unless the caller counts the slices, there is one for this many macroblocks. 0 for one in all.
 
   bool delimiters = false;
   bool intra_refresh = false;  // A wave of intra columns takes the place of each IDR that is due.
@@ -88,6 +90,7 @@ struct Config {
   bool reads_pass = false;
   bool writes_pass = false;
   std::string pass_file = "warpenc.pass";
+  std::shared_ptr<const std::string> pass_text;  // If set, it stands in for the file.
 
   int aq_strength_q8 = 1 << 8;  // 0 turns adaptive quantisation off.
   bool propagate = true;        // Lower the QP of blocks that later frames lean on.

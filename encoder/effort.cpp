@@ -15,6 +15,7 @@ void start_ultrafast(Config& config) {
   config.weighted_p = false;
   config.adaptive_groups = false;
   config.temporal_filter = false;
+  config.slice_mbs = 2000;  // Slices shorten the wavefronts, which are most of what is left.
   Efforts& efforts = config.efforts;
   efforts.intra.intra_type_margin = 64;
   efforts.anchor.intra_margin = 64;
@@ -28,6 +29,7 @@ void for_inter(Efforts& efforts, const auto& change) {
 void add_superfast(Config& config) {
   config.cabac = true;
   config.deblock = true;
+  config.slice_mbs = 0;
 }
 
 void add_veryfast(Config& config) {

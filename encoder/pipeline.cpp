@@ -191,10 +191,10 @@ void Pipeline::send(const warpenc_frame& frame, FrameRequest request) try {
 
 void Pipeline::flush() { parts_->submit(nullptr); }
 
-void Pipeline::finish() {
+std::string Pipeline::finish() {
   if (parts_->scheduler.joinable()) parts_->scheduler.join();
   receive(false);  // Throws if the scheduler failed.
-  parts_->groups.finish();
+  return parts_->groups.finish();
 }
 
 std::optional<CodedPicture> Pipeline::receive(bool wait) {

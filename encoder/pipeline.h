@@ -45,8 +45,8 @@ class Pipeline {
 
   void send(const warpenc_frame& frame, FrameRequest request);
   void flush();
-  // Once the last picture has been received after the flush.
-  void finish();
+  // Once the last picture has been received after the flush. Returns the statistics, where they are kept in memory.
+  std::string finish();
 
   // The next picture, if it is ready. With `wait`, one must be on its way.
   std::optional<CodedPicture> receive(bool wait);

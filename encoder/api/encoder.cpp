@@ -78,7 +78,15 @@ warpenc_stream_info Encoder::info() const {
   info.max_borrowed_frames = facts.max_borrowed_frames;
   info.device_bytes = facts.device_bytes;
   info.pinned_bytes = facts.pinned_bytes;
+  info.bitrate = config_.rate.bitrate;
+  info.max_bitrate = config_.rate.max_bitrate;
+  info.buffer_size = config_.rate.buffer;
   return info;
+}
+
+const std::string& Encoder::pass_text() const {
+  if (!pass_text_) throw EncoderError(WARPENC_ERROR_STATE, "the pass is not over: receive packets until WARPENC_END");
+  return *pass_text_;
 }
 
 std::optional<warpenc_stage_time> Encoder::stage_time(size_t index) const {
@@ -142,7 +150,7 @@ warpenc_status Encoder::receive(warpenc_packet& packet) {
   return use_pipeline([&] {
     if (timeline_.outstanding() == 0) {
       if (!flushed_) return WARPENC_AGAIN;
-      pipeline_.finish();
+      if (!pass_text_) pass_text_ = pipeline_.finish();
       bitrate_.finish();
       return WARPENC_END;
     }

@@ -26,6 +26,7 @@ class Encoder {
 
   [[nodiscard]] warpenc_stream_info info() const;
   [[nodiscard]] std::optional<warpenc_stage_time> stage_time(size_t index) const;
+  [[nodiscard]] const std::string& pass_text() const;
 
   void borrow(warpenc_frame& frame);
   void give_back(const warpenc_frame& frame);
@@ -54,7 +55,8 @@ class Encoder {
   BitrateWatch bitrate_;
   Pipeline pipeline_;
   std::vector<const void*> loans_;
-  CodedPicture picture_;  // What the last packet points into.
+  CodedPicture picture_;                  // What the last packet points into.
+  std::optional<std::string> pass_text_;  // Once the stream has ended.
   bool flushed_ = false;
   bool underflowed_ = false;
   std::exception_ptr failure_;

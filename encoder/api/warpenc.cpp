@@ -86,6 +86,14 @@ warpenc_status warpenc_settings_set(warpenc_settings* settings, const char* key,
   return guard([&] { require(settings, "settings").choices.set(&require(key, "key"), &require(value, "value")); });
 }
 
+warpenc_status warpenc_settings_set_x264(warpenc_settings* settings, const char* key, const char* value) {
+  return guard([&] { require(settings, "settings").choices.set_as_x264(&require(key, "key"), value ? value : "1"); });
+}
+
+warpenc_status warpenc_settings_set_pass_text(warpenc_settings* settings, const char* text) {
+  return guard([&] { require(settings, "settings").choices.set_pass_text(&require(text, "text")); });
+}
+
 void warpenc_settings_set_log(warpenc_settings* settings, warpenc_log_callback callback, void* user) {
   if (settings == nullptr) return;
   settings->log = callback;
@@ -163,6 +171,10 @@ warpenc_status warpenc_receive_packet(warpenc_encoder* encoder, warpenc_packet* 
 
 warpenc_status warpenc_flush(warpenc_encoder* encoder) {
   return guard([&] { require(encoder, "encoder").flush(); });
+}
+
+warpenc_status warpenc_get_pass_text(const warpenc_encoder* encoder, const char** text) {
+  return guard([&] { require(text, "text") = require(encoder, "encoder").pass_text().c_str(); });
 }
 
 warpenc_status warpenc_get_stage_time(const warpenc_encoder* encoder, size_t index, warpenc_stage_time* stage) {

@@ -117,8 +117,6 @@ void GroupCoder::advance(bool ended) {
   }
 }
 
-void GroupCoder::finish() {
-  if (controller_) controller_->finish();
-}
+std::string GroupCoder::finish() { return controller_ ? controller_->finish() : ""; }
 
 }  // namespace warpenc

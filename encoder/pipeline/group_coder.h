@@ -37,8 +37,8 @@ class GroupCoder {
   void add(Group group);
   // Codes all that it can. With `ended`, returns when every group is accepted.
   void advance(bool ended);
-  // After that, on any thread.
-  void finish();
+  // After that, on any thread. See PassWriter::commit.
+  std::string finish();
 
  private:
   struct Unsettled {

@@ -83,7 +83,7 @@ double average_qp(const Config& config, const Account& account, const Outlook& o
   return std::clamp(rest.qp_for(rest.budget - account.debt), qp - kMostEndCorrection, qp + kMostEndCorrection);
 }
 
-// What a full buffer turns away is lost, so it is steered to a little below where it started.
+// What a full buffer turns away is lost, so it is steered to below where it started.
 double constant_rate_qp(const Config& config, const Account& account, const Outlook& outlook) {
   const Stretch scene(account, first_scene(outlook.groups));
   const Stretch group(account, outlook.groups.first(1));
@@ -91,7 +91,7 @@ double constant_rate_qp(const Config& config, const Account& account, const Outl
   const double top = ceiling(config, terms);
   const double second = inflow(terms, 1);
   const double start = config.filler ? top : top * config.buffer_start_q8 / 256;
-  const double target = std::max(start - std::min(top, second) / 4, top / 2);
+  const double target = std::max(start - 0.4 * std::min(top, second), top / 2);
   const double level = account.refilled(account.level, terms);
   const double qp = steady_qp(config, scene, std::max(top / second - scene.seconds, 0.0), level - target);
   return std::min(qp, group.qp_for(group.budget + level - top));

@@ -17,8 +17,9 @@ constexpr double kMostSurpriseOfRest = 0.1;  // In a second pass, also of what i
 constexpr double kRetryShare = 0.8;          // Of its limit: what a refused group then aims at.
 constexpr double kHopeless = 1.3;            // Estimates are never this much too high.
 constexpr double kCliff = 1.5;               // Times the forecast.
-constexpr double kAlike = 1.3;
-constexpr double kCliffRetreat = 0.05;  // QP for each frame.
+constexpr double kNoisy = 0.5;
+constexpr double kCliffMargin = 1;
+constexpr double kCliffRetreat = 0.1;  // QP for each frame.
 constexpr double kHighestUsualQp = 45;
 
 }  // namespace
@@ -44,8 +45,7 @@ Decision Controller::propose(bool ended) const {
   const auto bits_at = [&](double at) { return account.expected_total({&next(), 1}, at); };
   const Rate& rate = next().rate();
   double qp = choose_qp(config_, account, {waiting_, ended, first_pass_ ? &*first_pass_ : nullptr});
-  const auto [easier, harder] = std::minmax(next().anchor().difficulty, cliff_.difficulty);
-  if (harder < kAlike * easier) qp = std::max(qp, cliff_.qp);
+  if (next().anchor().noisiness > kNoisy) qp = std::max(qp, cliff_qp_);
   const auto bitrate = static_cast<double>(rate.bitrate);
   const double expected = bits_at(qp);
   double surprise = kMostSurprise * expected;
@@ -131,14 +131,15 @@ void Controller::accept(const std::vector<double>& sizes, double level) {
   settled_.level = level;
   pending_.erase(pending_.begin());
   refusals_ = 0;
-  cliff_.qp -= kCliffRetreat * static_cast<double>(sizes.size());
+  cliff_qp_ -= kCliffRetreat * static_cast<double>(sizes.size());
 }
 
 void Controller::refuse(const std::vector<double>& sizes) {
   Attempt& attempt = oldest_with(sizes);
-  if (std::accumulate(sizes.begin(), sizes.end(), 0.0) >
-      kCliff * settled_.expected_total({&attempt.forecast, 1}, attempt.qp)) {
-    cliff_ = {attempt.qp + 1.5, attempt.forecast.anchor().difficulty};
+  const double foreseen = settled_.expected_total({&attempt.forecast, 1}, attempt.qp);
+  if (attempt.forecast.anchor().noisiness > kNoisy &&
+      std::accumulate(sizes.begin(), sizes.end(), 0.0) > kCliff * foreseen) {
+    cliff_qp_ = attempt.qp + kCliffMargin;
   }
   settled_.learn(attempt);
   for (size_t i = 0; i < sizes.size(); ++i) {
@@ -152,9 +153,9 @@ void Controller::refuse(const std::vector<double>& sizes) {
   for (; !pending_.empty(); pending_.pop_back()) waiting_.insert(waiting_.begin(), std::move(pending_.back().forecast));
 }
 
-void Controller::finish() {
+std::string Controller::finish() {
   if (first_pass_) first_pass_->check_length(settled_.frames);
-  if (writer_) writer_->commit();
+  return writer_ ? writer_->commit() : "";
 }
 
 }  // namespace warpenc::rate

@@ -44,8 +44,8 @@ class Controller {
   void accept(const std::vector<double>& sizes, double level);
   void refuse(const std::vector<double>& sizes);
 
-  // After the last group is accepted.
-  void finish();
+  // After the last group is accepted. See PassWriter::commit.
+  std::string finish();
 
  private:
   Attempt& oldest_with(const std::vector<double>& sizes);
@@ -61,12 +61,9 @@ class Controller {
   double refused_qp_ = 0;
   double refused_limit_ = 0;
   double usual_qp_;
-  // Noise costs nothing above some QP and very much below it, which no scaling of a forecast can follow. So pictures
-  // like one that far passed its forecast keep above its QP.
-  struct {
-    double qp = 0;
-    double difficulty = 0;
-  } cliff_;
+  // Noise costs nothing above some QP and very much below it, which no scaling of a forecast can follow. So noisy
+  // pictures keep above the QP at which one far passed its forecast.
+  double cliff_qp_ = 0;
 };
 
 }  // namespace warpenc::rate

@@ -47,10 +47,8 @@ Curve curve_of(const uint32_t (&weights)[kLanes], Kind kind, double lower_qps) {
 
 // Halving the size halves white noise, and sharpens all else. So a picture that costs more at full size is noisier than
 // the lookahead sees, and as far as prediction fails on it, it takes the bits of a lower QP.
-double hidden_qps(const Census& census, bool predicted) {
-  const double intra = std::accumulate(std::begin(census.quarters), std::end(census.quarters), 1.0);
-  const double noisiness = std::clamp((census.fine_sum / intra - kClean) / (kWhite - kClean), 0.0, 1.0);
-  return kHiddenQps * noisiness * (predicted ? census.predicted_sum / intra : 1);
+double noisiness(const Census& census, double intra_sum) {
+  return std::clamp((census.fine_sum / intra_sum - kClean) / (kWhite - kClean), 0.0, 1.0);
 }
 
 }  // namespace
@@ -66,8 +64,11 @@ FrameForecast forecast_frame(const Config& config, int64_t index, Kind kind, con
   FrameForecast frame;
   frame.index = index;
   frame.kind = kind;
-  frame.steady = curve_of(census.predicted, kind, hidden_qps(census, true));
-  if (kind == kPredicted) frame.intra = curve_of(census.intra, kIntra, hidden_qps(census, false));
+  const double intra_sum = std::accumulate(std::begin(census.quarters), std::end(census.quarters), 1.0);
+  frame.noisiness = noisiness(census, intra_sum);
+  const double hidden_qps = kHiddenQps * frame.noisiness;
+  frame.steady = curve_of(census.predicted, kind, hidden_qps * census.predicted_sum / intra_sum);
+  if (kind == kPredicted) frame.intra = curve_of(census.intra, kIntra, hidden_qps);
   frame.mean_offset = static_cast<int32_t>(census.offset_sum) / (16.0 * config.mb_width() * config.mb_height());
   frame.fixed_bits =
       kSliceBits * (config.slices + (config.delimiters ? 0.6 : 0) + (config.hrd != Hrd::kNone ? 1.5 : 0));

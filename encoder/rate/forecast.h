@@ -23,6 +23,7 @@ struct FrameForecast {
   double mean_offset = 0;  // From the chosen QP to its macroblocks' mean.
   double fixed_bits = 0;   // Headers and messages.
   double difficulty = 0;   // Of the frames of its kind in its group.
+  double noisiness = 0;    // From 0 to 1 for white noise.
   double correction = 1;   // From an attempt that was refused.
   Fingerprint fingerprint{};
 

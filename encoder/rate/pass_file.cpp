@@ -9,8 +9,10 @@
 #include <iomanip>
 #include <locale>
 #include <random>
+#include <sstream>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 #include "encoder/error.h"
 #include "encoder/text.h"
@@ -23,8 +25,15 @@ constexpr int kVersion = 1;
 constexpr std::string_view kKindLetters = "IPB";
 constexpr double kMicroseconds = 1e6;
 
+std::string name_of(const std::string& path) { return formatted("pass-file '{}'", path); }
+
 [[noreturn]] void fail_on(const std::string& path, const std::string& cause) {
-  throw EncoderError(WARPENC_ERROR_FILE, formatted("pass-file '{}' {}", path, cause));
+  throw EncoderError(WARPENC_ERROR_FILE, name_of(path) + " " + cause);
+}
+
+std::unique_ptr<std::istream> open_first_pass(const Config& config) {
+  if (config.pass_text) return std::make_unique<std::istringstream>(*config.pass_text);
+  return std::make_unique<std::ifstream>(config.pass_file);
 }
 
 std::string system_cause() { return std::generic_category().message(errno); }
@@ -57,8 +66,10 @@ int64_t rounded(double value) { return static_cast<int64_t>(std::min(value, 1e18
 
 }  // namespace
 
-FirstPass::FirstPass(const Config& config) : path_(config.pass_file) {
-  std::ifstream file(path_);
+FirstPass::FirstPass(const Config& config)
+    : name_(config.pass_text ? "the first pass's log" : name_of(config.pass_file)) {
+  const std::unique_ptr<std::istream> stream = open_first_pass(config);
+  std::istream& file = *stream;
   if (!file) refuse(formatted("cannot be read: {}; pass 1 writes it", system_cause()));
   file.imbue(std::locale::classic());
   const auto refuse_damage = [&] {
@@ -96,7 +107,7 @@ FirstPass::FirstPass(const Config& config) : path_(config.pass_file) {
   foreseen_ = spent_ = 1 + rests_[0].seconds * static_cast<double>(config.rate.bitrate) / 10;
 }
 
-void FirstPass::refuse(const std::string& cause) const { fail_on(path_, cause); }
+void FirstPass::refuse(const std::string& cause) const { throw EncoderError(WARPENC_ERROR_FILE, name_ + " " + cause); }
 
 void FirstPass::inform(FrameForecast& frame) const {
   if (frame.index >= std::ssize(frames_)) {
@@ -128,6 +139,9 @@ FirstPass::Rest FirstPass::rest(int64_t frame) const {
 
 PassWriter::PassWriter(const Config& config) : path_(config.pass_file) {
   namespace fs = std::filesystem;
+  text_ =
+      formatted("{} {}\n{} {} {} {}\n", kMagic, kVersion, config.width, config.height, config.fps.num, config.fps.den);
+  if (config.pass_text) return;
   std::error_code missing;
   if (fs::exists(path_, missing)) {
     if (!fs::is_regular_file(path_, missing)) fail_on(path_, "is not a regular file");
@@ -137,9 +151,7 @@ PassWriter::PassWriter(const Config& config) : path_(config.pass_file) {
   }
   partial_ = fs::path(path_).replace_filename(formatted(".warpenc-{}-{:08x}.tmp", getpid(), std::random_device()()));
   file_.open(partial_);
-  if (!file_) fail();
-  file_ << formatted("{} {}\n{} {} {} {}\n", kMagic, kVersion, config.width, config.height, config.fps.num,
-                     config.fps.den);
+  write(std::exchange(text_, {}));
 }
 
 PassWriter::~PassWriter() {
@@ -149,18 +161,26 @@ PassWriter::~PassWriter() {
 void PassWriter::add(const PassFrame& frame) {
   std::array<int64_t, Curve::kPoints> bits{};
   std::ranges::transform(frame.curve.bits, bits.begin(), rounded);
-  file_ << formatted("{} {} {} {}\n", kKindLetters[frame.kind], rounded(frame.seconds * kMicroseconds),
-                     fmt::join(frame.fingerprint, " "), fmt::join(bits, " "));
-  if (!file_) fail();
+  write(formatted("{} {} {} {}\n", kKindLetters[frame.kind], rounded(frame.seconds * kMicroseconds),
+                  fmt::join(frame.fingerprint, " "), fmt::join(bits, " ")));
   ++frames_;
 }
 
-void PassWriter::commit() {
-  if (partial_.empty()) return;
-  file_ << formatted("end {}\n", frames_);
+void PassWriter::write(const std::string& line) {
+  if (partial_.empty()) {
+    text_ += line;
+  } else if (!(file_ << line)) {
+    fail();
+  }
+}
+
+std::string PassWriter::commit() {
+  write(formatted("end {}\n", frames_));
+  if (partial_.empty()) return std::move(text_);
   file_.close();
   if (!file_ || std::rename(partial_.c_str(), path_.c_str()) != 0) fail();
   partial_.clear();
+  return "";
 }
 
 void PassWriter::fail() const { fail_on(path_, "cannot be written: " + system_cause()); }

@@ -39,7 +39,7 @@ class FirstPass {
  private:
   [[noreturn]] void refuse(const std::string& cause) const;
 
-  std::string path_;
+  std::string name_;
   std::vector<PassFrame> frames_;
   std::vector<Rest> rests_;
   double foreseen_ = 0;
@@ -53,14 +53,17 @@ class PassWriter {
   ~PassWriter();
 
   void add(const PassFrame& frame);
-  void commit();
+  // Returns the text where there is no file.
+  std::string commit();
 
  private:
+  void write(const std::string& line);
   [[noreturn]] void fail() const;
 
   std::string path_;
-  std::string partial_;  // Empty after the commit.
+  std::string partial_;  // Empty where there is no file, and after the commit.
   std::ofstream file_;
+  std::string text_;
   int64_t frames_ = 0;
 };
 

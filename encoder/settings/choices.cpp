@@ -81,7 +81,34 @@ void Choices::set(std::string_view key, std::string_view value) {
   values_.insert_or_assign(std::string(key), std::string(value));
 }
 
-Config Choices::resolve(const Log& log) const {
+void Choices::set_as_x264(std::string_view key, std::string_view value) {
+  const Translation own = translate_x264(key, value);
+  if (own.kind == Translation::Kind::kSetting) {
+    // Without "no", the name of an unknown key would not be what the caller wrote.
+    if (std::ranges::none_of(keys(), [&](const Key& each) { return each.info.key == own.key; })) find_key(key);
+    set(own.key, own.value);
+  } else if (own.kind == Translation::Kind::kIgnored) {
+    warnings_.push_back(formatted("x264's {} has no counterpart in warpenc, and is ignored", own.key));
+  }
+  as_x264_ = true;
+  // A bitrate stays, for a second pass.
+  if (own.key != "crf" && own.key != "qp" && (own.key != "bitrate" || own.value == "0")) return;
+  for (const char* rival : {"crf", "qp"}) {
+    if (rival == own.key || !values_.contains(rival)) continue;
+    warnings_.push_back(formatted("{} {} is ignored: {} overrides it", rival, values_.at(rival), own.key));
+    values_.erase(rival);
+  }
+}
+
+Choices Choices::settled_as_x264(const Log& log) const {
+  for (const std::string& warning : warnings_) log(WARPENC_LOG_WARNING, warning);
+  Choices settled = *this;
+  settled.as_x264_ = false;
+  while (settle_as_x264(settled.values_, settled.apply(), log)) continue;
+  return settled;
+}
+
+Config Choices::apply() const {
   Config config;
   for (const Key& key : keys()) {
     const auto value = values_.find(key.info.key);
@@ -91,6 +118,13 @@ Config Choices::resolve(const Log& log) const {
       key.apply(key.info.default_value, config);
     }
   }
+  if (!values_.contains("pass-file")) config.pass_text = pass_text_;
+  return config;
+}
+
+Config Choices::resolve(const Log& log) const {  // NOLINT(misc-no-recursion): once
+  if (as_x264_) return settled_as_x264(log).resolve(log);
+  Config config = apply();
   apply_environment(config);
   check_size(config);
   check_contradictions(config);

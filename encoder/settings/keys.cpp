@@ -18,7 +18,6 @@ constexpr int kMaxBframes = 15;  // A group, with its anchor, is at most 16 fram
 constexpr int kMaxAspectTerm = 65535;
 constexpr int kMaxChromaQpOffset = 12;  // Clause 7.4.2.2.
 constexpr int64_t kMaxKilobits = 2'000'000;
-constexpr int kMbsForAutoSlice = 480;
 constexpr int kMaxAutoSlices = 16;
 constexpr const char* kLossless = "asks for lossless coding, which is not supported";
 
@@ -90,7 +89,7 @@ void set_slices(Text text, Config& config) {
   config.slices = read_integer(text, 0, kMaxLongSide / 16, {{"auto", 0}});
   if (config.slices > 0) return;
   const int macroblocks = config.mb_width() * config.mb_height();
-  config.slices = config.zero_latency ? std::clamp(macroblocks / kMbsForAutoSlice, 1, kMaxAutoSlices) : 1;
+  config.slices = config.slice_mbs > 0 ? std::clamp(macroblocks / config.slice_mbs, 1, kMaxAutoSlices) : 1;
 }
 
 // Relative to the encoder's own offset, so that 0 changes nothing and a value carries over from x264.
@@ -235,6 +234,12 @@ constexpr Key kKeys[] = {
      }},
     {{"bframes", "0 to 16", kByPreset, "Most B-frames in a row", kChoice},
      [](Text text, Config& config) { config.bframes = std::min(read_integer(text, 0, 16), kMaxBframes); }},
+    {{"b-pyramid", "none, strict, normal", "normal", "With none, no B-frame is a reference, so there is one in a row",
+      kChoice},
+     [](Text text, Config& config) {
+       if (read_name<bool>(text, {{"none", true}, {"strict", false}, {"normal", false}}))
+         config.bframes = std::min(config.bframes, 1);
+     }},
     {{"b-adapt", "0 to 2", kByPreset, "Above 0, uses fewer B-frames where they do not pay", kChoice},
      [](Text text, Config& config) { config.adaptive_groups = read_integer(text, 0, 2) > 0; }},
     {{"ref", "1 to 16", kByPreset, "Most reference frames to search in one direction", kChoice},

@@ -63,6 +63,7 @@ void fast_decode(Config& config) {
 // Each of these tools waits for later frames.
 void zero_latency(Config& config) {
   config.zero_latency = true;
+  config.slice_mbs = 480;
   config.bframes = 0;
   config.lookahead = 0;
   config.propagate = false;

@@ -66,10 +66,11 @@ TEST_P(Slices, OpenH264AgreesOnBaseline) {
 
 TEST_P(Slices, ZeroLatencyGivesTheSameBytesOnAnyNumberOfThreads) {
   const Clip clip{Content::kObjects, 64, 512, 8};
-  const Stream stream = encode(clip, on_backend({{"tune", "zerolatency"}, {"threads", "1"}}));
+  const Options sliced = on_backend({{"tune", "zerolatency"}, {"slices", "8"}});
+  const Stream stream = encode(clip, with(sliced, {{"threads", "1"}}));
   EXPECT_EQ(count_slices(stream.packets.back()), 8);
   EXPECT_TRUE(decodes_exactly(stream));
-  EXPECT_TRUE(same_bytes(encode(clip, on_backend({{"tune", "zerolatency"}, {"threads", "7"}})), stream));
+  EXPECT_TRUE(same_bytes(encode(clip, with(sliced, {{"threads", "7"}})), stream));
 }
 
 TEST_P(Slices, CountFollowsTheTuneTheRowsAndTheLevel) {
@@ -78,10 +79,9 @@ TEST_P(Slices, CountFollowsTheTuneTheRowsAndTheLevel) {
   };
   EXPECT_EQ(slices(20, {}), 1);
   EXPECT_EQ(slices(20, {{"slices", "0"}}), 1);
-  EXPECT_EQ(slices(7, {{"tune", "zerolatency"}}), 1);
-  EXPECT_EQ(slices(23, {{"tune", "zerolatency"}, {"slices", "0"}}), 5);
-  EXPECT_EQ(slices(80, {{"tune", "zerolatency"}, {"profile", "baseline"}}), 16);
-  EXPECT_EQ(slices(20, {{"tune", "zerolatency"}, {"slices", "1"}}), 1);
+  EXPECT_EQ(slices(159, {{"tune", "zerolatency"}}), 1);
+  EXPECT_EQ(slices(240, {{"tune", "zerolatency"}, {"slices", "0"}}), 3);
+  EXPECT_EQ(slices(240, {{"tune", "zerolatency"}, {"slices", "1"}}), 1);
   EXPECT_EQ(slices(20, {{"slices", "100"}}), 20);
   EXPECT_EQ(slices(20, {{"slices", "100"}, {"level", "3"}}), 6 * 20 / 22);
   EXPECT_EQ(slices(20, {{"slices", "100"}, {"level", "4"}}), 6 * 20 / 60);

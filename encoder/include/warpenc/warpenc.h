@@ -72,6 +72,16 @@ WARPENC_API void warpenc_settings_destroy(warpenc_settings* settings);
  * the other keys, then the profile's limits. Setting a key again replaces its value. */
 WARPENC_API warpenc_status warpenc_settings_set(warpenc_settings* settings, const char* key, const char* value);
 
+/* The same for a key of x264's (those of x264_param_parse) or of warpenc's, as x264 would take it: with underscores,
+ * a "no-" prefix or a NULL value for a switch, and numbers cut to their range. Of "crf", "qp" and "bitrate" the last
+ * holds. From then on the open settles contradictions as x264 does, with a warning where it would have refused them.
+ * A key of x264's that has no counterpart also gets a warning. */
+WARPENC_API warpenc_status warpenc_settings_set_x264(warpenc_settings* settings, const char* key, const char* value);
+
+/* Keeps the statistics of the "pass" setting in memory, unless "pass-file" is set. `text` is what the pass before
+ * left, or "" for a first pass, and is copied. See warpenc_get_pass_text. */
+WARPENC_API warpenc_status warpenc_settings_set_pass_text(warpenc_settings* settings, const char* text);
+
 typedef enum warpenc_log_level { WARPENC_LOG_WARNING = 1, WARPENC_LOG_INFO = 2 } warpenc_log_level;
 typedef void (*warpenc_log_callback)(void* user, warpenc_log_level level, const char* message);
 
@@ -186,6 +196,9 @@ typedef struct warpenc_stream_info {
   int max_borrowed_frames;
   uint64_t device_bytes; /* Memory that the encoder holds on its device. */
   uint64_t pinned_bytes;
+  int64_t bitrate; /* In bit/s, as is the next. All three are 0 where they do not apply. */
+  int64_t max_bitrate;
+  int64_t buffer_size; /* In bits. */
 } warpenc_stream_info;
 
 WARPENC_API warpenc_status warpenc_get_stream_info(const warpenc_encoder* encoder, warpenc_stream_info* info);
@@ -214,6 +227,10 @@ WARPENC_API warpenc_status warpenc_receive_packet(warpenc_encoder* encoder, warp
 
 /* Ends the input, and returns at once. Flushing again does nothing. */
 WARPENC_API warpenc_status warpenc_flush(warpenc_encoder* encoder);
+
+/* After WARPENC_END: what a first pass would have written to its file, if it keeps that in memory, and else "". Valid
+ * until the encoder is closed. */
+WARPENC_API warpenc_status warpenc_get_pass_text(const warpenc_encoder* encoder, const char** text);
 
 /* ---- Timing ---- */
 

@@ -1,0 +1,325 @@
+/* The options of libx264 and h264_nvenc, as settings. They are given in libx264's order, and the library settles what
+ * conflicts as x264 would. */
+#include <float.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "libavutil/avstring.h"
+#include "libavutil/common.h"
+#include "libavutil/mem.h"
+#include "libwarpenc.h"
+
+enum { kConstantQp, kVariableRate, kConstantRate };
+enum { kNvencBitRate = 2000000, kUsualQp = 23, kMostPlausibleFps = 300 };
+
+#define VE (AV_OPT_FLAG_VIDEO_PARAM | AV_OPT_FLAG_ENCODING_PARAM)
+#define OWN(field) offsetof(WarpencContext, field)
+#define SLOT OWN(passed[__COUNTER__])
+/* clang-format off */
+#define TEXT(name, help, offset) {name, help, offset, AV_OPT_TYPE_STRING, {.str = NULL}, 0, 0, VE}
+#define NUMBER(name, help, offset) {name, help, offset, AV_OPT_TYPE_INT, {.i64 = -1}, -1, INT_MAX, VE, name}
+#define SWITCH(name, help, offset) {name, help, offset, AV_OPT_TYPE_BOOL, {.i64 = -1}, -1, 1, VE}
+#define DECIMAL(name, help, offset) {name, help, offset, AV_OPT_TYPE_FLOAT, {.dbl = -1}, -1, 1000, VE}
+#define NAMED(option, name, value) {name, NULL, 0, AV_OPT_TYPE_CONST, {.i64 = (value)}, 0, 0, VE, option}
+#define IGNORED(name) TEXT(name, kIgnored, SLOT)
+/* clang-format on */
+
+static const char kIgnored[] = "accepted, and has no effect";
+
+const AVOption ff_warpenc_options[] = {
+    TEXT("preset", "ultrafast to veryslow, or NVENC's p1 to p7", OWN(preset)),
+    TEXT("tune", "x264's tunes, or NVENC's hq, ll and ull", OWN(tune)),
+    TEXT("device", "auto, cpu, cuda or cuda:N; only auto falls back to the CPU", OWN(device)),
+    {"gpu", "the same as -device cuda:N", OWN(gpu), AV_OPT_TYPE_INT, {.i64 = -1}, -1, INT_MAX, VE, "gpu"},
+    NAMED("gpu", "any", -1),
+    DECIMAL("crf", "constant quality, from 1 to 51", OWN(crf)),
+    DECIMAL("cq", "the same, as NVENC calls it; 0 is unset", OWN(cq)),
+    NUMBER("qp", "constant QP", OWN(qp)),
+    NUMBER("rc", "NVENC's kind of rate control", OWN(rc)),
+    NAMED("rc", "constqp", kConstantQp),
+    NAMED("rc", "vbr", kVariableRate),
+    NAMED("rc", "vbr_hq", kVariableRate),
+    NAMED("rc", "cbr", kConstantRate),
+    NAMED("rc", "cbr_hq", kConstantRate),
+    NAMED("rc", "cbr_ld_hq", kConstantRate),
+    SWITCH("cbr", "the same as -rc cbr", OWN(cbr)),
+    SWITCH("zerolatency", "the same as -tune zerolatency", OWN(zerolatency)),
+    DECIMAL("aq-strength", "0 to 3, or 1 to 15 after -spatial-aq", OWN(aq_strength)),
+    SWITCH("spatial-aq", "adaptive quantisation", OWN(spatial_aq)),
+    SWITCH("spatial_aq", "adaptive quantisation", OWN(spatial_aq)),
+    SWITCH("forced-idr", "forced keyframes are always IDR pictures", OWN(forced_idr)),
+    {"a53cc", "pass on A53 captions", OWN(a53cc), AV_OPT_TYPE_BOOL, {.i64 = 1}, 0, 1, VE},
+    {"udu_sei", "pass on unregistered user data", OWN(udu_sei), AV_OPT_TYPE_BOOL, {.i64 = 0}, 0, 1, VE},
+    TEXT("x264opts", "x264's keys, as key=value:key", OWN(x264opts)),
+    {"x264-params", "x264's keys, as key=value:key=value", OWN(x264_params), AV_OPT_TYPE_DICT, {0}, 0, 0, VE},
+    {"warpenc-params", "warpenc's keys, likewise", OWN(warpenc_params), AV_OPT_TYPE_DICT, {0}, 0, 0, VE},
+
+    TEXT("profile", "baseline, main or high", SLOT),
+    TEXT("level", "such as 4.1", SLOT),
+    TEXT("deblock", "the filter's strength, as alpha:beta", SLOT),
+    TEXT("stats", "a pass file, in place of -passlogfile", SLOT),
+    NUMBER("sc_threshold", "how readily a change of scene gets an I-frame; 0 is never", SLOT),
+    NUMBER("rc-lookahead", "frames that mbtree looks ahead", SLOT),
+    NUMBER("b_strategy", "0 always uses the most B-frames", SLOT),
+    NUMBER("aq-mode", "none turns adaptive quantisation off", SLOT),
+    NAMED("aq-mode", "none", 0),
+    NAMED("aq-mode", "variance", 1),
+    NAMED("aq-mode", "autovariance", 2),
+    NAMED("aq-mode", "autovariance-biased", 3),
+    NUMBER("weightp", "weighted prediction in fades", SLOT),
+    NAMED("weightp", "none", 0),
+    NAMED("weightp", "simple", 1),
+    NAMED("weightp", "smart", 2),
+    NUMBER("coder", "the entropy coder", SLOT),
+    NAMED("coder", "default", -1),
+    NAMED("coder", "auto", -1),
+    NAMED("coder", "cavlc", 0),
+    NAMED("coder", "vlc", 0),
+    NAMED("coder", "cabac", 1),
+    NAMED("coder", "ac", 1),
+    TEXT("nal-hrd", "none, vbr or cbr", SLOT),
+    TEXT("b-pyramid", "none allows one B-frame in a row", SLOT),
+    TEXT("chromaoffset", "raises the QP of chroma", SLOT),
+    TEXT("wpredp", "the same as -weightp", SLOT),
+    SWITCH("weightb", "weighted prediction in B-frames", SLOT),
+    SWITCH("8x8dct", "the 8x8 transform", SLOT),
+    SWITCH("mbtree", "lower the QP of blocks that others are predicted from", SLOT),
+    SWITCH("intra-refresh", "columns of intra blocks in place of keyframes", SLOT),
+    SWITCH("aud", "access unit delimiters", SLOT),
+    SWITCH("temporal-aq", "the same as -mbtree", SLOT),
+    SWITCH("temporal_aq", "the same as -mbtree", SLOT),
+    SWITCH("b_adapt", "the same as -b_strategy", SLOT),
+    SWITCH("weighted_pred", "the same as -weightp", SLOT),
+    SWITCH("no-scenecut", "the same as -sc_threshold 0", SLOT),
+    SWITCH("cbr_padding", "pad the stream with filler", SLOT),
+
+    /* clang-format off */
+    IGNORED("fastfirstpass"), IGNORED("crf_max"), IGNORED("psy"), IGNORED("psy-rd"), IGNORED("ssim"),
+    IGNORED("bluray-compat"), IGNORED("b-bias"), IGNORED("mixed-refs"), IGNORED("fast-pskip"), IGNORED("cplxblur"),
+    IGNORED("partitions"), IGNORED("direct-pred"), IGNORED("slice-max-size"), IGNORED("me_method"),
+    IGNORED("motion-est"), IGNORED("noise_reduction"), IGNORED("surfaces"), IGNORED("2pass"), IGNORED("multipass"),
+    IGNORED("delay"), IGNORED("nonref_p"), IGNORED("strict_gop"), IGNORED("b_ref_mode"), IGNORED("init_qpP"),
+    IGNORED("init_qpB"), IGNORED("init_qpI"), IGNORED("dpb_size"), IGNORED("lookahead_level"), IGNORED("tf_level"),
+    IGNORED("extra_sei"), IGNORED("s12m_tc"),
+    /* clang-format on */
+    {NULL}};
+
+_Static_assert(__COUNTER__ <= kWarpencPassedOptions, "every passed option needs a slot");
+
+typedef struct Alias {
+  const char* name;
+  const char* meaning;
+} Alias;
+
+/* clang-format off */
+static const Alias kKeys[] = {
+    {"sc_threshold", "scenecut"}, {"b_strategy", "b-adapt"}, {"b_adapt", "b-adapt"}, {"coder", "cabac"},
+    {"chromaoffset", "chroma-qp-offset"}, {"wpredp", "weightp"}, {"weighted_pred", "weightp"},
+    {"temporal-aq", "mbtree"}, {"temporal_aq", "mbtree"}, {"cbr_padding", "filler"}, {NULL}};
+static const Alias kPresets[] = {
+    {"p1", "ultrafast"}, {"p2", "superfast"}, {"p3", "veryfast"}, {"p4", "medium"}, {"p5", "slow"}, {"p6", "slower"},
+    {"p7", "veryslow"}, {"default", "medium"}, {"hp", "veryfast"}, {"hq", "slow"}, {"bd", "slow"}, {"ll", "medium"},
+    {"llhp", "veryfast"}, {"llhq", "slow"}, {NULL}};
+static const Alias kTunes[] = {{"hq", "none"}, {"uhq", "none"}, {"ll", "zerolatency"}, {"ull", "zerolatency"}, {NULL}};
+/* clang-format on */
+
+static const char* meaning_of(const char* name, const Alias* aliases) {
+  while (aliases->name && strcmp(aliases->name, name) != 0) ++aliases;
+  return aliases->name ? aliases->meaning : name;
+}
+
+/* Keeps the first error, and then does nothing. */
+typedef struct Setter {
+  AVCodecContext* avctx;
+  warpenc_settings* settings;
+  int error;
+} Setter;
+
+static void set(Setter* setter, const char* key, const char* value) {
+  if (setter->error == 0) {
+    setter->error = ff_warpenc_error(setter->avctx, warpenc_settings_set_x264(setter->settings, key, value));
+  }
+}
+
+static void set_pair(Setter* setter, const char* key, const char* format, int64_t first, int64_t second) {
+  char text[48];
+  snprintf(text, sizeof text, format, first, second);
+  set(setter, key, text);
+}
+
+/* All these pass over a negative value. */
+static void set_number(Setter* setter, const char* key, int64_t value) {
+  if (value >= 0) set_pair(setter, key, "%" PRId64, value, 0);
+}
+
+static void set_thousandths(Setter* setter, const char* key, int64_t value) {
+  if (value >= 0)
+    set_pair(setter, key, value % 1000 ? "%" PRId64 ".%03" PRId64 : "%" PRId64, value / 1000, value % 1000);
+}
+
+static void set_decimal(Setter* setter, const char* key, double value) {
+  set_thousandths(setter, key, llrint(1000 * value));
+}
+
+static void set_ratio(Setter* setter, const char* key, AVRational value) {
+  if (value.num > 0 && value.den > 0) set_pair(setter, key, "%" PRId64 "/%" PRId64, value.num, value.den);
+}
+
+static void set_all(Setter* setter, const AVDictionary* values) {
+  const AVDictionaryEntry* entry = NULL;
+  while ((entry = av_dict_get(values, "", entry, AV_DICT_IGNORE_SUFFIX))) set(setter, entry->key, entry->value);
+}
+
+static void describe_input(Setter* setter, const AVCodecContext* avctx) {
+  const AVRational ticks = av_inv_q(avctx->time_base);
+  set_number(setter, "width", avctx->width);
+  set_number(setter, "height", avctx->height);
+  /* A fine time base says nothing of the rate. Bits follow the timestamps in any case. */
+  if (av_q2d(ticks) <= kMostPlausibleFps) set_ratio(setter, "fps", ticks);
+  set_ratio(setter, "fps", avctx->framerate);
+  set_ratio(setter, "timebase", avctx->time_base);
+  set_ratio(setter, "sar", avctx->sample_aspect_ratio);
+  set_number(setter, "colorprim", avctx->color_primaries);
+  set_number(setter, "transfer", avctx->color_trc);
+  set_number(setter, "colormatrix", avctx->colorspace);
+  set_number(setter, "chromaloc", (int)avctx->chroma_sample_location - 1);
+  if (avctx->color_range == AVCOL_RANGE_MPEG) set(setter, "range", "limited");
+  if (avctx->color_range == AVCOL_RANGE_JPEG || avctx->pix_fmt == AV_PIX_FMT_YUVJ420P) set(setter, "range", "full");
+}
+
+static void set_preset_and_tune(Setter* setter, const WarpencContext* ctx) {
+  const char* preset = ctx->preset ? ctx->preset : "medium";
+  const char* tune = ctx->tune ? meaning_of(ctx->tune, kTunes) : "none";
+  if (av_strstart(preset, "lossless", NULL) || strcmp(tune, "lossless") == 0) set(setter, "qp", "0");
+  set(setter, "preset", meaning_of(preset, kPresets));
+  set(setter, "tune", tune);
+  if (ctx->zerolatency > 0 || av_strstart(preset, "ll", NULL)) {
+    char both[64];
+    snprintf(both, sizeof both, "zerolatency,%s", tune);
+    set(setter, "tune", strcmp(tune, "none") == 0 ? "zerolatency" : both);
+  }
+}
+
+static WarpencRate rate_of(const AVCodecContext* avctx) {
+  const WarpencContext* ctx = avctx->priv_data;
+  WarpencRate rate = {avctx->bit_rate, avctx->rc_max_rate, avctx->rc_buffer_size, ctx->crf, ctx->qp};
+  if (rate.crf < 0 && ctx->cq > 0) rate.crf = ctx->cq;
+  if (ctx->rc == kConstantQp) {
+    if (rate.qp < 0) rate.qp = rate.crf > 0 ? (int)lrintf(rate.crf) : kUsualQp;
+    rate.crf = -1;
+  } else if (ctx->rc == kConstantRate || ctx->cbr > 0) {
+    if (rate.bit_rate <= 0) rate.bit_rate = rate.max_rate > 0 ? rate.max_rate : kNvencBitRate;
+    rate.max_rate = rate.bit_rate;
+    if (rate.buffer_size <= 0) rate.buffer_size = (int)FFMIN(2 * rate.bit_rate, INT_MAX);
+    rate.crf = -1;
+    rate.qp = -1;
+  }
+  return rate;
+}
+
+/* libx264 ignores -qscale, which is on the scale of the MPEG quantisers: 0.85 is QP 12, and it doubles every 6. */
+static double crf_of_quality(AVCodecContext* avctx) {
+  if (!(avctx->flags & AV_CODEC_FLAG_QSCALE)) return avctx->global_quality;
+  const double crf = av_clipd(12 + 6 * log2(avctx->global_quality / (0.85 * FF_QP2LAMBDA)), 1, 51);
+  av_log(avctx, AV_LOG_WARNING, "-qscale is taken as -crf %.1f\n", crf);
+  return crf;
+}
+
+static void set_rate(Setter* setter, const WarpencRate* rate) {
+  if (rate->bit_rate > 0) set_thousandths(setter, "bitrate", rate->bit_rate);
+  if (rate->max_rate > 0) set_thousandths(setter, "vbv-maxrate", rate->max_rate);
+  if (rate->buffer_size > 0) set_thousandths(setter, "vbv-bufsize", rate->buffer_size);
+  set_number(setter, "qp", rate->qp);
+  set_decimal(setter, "crf", rate->crf);
+}
+
+static void set_generic_options(Setter* setter, AVCodecContext* avctx) {
+  const int pass = (avctx->flags & AV_CODEC_FLAG_PASS1 ? 1 : 0) + (avctx->flags & AV_CODEC_FLAG_PASS2 ? 2 : 0);
+  const int64_t start = avctx->rc_initial_buffer_occupancy;
+  const int profile = avctx->profile & 0xFF;
+  set_number(setter, "pass", pass);
+  if (start > 0 && start <= avctx->rc_buffer_size) {
+    set_thousandths(setter, "vbv-init", FFMAX(1000 * start / avctx->rc_buffer_size, 1));
+  }
+  set_number(setter, "keyint", avctx->gop_size);
+  set_number(setter, "min-keyint", avctx->keyint_min);
+  set_number(setter, "bframes", avctx->max_b_frames);
+  set_number(setter, "ref", avctx->refs > 0 ? avctx->refs : -1);
+  set_number(setter, "qpmin", avctx->qmin);
+  set_number(setter, "qpmax", avctx->qmax);
+  set_number(setter, "slices", avctx->slices);
+  set_number(setter, "threads", avctx->thread_count);
+  set_number(setter, "level", avctx->level > 0 ? avctx->level : -1);
+  set_number(setter, "psnr", (avctx->flags & AV_CODEC_FLAG_PSNR) != 0);
+  if (profile == 66 || profile == 77) set(setter, "profile", profile == 66 ? "baseline" : "main");
+  if (avctx->flags & AV_CODEC_FLAG_INTERLACED_DCT) set(setter, "interlaced", "1");
+}
+
+static void set_passed_options(Setter* setter, const WarpencContext* ctx) {
+  for (const AVOption* option = ff_warpenc_options; option->name; ++option) {
+    if (option->offset < OWN(passed)) continue;
+    const void* slot = (const char*)ctx + option->offset;
+    const char* key = meaning_of(option->name, kKeys);
+    if (option->type != AV_OPT_TYPE_STRING) {
+      set_number(setter, key, *(const int*)slot);
+    } else if (*(char* const*)slot && option->help == kIgnored) {
+      av_log(setter->avctx, AV_LOG_WARNING, "-%s has no counterpart in warpenc, and is ignored\n", option->name);
+    } else if (*(char* const*)slot) {
+      set(setter, key, *(char* const*)slot);
+    }
+  }
+}
+
+static void set_x264opts(Setter* setter, const char* list) {
+  char* copy = av_strdup(list);
+  char* rest = NULL;
+  if (!copy) setter->error = AVERROR(ENOMEM);
+  for (char* key = av_strtok(copy, ":", &rest); key; key = av_strtok(NULL, ":", &rest)) {
+    char* value = strchr(key, '=');
+    if (value) *value++ = '\0';
+    set(setter, key, value);
+  }
+  av_free(copy);
+}
+
+int ff_warpenc_fill_settings(AVCodecContext* avctx, warpenc_settings* settings) {
+  WarpencContext* ctx = avctx->priv_data;
+  Setter setter = {avctx, settings, 0};
+  describe_input(&setter, avctx);
+  set_preset_and_tune(&setter, ctx);
+  ctx->rate = rate_of(avctx);
+  set_rate(&setter, &ctx->rate);
+  if (avctx->global_quality > 0 && ctx->rate.crf < 0 && ctx->rate.qp < 0) {
+    set_decimal(&setter, "crf", crf_of_quality(avctx));
+  }
+  set_generic_options(&setter, avctx);
+  set_decimal(&setter, "aq-strength", ctx->spatial_aq == 0 ? 0 : ctx->aq_strength / (ctx->spatial_aq > 0 ? 8 : 1));
+  set_passed_options(&setter, ctx);
+  if (ctx->gpu >= 0) set_pair(&setter, "device", "cuda:%" PRId64, ctx->gpu, 0);
+  if (ctx->device) set(&setter, "device", ctx->device);
+  if (ctx->x264opts) set_x264opts(&setter, ctx->x264opts);
+  set_all(&setter, ctx->x264_params);
+  set_all(&setter, ctx->warpenc_params);
+  return setter.error;
+}
+
+int ff_warpenc_follow_rate(AVCodecContext* avctx) {
+  WarpencContext* ctx = avctx->priv_data;
+  const WarpencRate old = ctx->rate;
+  const WarpencRate now = ctx->rate = rate_of(avctx);
+  const WarpencRate changed = {now.bit_rate != old.bit_rate ? now.bit_rate : -1,
+                               now.max_rate != old.max_rate ? now.max_rate : -1,
+                               now.buffer_size != old.buffer_size ? now.buffer_size : -1,
+                               now.crf != old.crf ? now.crf : -1, now.qp != old.qp ? now.qp : -1};
+  if (changed.bit_rate < 0 && changed.max_rate < 0 && changed.buffer_size < 0 && changed.crf < 0 && changed.qp < 0) {
+    return 0;
+  }
+  Setter setter = {avctx, warpenc_settings_create(), 0};
+  if (!setter.settings) return AVERROR(ENOMEM);
+  set_rate(&setter, &changed);
+  if (setter.error == 0 && warpenc_reconfigure(ctx->encoder, setter.settings) != WARPENC_OK) {
+    av_log(avctx, AV_LOG_WARNING, "the rate stays as it was: %s\n", warpenc_last_error());
+  }
+  warpenc_settings_destroy(setter.settings);
+  return setter.error;
+}

@@ -1,0 +1,50 @@
+"""Makes inputs and reads outputs with the ffmpeg and ffprobe on PATH."""
+
+import json
+import re
+import subprocess
+
+
+def reference(arguments):
+    command = ["ffmpeg", "-nostdin", "-hide_banner", "-y", *arguments.split()]
+    return subprocess.run(command, capture_output=True, check=True)
+
+
+def make_clip(name="in.y4m", frames=24, size="128x96", rate="24", more=""):
+    reference(f"-f lavfi -i testsrc2=size={size}:rate={rate} -frames:v {frames} -pix_fmt yuv420p {more} {name}")
+    return name
+
+
+def probe(name, *more):
+    command = ["ffprobe", "-v", "error", "-of", "json", "-show_streams", "-show_packets", "-select_streams", "v"]
+    found = json.loads(subprocess.run([*command, *more, name], capture_output=True, check=True).stdout)
+    both = found.get("packets_and_frames", [])
+    packets = found.get("packets") or [each for each in both if each["type"] == "packet"]
+    return found["streams"][0] | {"packets": packets, "frames": [each for each in both if each["type"] == "frame"]}
+
+
+def pictures(name):
+    """The hash of each decoded frame. The decoder must have no complaint."""
+    result = reference(f"-v error -i {name} -an -fps_mode passthrough -f framemd5 -")
+    assert not result.stderr
+    return [line.split()[-1] for line in result.stdout.splitlines() if not line.startswith(b"#")]
+
+
+def keyframes(name):
+    packets = sorted(probe(name)["packets"], key=lambda packet: packet["pts"])
+    return [index for index, packet in enumerate(packets) if "K" in packet["flags"]]
+
+
+def video_bytes(name):
+    return sum(int(packet["size"]) for packet in probe(name)["packets"])
+
+
+def psnr(name, source, crop="null"):
+    graph = f"[0]{crop},settb=1,setpts=N[a];[1]{crop},settb=1,setpts=N[b];[a][b]psnr"
+    return float(re.search(rb"PSNR y:([\d.]+)", reference(f"-i {name} -i {source} -lavfi {graph} -f null -").stderr)[1])
+
+
+def syntax(name, element):
+    """Every value of a syntax element in the stream's headers."""
+    trace = reference(f"-i {name} -c copy -bsf:v trace_headers -f null -").stderr.decode()
+    return [int(value) for value in re.findall(rf" {re.escape(element)} +[01]+ = (-?\d+)", trace)]

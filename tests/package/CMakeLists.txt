@@ -1,0 +1,15 @@
+# A program outside the checkout. With WARPENC_GIT it fetches the library, and otherwise it finds the installed one.
+cmake_minimum_required(VERSION 3.25)
+project(user LANGUAGES C)
+
+if(WARPENC_GIT)
+  include(FetchContent)
+  FetchContent_Declare(warpenc GIT_REPOSITORY ${WARPENC_GIT} GIT_TAG HEAD)
+  FetchContent_MakeAvailable(warpenc)
+else()
+  find_package(warpenc 0.1 REQUIRED)
+endif()
+foreach(kind warpenc static)
+  add_executable(with_${kind} encode_i420.c)
+  target_link_libraries(with_${kind} PRIVATE warpenc::${kind})
+endforeach()
