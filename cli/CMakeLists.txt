@@ -5,14 +5,14 @@ find_package(PkgConfig REQUIRED)
 
 # The oldest versions are those of FFmpeg 5.1. Archives also need their private dependencies.
 pkg_check_modules(LIBAV REQUIRED IMPORTED_TARGET GLOBAL
-  libavformat>=59.27 libavcodec>=59.37 libswscale>=6.7 libavutil>=57.28)
+  libavformat>=59.27 libavcodec>=59.37 libavfilter>=8.44 libswscale>=6.7 libavutil>=57.28)
 if("${LIBAV_LINK_LIBRARIES};" MATCHES "\\.a;")
   target_link_libraries(PkgConfig::LIBAV INTERFACE ${LIBAV_STATIC_LDFLAGS})
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # Optimising CLI11 takes half a minute, and gains nothing.
-set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 add_executable(warpenc_cli ${sources})
 target_include_directories(warpenc_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(warpenc_cli PRIVATE
@@ -23,3 +23,11 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set_target_properties(warpenc_cli PROPERTIES OUTPUT_NAME warpenc)
 set_property(TARGET warpenc_cli APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 install(TARGETS warpenc_cli COMPONENT program)
+
+# The program writes its own manual page and completions, from its table of options.
+set(manual ${CMAKE_CURRENT_BINARY_DIR}/warpenc.1)
+set(completion ${CMAKE_CURRENT_BINARY_DIR}/warpenc)
+add_custom_command(TARGET warpenc_cli POST_BUILD
+  COMMAND warpenc_cli --man > ${manual} COMMAND warpenc_cli --completion > ${completion})
+install(FILES ${manual} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT program)
+install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT program)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <utility>
 
 namespace warpenc::cli {
 namespace {
@@ -15,28 +16,52 @@ constexpr const char* kClearLine = "\r\033[K";
 // Unlike fmt::print this does not throw: a closed standard error is no reason to lose an encode.
 void write_text(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
-}  // namespace
-
-Console::Console() : terminal_(isatty(STDERR_FILENO) != 0) {}
-
-void Console::print(const std::string& line) {
-  write_text((progress_shown_ ? kClearLine : "") + line + "\n");
-  progress_shown_ = false;
+std::string bar(double share) {
+  constexpr int kWidth = 20;
+  return fmt::format("[{:<{}}] ", std::string(static_cast<size_t>(kWidth * share), '#'), kWidth);
 }
 
-void Console::error(const std::string& message) { print("warpenc: error: " + message); }
+}  // namespace
+
+Console::Console(bool quiet, std::string subject)
+    : quiet_(quiet), subject_(std::move(subject)), terminal_(isatty(STDERR_FILENO) != 0) {}
+
+Console::~Console() {
+  if (progress_shown_) write_text(kClearLine);
+}
+
+void Console::write_line(const std::string& line) {
+  write_text((std::exchange(progress_shown_, false) ? kClearLine : "") + line + "\n");
+}
+
+void Console::print(const std::string& line) {
+  const std::lock_guard lock(mutex_);
+  if (!quiet_) write_line(subject_ + line);
+}
+
+void Console::error(const std::string& message) {
+  const std::lock_guard lock(mutex_);
+  write_line("warpenc: error: " + subject_ + message);
+}
 
 void Console::notice(const std::string& message) {
-  if (noticed_.insert(message).second) print("warpenc: " + message);
+  const std::lock_guard lock(mutex_);
+  if (noticed_.insert(message).second && !quiet_) write_line("warpenc: " + subject_ + message);
 }
 
 void Console::progress(int64_t frames, int64_t total, double seconds, double kilobits_per_second) {
-  if (since_progress_.seconds() < (terminal_ ? kTerminalInterval : kLogInterval)) return;
+  if (quiet_ || since_progress_.seconds() < (terminal_ ? kTerminalInterval : kLogInterval)) return;
   since_progress_ = {};
-  const std::string share = total >= frames ? fmt::format(" of {} ({}%)", total, 100 * frames / total) : "";
-  const std::string line =
-      fmt::format("frame {}{}, {:.1f} frames/s, {:.0f} kb/s", frames, share, frames / seconds, kilobits_per_second);
-  write_text(terminal_ ? kClearLine + line : line + "\n");
+  std::string line =
+      fmt::format("frame {}, {:.0f} frames/s, {:.0f} kb/s", frames, frames / seconds, kilobits_per_second);
+  if (total >= frames) {
+    const double share = static_cast<double>(frames) / total;
+    const auto left = static_cast<int64_t>(seconds / share - seconds);
+    line = fmt::format("{}{:.0f}%, {}, {}:{:02} left", terminal_ ? bar(share) : "", 100 * share, line, left / 60,
+                       left % 60);
+  }
+  const std::lock_guard lock(mutex_);
+  write_text(terminal_ ? kClearLine + line : subject_ + line + "\n");
   progress_shown_ = terminal_;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <set>
 #include <string>
 
@@ -9,9 +10,12 @@
 
 namespace warpenc::cli {
 
+// Any thread may give a notice.
 class Console {
  public:
-  Console();
+  // `subject` starts each message. With `quiet`, only errors are printed.
+  explicit Console(bool quiet = false, std::string subject = "");
+  ~Console();
 
   void print(const std::string& line);
   void error(const std::string& message);
@@ -23,7 +27,12 @@ class Console {
   void progress(int64_t frames, int64_t total, double seconds, double kilobits_per_second);
 
  private:
+  void write_line(const std::string& line);
+
+  bool quiet_;
+  std::string subject_;
   bool terminal_;
+  std::mutex mutex_;
   bool progress_shown_ = false;
   Stopwatch since_progress_;
   std::set<std::string> noticed_;

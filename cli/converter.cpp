@@ -5,6 +5,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "cli/devices.h"
 #include "warpenc/warpenc.hpp"
 
 namespace warpenc::cli {
@@ -26,8 +27,8 @@ bool is_grey(int format) { return !is_rgb(format) && describe(format).nb_compone
 bool has_full_width_chroma(int format) { return describe(format).log2_chroma_w == 0; }
 
 AVColorRange range_of(const AVFrame& frame) {
-  if (std::string_view(describe(frame.format).name).starts_with("yuvj")) return AVCOL_RANGE_JPEG;
-  if (is_grey(frame.format) && frame.color_range == AVCOL_RANGE_UNSPECIFIED) return AVCOL_RANGE_JPEG;
+  if (std::string_view(describe(samples_format(frame)).name).starts_with("yuvj")) return AVCOL_RANGE_JPEG;
+  if (is_grey(samples_format(frame)) && frame.color_range == AVCOL_RANGE_UNSPECIFIED) return AVCOL_RANGE_JPEG;
   return frame.color_range;
 }
 
@@ -41,15 +42,15 @@ ColourTags tags_after_conversion(const AVFrame& frame) {
     tags.transfer = AVCOL_TRC_UNSPECIFIED;
   }
   if (tags.matrix == AVCOL_SPC_RGB || tags.matrix == AVCOL_SPC_RESERVED) tags.matrix = AVCOL_SPC_UNSPECIFIED;
-  if (is_rgb(frame.format)) {
+  if (is_rgb(samples_format(frame))) {
     tags.matrix = tags.primaries == AVCOL_PRI_BT2020 ? AVCOL_SPC_BT2020_NCL : AVCOL_SPC_BT709;
     tags.range = AVCOL_RANGE_MPEG;
     if (tags.primaries == AVCOL_PRI_UNSPECIFIED) tags.primaries = AVCOL_PRI_BT709;
     if (tags.transfer == AVCOL_TRC_UNSPECIFIED) tags.transfer = AVCOL_TRC_BT709;
   }
   // Halving the rows of chroma puts them between those of luma. No tag means that, on the left.
-  const bool rows_halved = describe(frame.format).log2_chroma_h == 0;
-  if (has_full_width_chroma(frame.format) || (rows_halved && tags.chroma_location != AVCHROMA_LOC_CENTER)) {
+  const bool rows_halved = describe(samples_format(frame)).log2_chroma_h == 0;
+  if (has_full_width_chroma(samples_format(frame)) || (rows_halved && tags.chroma_location != AVCHROMA_LOC_CENTER)) {
     tags.chroma_location = AVCHROMA_LOC_UNSPECIFIED;
   }
   return tags;
@@ -57,7 +58,9 @@ ColourTags tags_after_conversion(const AVFrame& frame) {
 
 warpenc_frame view_of(const AVFrame& frame, int width, int height) {
   auto view = sized<warpenc_frame>();
-  view.format = frame.format == AV_PIX_FMT_NV12 ? WARPENC_FORMAT_NV12 : WARPENC_FORMAT_I420;
+  view.format = samples_format(frame) == AV_PIX_FMT_NV12 ? WARPENC_FORMAT_NV12 : WARPENC_FORMAT_I420;
+  if (frame.hw_frames_ctx != nullptr) view.memory = WARPENC_MEMORY_CUDA;
+  view.cuda_stream = decoding_stream();
   view.width = width;
   view.height = height;
   for (int plane = 0; plane < 3; ++plane) {
@@ -73,7 +76,10 @@ Converter::Converter(const AVFrame& first)
     : colour_(tags_after_conversion(first)),
       target_{first.width, first.height, AV_PIX_FMT_YUV420P, colour_.matrix, colour_.range == AVCOL_RANGE_JPEG} {}
 
-warpenc_frame Converter::convert(const AVFrame& frame) {
+warpenc_frame Converter::convert(const AVFrame& decoded, bool to_gpu) {
+  const bool may_stay = to_gpu && decoded.crop_left + decoded.crop_top == 0 && is_ready(layout_of(decoded));
+  fetched_ = decoded.hw_frames_ctx != nullptr && !may_stay ? on_host(decoded) : nullptr;
+  const AVFrame& frame = fetched_ ? *fetched_ : decoded;
   const Layout layout = layout_of(frame);
   if (is_ready(layout)) return view_of(frame, width(), height());
   if (scaler_source_ != layout) make_scaler(layout);
@@ -84,10 +90,11 @@ warpenc_frame Converter::convert(const AVFrame& frame) {
 }
 
 Converter::Layout Converter::layout_of(const AVFrame& frame) const {
-  const AVColorSpace matrix = is_rgb(frame.format) ? AVCOL_SPC_UNSPECIFIED : tags_after_conversion(frame).matrix;
+  const AVColorSpace matrix =
+      is_rgb(samples_format(frame)) ? AVCOL_SPC_UNSPECIFIED : tags_after_conversion(frame).matrix;
   const bool both_known = matrix != AVCOL_SPC_UNSPECIFIED && target_.matrix != AVCOL_SPC_UNSPECIFIED;
-  return {frame.width, frame.height, static_cast<AVPixelFormat>(frame.format), both_known ? matrix : target_.matrix,
-          is_rgb(frame.format) || range_of(frame) == AVCOL_RANGE_JPEG};
+  return {frame.width, frame.height, samples_format(frame), both_known ? matrix : target_.matrix,
+          is_rgb(samples_format(frame)) || range_of(frame) == AVCOL_RANGE_JPEG};
 }
 
 bool Converter::is_ready(const Layout& layout) const {

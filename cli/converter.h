@@ -12,6 +12,9 @@ namespace warpenc::cli {
 class Converter {
  public:
   explicit Converter(const AVFrame& first);
+  // To the same target, for another thread.
+  Converter(const Converter& other) : colour_(other.colour_), target_(other.target_) {}
+  Converter& operator=(const Converter&) = delete;
 
   [[nodiscard]] int width() const { return (target_.width + 1) & ~1; }
   [[nodiscard]] int height() const { return (target_.height + 1) & ~1; }
@@ -20,7 +23,8 @@ class Converter {
   [[nodiscard]] const ColourTags& colour() const { return colour_; }
 
   // The result points into `frame` if that needs no conversion, else into a buffer that the next call overwrites.
-  warpenc_frame convert(const AVFrame& frame);
+  // Only with `to_gpu` may it be in GPU memory.
+  warpenc_frame convert(const AVFrame& frame, bool to_gpu);
 
  private:
   struct Layout {
@@ -43,6 +47,7 @@ class Converter {
   std::optional<Layout> scaler_source_;
   AvPtr<SwsContext> scaler_;
   AvPtr<AVFrame> buffer_;
+  AvPtr<AVFrame> fetched_;
 };
 
 }  // namespace warpenc::cli

@@ -6,16 +6,26 @@
 
 namespace warpenc::cli {
 
-Decoder::Decoder(Demuxer& demuxer) : demuxer_(demuxer) {
+// These standards define every sample. Other layouts need the CPU's conversions anyway.
+bool Decoder::suits_gpu(const AVCodecParameters& codec) {
+  return av_match_name(avcodec_get_name(codec.codec_id), "h264,hevc,vp9,av1") != 0 &&
+         (codec.format == AV_PIX_FMT_YUV420P || codec.format == AV_PIX_FMT_YUVJ420P) &&
+         codec.field_order <= AV_FIELD_PROGRESSIVE;
+}
+
+Decoder::Decoder(Demuxer& demuxer, AVBufferRef* gpu) : demuxer_(demuxer) {
   const AVStream& stream = demuxer.video();
   const std::string action =
       fmt::format("cannot decode the {} video of {}", avcodec_get_name(stream.codecpar->codec_id), demuxer.name());
-  const AVCodec* codec = avcodec_find_decoder(stream.codecpar->codec_id);
+  const AVCodecID id = stream.codecpar->codec_id;
+  // Only libav's own decoders drive NVDEC, and for AV1 that is not the default one.
+  const AVCodec* codec = gpu != nullptr ? avcodec_find_decoder_by_name(avcodec_get_name(id)) : avcodec_find_decoder(id);
   if (codec == nullptr) throw std::runtime_error(action + ": this build of libavcodec has no decoder for it");
   context_ = own(avcodec_alloc_context3(codec));
   check(avcodec_parameters_to_context(context_.get(), stream.codecpar), action);
   context_->pkt_timebase = stream.time_base;
-  context_->thread_count = 0;                  // One for each core.
+  context_->thread_count = gpu != nullptr ? 1 : 0;  // 0 is one for each core.
+  if (gpu != nullptr) context_->hw_device_ctx = allocated(av_buffer_ref(gpu));
   context_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Else a crop on the left is rounded down.
   check(avcodec_open2(context_.get(), codec, nullptr), action);
 }
@@ -39,6 +49,12 @@ AVFrame* Decoder::next() {
   return frame_.get();
 }
 
+void Decoder::restart() {
+  avcodec_flush_buffers(context_.get());
+  draining_ = false;
+  damaged_frames_ = 0;
+}
+
 void Decoder::send_packet() {
   const auto packet = demuxer_.read_video();
   draining_ = !packet;
@@ -49,6 +65,7 @@ void Decoder::send_packet() {
 
 void Decoder::count_failure(int result) {
   if (result == AVERROR(ENOMEM)) throw std::bad_alloc();
+  if (result == AVERROR(ENOSYS)) check(result, "cannot decode " + demuxer_.name());
   ++damaged_frames_;
 }
 

@@ -1,4 +1,4 @@
-// Decodes a demuxer's video on libav's threads.
+// Decodes a demuxer's video on libav's threads, or with NVDEC.
 #pragma once
 
 #include <cstdint>
@@ -10,10 +10,16 @@ namespace warpenc::cli {
 
 class Decoder {
  public:
-  explicit Decoder(Demuxer& demuxer);
+  // With a `gpu` that can decode the video exactly, frames stay there.
+  Decoder(Demuxer& demuxer, AVBufferRef* gpu);
+
+  static bool suits_gpu(const AVCodecParameters& codec);
 
   // The next frame in display order, valid until the next call. Null at the end.
   AVFrame* next();
+
+  // After the demuxer has jumped.
+  void restart();
 
   // The frame rate in the stream's own headers. Its numerator is 0 if they have none.
   [[nodiscard]] AVRational stated_rate() const { return context_->framerate; }

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <stdexcept>
 #include <string_view>
 #include <tuple>
 #include <utility>
+
+#include "cli/interrupt.h"
 
 namespace warpenc::cli {
 namespace {
@@ -43,27 +46,51 @@ bool logged_early_end() { return take_libav_message().starts_with("File ended pr
 
 }  // namespace
 
-Demuxer::Demuxer(const std::string& path) : name_(path == "-" ? "standard input" : "'" + path + "'") {
-  open(path);
+Demuxer::Demuxer(const Options& options)
+    : name_(options.input == kStandardStream ? "standard input" : "'" + options.input + "'") {
+  open(options);
   video_ = main_video(streams());
   if (video_ == nullptr) throw std::runtime_error(fmt::format("{} has no video stream", name_));
+  add_tracks();
+}
+
+void Demuxer::add_tracks() {
+  tracks_.clear();
   for (AVStream* stream : streams()) {
-    if (stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO) {
-      audio_.emplace(stream->index, AudioTrack{TimestampMender(stream->time_base), {}});
-    } else if (stream != video_) {
+    const AVMediaType type = stream->codecpar->codec_type;
+    if (stream->discard == AVDISCARD_ALL || stream == video_) continue;
+    if (type == AVMEDIA_TYPE_AUDIO) {
+      tracks_[stream->index].mender = make_mender(stream->time_base);
+    } else if (type == AVMEDIA_TYPE_SUBTITLE) {
+      tracks_[stream->index];
+    } else {
       stream->discard = AVDISCARD_ALL;
     }
   }
 }
 
-void Demuxer::open(const std::string& path) {
-  AVDictionary* options = nullptr;
-  av_dict_set(&options, "pattern_type", "none", 0);  // Else "%d" in an image's name would stand for a number.
-  av_dict_set(&options, "protocol_whitelist", "file,pipe", 0);
-  AVFormatContext* context = nullptr;
-  const std::string url = path == "-" ? "pipe:0" : file_url(path);
-  const int result = avformat_open_input(&context, url.c_str(), nullptr, &options);
-  av_dict_free(&options);
+void Demuxer::open(const Options& options) {
+  const std::string& path = options.input;
+  const std::string url = path == kStandardStream ? "pipe:0" : file_url(path);
+  std::error_code unreadable;
+  // A name is a pattern only where no file has it.
+  const bool sequence = !std::filesystem::exists(path, unreadable) && av_filename_number_test(url.c_str()) != 0;
+  if (!options.input_size && av_match_ext(path.c_str(), "yuv,rgb") != 0) {
+    throw std::runtime_error(fmt::format("{} is raw frames: give --input-size and --fps", name_));
+  }
+  AVDictionary* keys = nullptr;
+  av_dict_set(&keys, "pattern_type", sequence ? "sequence" : "none", 0);
+  av_dict_set(&keys, "start_number_range", "100000", 0);
+  av_dict_set(&keys, "protocol_whitelist", "file,pipe", 0);
+  if (const auto& size = options.input_size) {
+    av_dict_set(&keys, "video_size", fmt::format("{}x{}", size->width, size->height).c_str(), 0);
+    av_dict_set(&keys, "pixel_format", options.input_format.c_str(), 0);
+  }
+  AVFormatContext* context = allocated(avformat_alloc_context());
+  context->interrupt_callback.callback = [](void*) { return interrupted() ? 1 : 0; };
+  const int result = avformat_open_input(&context, url.c_str(),
+                                         options.input_size ? av_find_input_format("rawvideo") : nullptr, &keys);
+  av_dict_free(&keys);
   check(result, "cannot read " + name_);
   context_.reset(context);
   if (context->pb != nullptr) end_of_last_packet_ = avio_tell(context->pb);
@@ -73,16 +100,31 @@ void Demuxer::open(const std::string& path) {
 
 bool Demuxer::is_y4m() const { return std::string_view(context_->iformat->name) == "yuv4mpegpipe"; }
 
+bool Demuxer::can_seek() const {
+  const bool indexed = av_match_name("mov", context_->iformat->name) + av_match_name("matroska", context_->iformat->name) > 0;
+  return indexed && (context_->pb->seekable & AVIO_SEEKABLE_NORMAL) != 0;
+}
+
+TimestampMender Demuxer::make_mender(AVRational timebase) {
+  return {timebase, jumps_, (context_->iformat->flags & AVFMT_TS_DISCONT) != 0};
+}
+
+void Demuxer::seek(int64_t timestamp) {
+  check(av_seek_frame(context_.get(), video_->index, timestamp, AVSEEK_FLAG_BACKWARD), "cannot seek in " + name_);
+  ended_ = false;
+  add_tracks();
+}
+
 AvPtr<AVPacket> Demuxer::read_video() {
   while (auto packet = read_packet()) {
     if (packet->stream_index == video_->index) return packet;
-    queue_audio(std::move(packet));
+    queue(std::move(packet));
   }
   return nullptr;
 }
 
 void Demuxer::check_whole() const {
-  if (is_cut_off()) throw std::runtime_error(fmt::format("{} is cut off", name_));
+  if (!interrupted() && is_cut_off()) throw std::runtime_error(fmt::format("{} is cut off", name_));
 }
 
 AvPtr<AVPacket> Demuxer::read_packet() {
@@ -95,6 +137,7 @@ AvPtr<AVPacket> Demuxer::read_packet() {
     return packet;
   }
   ended_ = true;
+  if (interrupted()) return nullptr;
   const AVIOContext* file = context_->pb;
   if (file != nullptr && file->error < 0) check(file->error, "cannot read " + name_);
   reported_cut_off_ |= logged_early_end();
@@ -112,34 +155,55 @@ bool Demuxer::is_cut_off() const {
   return last_packet_short_ || reported_cut_off_ || index_passes_end(*video_, avio_size(context_->pb));
 }
 
-void Demuxer::queue_audio(AvPtr<AVPacket> packet) {
-  const auto track = audio_.find(packet->stream_index);
-  if (track == audio_.end()) return;
-  packet->pts = packet->dts = track->second.mender.mend(packet->pts, std::max<int64_t>(1, packet->duration));
-  track->second.queue.push_back(std::move(packet));
+void Demuxer::queue(AvPtr<AVPacket> packet) {
+  const auto found = tracks_.find(packet->stream_index);
+  if (found == tracks_.end()) return;
+  Track& track = found->second;
+  if (track.mender) packet->pts = track.mender->mend(packet->pts, std::max<int64_t>(1, packet->duration));
+  packet->dts = packet->pts;
+  if (packet->pts != AV_NOPTS_VALUE && !is_skipped(*packet)) track.queue.push_back(std::move(packet));
 }
 
-int64_t Demuxer::set_origin(int64_t first_pts, AVRational timebase) {
+int64_t Demuxer::set_origin(int64_t first_pts, AVRational timebase, bool is_files_first) {
   const int64_t video_start = av_rescale_q(first_pts, timebase, kMicroseconds);
   origin_ = video_start;
-  for (const auto& [index, track] : audio_) {
+  for (const auto& [index, track] : tracks_) {
     const AVStream& stream = *streams()[index];
-    if (stream.start_time == AV_NOPTS_VALUE) continue;
+    if (!is_files_first || !track.mender || stream.start_time == AV_NOPTS_VALUE) continue;
     const int64_t start = av_rescale_q(stream.start_time, stream.time_base, kMicroseconds);
     if (start < video_start - kMaxHiddenSound) origin_ = std::min(origin_, start);
   }
   return first_pts - av_rescale_q(video_start - origin_, kMicroseconds, timebase);
 }
 
-void Demuxer::drop_track(const AVStream& stream) { audio_.erase(stream.index); }
+void Demuxer::skip_tracks_to(int64_t time) {
+  skipped_to_ = time;
+  for (auto& [index, track] : tracks_)
+    std::erase_if(track.queue, [&](const auto& packet) { return is_skipped(*packet); });
+}
+
+// An audio decoder needs a little of what comes before.
+bool Demuxer::is_skipped(const AVPacket& packet) const {
+  const AVStream& stream = *streams()[packet.stream_index];
+  const int64_t lead = stream.codecpar->codec_type == AVMEDIA_TYPE_AUDIO ? packet.duration : 0;
+  return av_rescale_q(packet.pts + packet.duration + lead, stream.time_base, kMicroseconds) <= skipped_to_;
+}
+
+void Demuxer::drop_track(AVStream& stream) {
+  stream.discard = AVDISCARD_ALL;
+  tracks_.erase(stream.index);
+}
+
+void Demuxer::drop_video() { video_dropped_ = true; }
 
 int64_t Demuxer::time_of(const AVPacket& packet) const {
   return av_rescale_q(packet.pts, streams()[packet.stream_index]->time_base, kMicroseconds) - origin_;
 }
 
-AvPtr<AVPacket> Demuxer::take_audio(int64_t until) {
+AvPtr<AVPacket> Demuxer::take_packet(int64_t until) {
+  if (video_dropped_) read_tracks_until(until);
   std::deque<AvPtr<AVPacket>>* earliest = nullptr;
-  for (auto& [index, track] : audio_) {
+  for (auto& [index, track] : tracks_) {
     if (track.queue.empty() || time_of(*track.queue.front()) >= until) continue;
     until = time_of(*track.queue.front());
     earliest = &track.queue;
@@ -151,14 +215,16 @@ AvPtr<AVPacket> Demuxer::take_audio(int64_t until) {
   return packet;
 }
 
-void Demuxer::read_audio_until(int64_t until) {
+// A file may hold sound later than the video of its time.
+void Demuxer::read_tracks_until(int64_t until) {
   const auto is_short = [&](const auto& entry) {
     return entry.second.queue.empty() || time_of(*entry.second.queue.back()) < until;
   };
-  while (std::any_of(audio_.begin(), audio_.end(), is_short)) {
+  while (read_until_ - kMaxInterleaveGap < until && std::ranges::any_of(tracks_, is_short)) {
     auto packet = read_packet();
-    if (!packet || (packet->pts != AV_NOPTS_VALUE && time_of(*packet) > until + kMaxInterleaveGap)) return;
-    queue_audio(std::move(packet));
+    if (!packet) return;
+    if (packet->pts != AV_NOPTS_VALUE) read_until_ = time_of(*packet);
+    queue(std::move(packet));
   }
 }
 

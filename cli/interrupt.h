@@ -1,4 +1,4 @@
-// Removes unfinished files when a signal ends the program.
+// The first Ctrl-C asks the program to wind up. A second, or another signal, removes its unfinished files and ends it.
 #pragma once
 
 #include <atomic>
@@ -9,7 +9,10 @@ namespace warpenc::cli {
 // Also turns the signals that a failed write raises into plain errors.
 void install_signal_handlers();
 
-// While this lives, an interrupt removes the file.
+bool interrupted();
+void die_if_interrupted();
+
+// While this lives, a fatal signal removes the file.
 class RemoveOnInterrupt {
  public:
   explicit RemoveOnInterrupt(const std::string& path);

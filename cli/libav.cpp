@@ -39,6 +39,21 @@ int check(int result, const std::string& action) {
   throw std::runtime_error(fmt::format("{}: {}{}", action, cause.data(), detail.empty() ? "" : " (" + detail + ")"));
 }
 
+AVPixelFormat samples_format(const AVFrame& frame) {
+  if (frame.hw_frames_ctx == nullptr) return static_cast<AVPixelFormat>(frame.format);
+  return reinterpret_cast<const AVHWFramesContext*>(frame.hw_frames_ctx->data)->sw_format;
+}
+
+AvPtr<AVFrame> on_host(const AVFrame& frame) {
+  if (frame.hw_frames_ctx == nullptr) return own(av_frame_clone(&frame));
+  const std::string action = "cannot fetch a frame from the GPU";
+  auto copy = own(av_frame_alloc());
+  check(av_hwframe_transfer_data(copy.get(), &frame, 0), action);
+  check(av_frame_copy_props(copy.get(), &frame), action);
+  check(av_frame_apply_cropping(copy.get(), AV_FRAME_CROP_UNALIGNED), action);
+  return copy;
+}
+
 void capture_libav_log() { av_log_set_callback(keep_message); }
 
 std::string take_libav_message() {

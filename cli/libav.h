@@ -3,8 +3,11 @@
 
 extern "C" {
 #include <libavcodec/avcodec.h>
+#include <libavcodec/bsf.h>
+#include <libavfilter/avfilter.h>
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
+#include <libavutil/hwcontext.h>
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
@@ -19,7 +22,9 @@ extern "C" {
 namespace warpenc::cli {
 
 struct AvDeleter {
+  void operator()(AVBSFContext* context) const { av_bsf_free(&context); }
   void operator()(AVCodecContext* context) const { avcodec_free_context(&context); }
+  void operator()(AVFilterGraph* graph) const { avfilter_graph_free(&graph); }
   void operator()(AVFormatContext* context) const;
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }
@@ -50,12 +55,17 @@ std::string take_libav_message();
 // Keeps libav from reading the part of a name before a colon as a protocol.
 inline std::string file_url(const std::string& path) { return "file:" + path; }
 
+// What the samples are, in host or GPU memory.
+AVPixelFormat samples_format(const AVFrame& frame);
+
+// Nothing but a new reference for a frame that is there already.
+AvPtr<AVFrame> on_host(const AVFrame& frame);
+
 int64_t frame_duration(const AVFrame& frame);
 bool is_interlaced(const AVFrame& frame);
 std::span<const uint8_t> side_data(const AVStream& stream, AVPacketSideDataType type);
 void add_side_data(AVStream& stream, AVPacketSideDataType type, std::span<const uint8_t> data);
 
 inline constexpr AVRational kMicroseconds{1, AV_TIME_BASE};
-inline constexpr bool kMatroskaKeepsRotation = LIBAVFORMAT_VERSION_INT >= AV_VERSION_INT(60, 16, 100);
 
 }  // namespace warpenc::cli

@@ -2,13 +2,9 @@
 
 #include <exception>
 #include <new>
-#include <utility>
 
-#include "cli/console.h"
+#include "cli/batch.h"
 #include "cli/interrupt.h"
-#include "cli/libav.h"
-#include "cli/options.h"
-#include "cli/transcode.h"
 #include "cli/usage_error.h"
 
 int main(int argc, char** argv) {
@@ -18,17 +14,18 @@ int main(int argc, char** argv) {
 
   install_signal_handlers();
   capture_libav_log();
-  Console console;
+  int status = kFailure;
   try {
-    if (auto options = parse_options(argc, argv)) transcode(std::move(*options), console);
-    return 0;
+    const auto command = parse_command_line(argc, argv);
+    if (!command || run_jobs(plan_jobs(*command), command->quiet)) status = 0;
   } catch (const UsageError& error) {
-    console.error(error.what());
-    return kBadUsage;
+    Console().error(error.what());
+    status = kBadUsage;
   } catch (const std::bad_alloc&) {
-    console.error("out of memory");
+    Console().error("out of memory");
   } catch (const std::exception& error) {
-    console.error(error.what());
+    if (!interrupted()) Console().error(error.what());
   }
-  return kFailure;
+  die_if_interrupted();
+  return status;
 }

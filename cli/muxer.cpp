@@ -3,46 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 #include <vector>
 
 namespace warpenc::cli {
 namespace {
-
-AvPtr<AVFormatContext> make_context(const Container& container) {
-  AVFormatContext* context = nullptr;
-  check(avformat_alloc_output_context2(&context, nullptr, container.libav_name, nullptr),
-        fmt::format("this build of libavformat cannot write {}", container.title));
-  context->flags |= AVFMT_FLAG_BITEXACT;                        // Else Matroska's identifiers are random.
-  context->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;  // FLAC in MP4, before FFmpeg 6.
-  return own(context);
-}
-
-AVStream& add_copy(AVFormatContext& context, const AVStream& input) {
-  AVStream& stream = *allocated(avformat_new_stream(&context, nullptr));
-  check(avcodec_parameters_copy(stream.codecpar, input.codecpar), "cannot copy a track");
-  check(av_dict_copy(&stream.metadata, input.metadata, 0), "cannot copy a track");
-  stream.codecpar->codec_tag = 0;
-  stream.time_base = input.time_base;
-  stream.disposition = input.disposition;
-  return stream;
-}
-
-// avformat_query_codec passes some tracks that the muxer then refuses, so a header is written to memory as a trial.
-bool takes(const Container& container, const AVStream& input) {
-  const auto trial = make_context(container);
-  if (trial->oformat->audio_codec == AV_CODEC_ID_NONE) return false;
-  add_copy(*trial, input);
-  check(avio_open_dyn_buf(&trial->pb), "cannot copy a track");
-  const bool taken = avformat_write_header(trial.get(), nullptr) >= 0;
-  uint8_t* written = nullptr;
-  avio_close_dyn_buf(trial->pb, &written);
-  av_free(written);
-  trial->pb = nullptr;
-  take_libav_message();  // It must not be taken for the cause of a later failure.
-  return taken;
-}
 
 std::string track_name(const AVStream& stream) {
   const AVCodecParameters& codec = *stream.codecpar;
@@ -52,28 +16,18 @@ std::string track_name(const AVStream& stream) {
   return codec.codec_id == AV_CODEC_ID_NONE ? name : fmt::format("{} ({})", name, avcodec_get_name(codec.codec_id));
 }
 
-bool is_turned(const SideData& data) {
-  std::array<int32_t, 9> matrix{};
-  if (data.type != AV_PKT_DATA_DISPLAYMATRIX || data.bytes.size() < sizeof(matrix)) return false;
-  std::memcpy(matrix.data(), data.bytes.data(), sizeof(matrix));
-  return matrix[0] <= 0 || matrix[1] != 0 || matrix[4] <= 0;
-}
-
 }  // namespace
 
 Muxer::Muxer(const OutputFile& file, const Container& container, const VideoFormat& format,
              const warpenc_stream_info& info, Console& console)
     : container_(container),
       console_(console),
-      path_(file.path_to_write()),
+      url_(file.name() == kStandardStream ? "pipe:1" : file_url(file.path_to_write())),
+      fragmented_(&container == &kFragmentedMp4 || file.is_stream()),
       action_(fmt::format("cannot write '{}'", file.name())),
       timebase_(format.timebase),
-      context_(make_context(container)) {
+      context_(make_output_context(container)) {
   add_video(format, info);
-  const bool keeps_rotation = &container == &kMp4 || (&container == &kMatroska && kMatroskaKeepsRotation);
-  if (!keeps_rotation && std::any_of(format.side_data.begin(), format.side_data.end(), is_turned)) {
-    console.notice(fmt::format("the input's rotation is lost in {}; MP4 keeps it", container.title));
-  }
 }
 
 void Muxer::add_video(const VideoFormat& format, const warpenc_stream_info& info) {
@@ -105,36 +59,71 @@ void Muxer::add_video(const VideoFormat& format, const warpenc_stream_info& info
   for (const SideData& data : format.side_data) add_side_data(*video_, data.type, data.bytes);
 }
 
-void Muxer::copy_tracks(Demuxer& demuxer, bool audio) {
+void Muxer::add_tracks(Demuxer& demuxer, const Options& options) {
   demuxer_ = &demuxer;
   std::vector<std::string> left_out;
-  for (const AVStream* stream : demuxer.streams()) {
+  for (AVStream* stream : demuxer.streams()) {
     if (stream == &demuxer.video()) continue;
-    const bool is_audio = stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
-    if (is_audio && audio && takes(container_, *stream)) {
-      audio_[stream->index] = &add_copy(*context_, *stream);
+    const bool wanted = options.audio || stream->codecpar->codec_type != AVMEDIA_TYPE_AUDIO;
+    if (auto track = wanted ? add_track(*context_, container_, *stream) : nullptr) {
+      tracks_[stream->index] = std::move(track);
       continue;
     }
     demuxer.drop_track(*stream);
-    if (audio || !is_audio) left_out.push_back(track_name(*stream));
+    // MP4 keeps its chapters in a track too.
+    const bool is_chapters = stream->codecpar->codec_id == AV_CODEC_ID_BIN_DATA && demuxer.context().nb_chapters > 0;
+    if (wanted && !is_chapters) left_out.push_back(track_name(*stream));
+  }
+  check(av_dict_copy(&context_->metadata, demuxer.context().metadata, 0), action_);
+  for (const char* key : {"major_brand", "minor_version", "compatible_brands", "duration", "encoder"}) {
+    av_dict_set(&context_->metadata, key, nullptr, 0);
+  }
+  for (const char* key : {"language", "title"}) {
+    const AVDictionaryEntry* entry = av_dict_get(demuxer.video().metadata, key, nullptr, 0);
+    if (entry != nullptr) check(av_dict_set(&video_->metadata, key, entry->value, 0), action_);
+  }
+  if (container_.subtitles != AV_CODEC_ID_NONE) {
+    copy_chapters(options);
+  } else if (demuxer.context().nb_chapters > 0) {
+    left_out.emplace_back("chapters");
   }
   if (left_out.empty()) return;
   console_.notice(fmt::format("left out of the {} file: {}", container_.title, fmt::join(left_out, ", ")));
 }
 
+void Muxer::copy_chapters(const Options& options) {
+  const AVFormatContext& input = demuxer_->context();
+  int64_t length = options.duration.value_or(INT64_MAX);
+  if (options.frames < INT32_MAX)
+    length = std::min(length, av_rescale_q(options.frames, av_inv_q(video_->avg_frame_rate), kMicroseconds));
+  context_->chapters = static_cast<AVChapter**>(allocated(av_calloc(input.nb_chapters + 1, sizeof(AVChapter*))));
+  for (const AVChapter* chapter : std::span(input.chapters, input.nb_chapters)) {
+    const auto moved = [&](int64_t time) {
+      return std::clamp<int64_t>(av_rescale_q(time, chapter->time_base, kMicroseconds) - demuxer_->origin(), 0, length);
+    };
+    if (moved(chapter->end) == 0 || moved(chapter->start) == length) continue;
+    auto* copy = static_cast<AVChapter*>(allocated(av_malloc(sizeof(AVChapter))));
+    *copy = {chapter->id, kMicroseconds, moved(chapter->start), moved(chapter->end), nullptr};
+    context_->chapters[context_->nb_chapters++] = copy;
+    check(av_dict_copy(&copy->metadata, chapter->metadata, 0), action_);
+  }
+}
+
 void Muxer::start() {
   // MP4's muxer opens the file again by this name, to move the index to the front.
-  context_->url = allocated(av_strdup(file_url(path_).c_str()));
+  context_->url = allocated(av_strdup(url_.c_str()));
   check(avio_open(&context_->pb, context_->url, AVIO_FLAG_WRITE), action_);
-  if (&container_ == &kMp4 && !is_device_or_pipe(path_)) {
-    check(av_opt_set(context_->priv_data, "movflags", "+faststart", 0), action_);
+  if (container_.is_mov_family()) {
+    // Without delay_moov a fragmented file has no edit list, and its video starts late.
+    const char* flags = fragmented_ ? "+frag_keyframe+delay_moov+default_base_moof" : "+faststart";
+    check(av_opt_set(context_->priv_data, "movflags", flags, 0), action_);
   }
   check(avformat_write_header(context_.get(), nullptr), action_);
 }
 
 void Muxer::write(const warpenc_packet& packet) {
-  // Audio is held back until the video of its time leaves the encoder, however long that takes.
-  write_audio(av_rescale_q(packet.dts, timebase_, kMicroseconds));
+  // The other tracks are held back until the video of their time leaves the encoder, however long that takes.
+  write_tracks(av_rescale_q(packet.dts, timebase_, kMicroseconds));
   check(av_new_packet(packet_.get(), static_cast<int>(packet.size)), action_);
   std::copy_n(packet.data, packet.size, packet_->data);
   packet_->pts = packet.pts;
@@ -145,18 +134,24 @@ void Muxer::write(const warpenc_packet& packet) {
   write_packet(*packet_, timebase_, *video_);
 }
 
-void Muxer::write_audio(int64_t until) {
+void Muxer::write_tracks(int64_t until) {
   if (demuxer_ == nullptr) return;
-  while (const auto packet = demuxer_->take_audio(until)) {
-    const int index = packet->stream_index;
-    write_packet(*packet, demuxer_->streams()[index]->time_base, *audio_.at(index));
+  while (const auto packet = demuxer_->take_packet(until)) write_track(*tracks_.at(packet->stream_index), packet.get());
+}
+
+void Muxer::write_track(Track& track, AVPacket* packet) {
+  if (packet != nullptr && packet->pts < 0 && track.output().codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE) {
+    packet->duration += packet->pts;
+    packet->pts = packet->dts = 0;
+    if (packet->duration <= 0) return;
   }
+  track.write(packet, [&](AVPacket& ready, AVRational timebase) { write_packet(ready, timebase, track.output()); });
 }
 
 void Muxer::write_packet(AVPacket& packet, AVRational timebase, const AVStream& stream) {
   av_packet_rescale_ts(&packet, timebase, stream.time_base);
-  // A coarser time base can round two timestamps to one, which MP4 refuses. Matroska, the coarsest, does not mind.
-  if (&container_ == &kMp4) {
+  // A coarser time base can round two timestamps to one, which only Matroska, the coarsest, does not mind.
+  if (&container_ != &kMatroska) {
     int64_t& earliest = earliest_dts_.try_emplace(stream.index, INT64_MIN).first->second;
     packet.dts = std::max(packet.dts, earliest);
     packet.pts = std::max(packet.pts, packet.dts);
@@ -166,10 +161,15 @@ void Muxer::write_packet(AVPacket& packet, AVRational timebase, const AVStream& 
   check(av_interleaved_write_frame(context_.get(), &packet), action_);
 }
 
-void Muxer::finish(bool cut_audio) {
-  const int64_t end = av_rescale_q(video_end_, timebase_, kMicroseconds);
-  if (cut_audio && demuxer_ != nullptr) demuxer_->read_audio_until(end);
-  write_audio(cut_audio ? end : INT64_MAX);
+void Muxer::finish(bool cut_tracks) {
+  if (demuxer_ != nullptr) demuxer_->drop_video();
+  write_tracks(cut_tracks ? av_rescale_q(video_end_, timebase_, kMicroseconds) : INT64_MAX);
+  for (const auto& [index, track] : tracks_) {
+    write_track(*track, nullptr);
+    if (track->damaged_packets() == 0) continue;
+    console_.notice(fmt::format("{} is damaged: {} of its packets could not be read",
+                                track_name(*demuxer_->streams()[index]), track->damaged_packets()));
+  }
   check(av_write_trailer(context_.get()), action_);
   check(avio_closep(&context_->pb), action_);
 }

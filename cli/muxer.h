@@ -1,4 +1,4 @@
-// Writes the encoded video, and the input's audio beside it, through libavformat.
+// Writes the encoded video, and the input's other tracks beside it, through libavformat.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,7 @@
 #include "cli/demuxer.h"
 #include "cli/libav.h"
 #include "cli/output_file.h"
+#include "cli/track.h"
 #include "cli/video_format.h"
 #include "warpenc/warpenc.h"
 
@@ -21,30 +22,33 @@ class Muxer {
         Console& console);
 
   // Before start(). One notice names the tracks that are left out, but for audio that was not wanted.
-  void copy_tracks(Demuxer& demuxer, bool audio);
+  void add_tracks(Demuxer& demuxer, const Options& options);
 
   void start();
   void write(const warpenc_packet& packet);
 
-  // With `cut_audio` the sound ends with the video. Else all of it is kept.
-  void finish(bool cut_audio);
+  // With `cut_tracks` they end with the video. Else all of them is kept.
+  void finish(bool cut_tracks);
 
  private:
   void add_video(const VideoFormat& format, const warpenc_stream_info& info);
-  void write_audio(int64_t until);
+  void copy_chapters(const Options& options);
+  void write_tracks(int64_t until);
+  void write_track(Track& track, AVPacket* packet);
   void write_packet(AVPacket& packet, AVRational timebase, const AVStream& stream);
 
   const Container& container_;
   Console& console_;
-  std::string path_;
+  std::string url_;
+  bool fragmented_;
   std::string action_;  // For messages.
   AVRational timebase_;
   AvPtr<AVFormatContext> context_;
   AvPtr<AVPacket> packet_ = own(av_packet_alloc());
   AVStream* video_ = nullptr;
   Demuxer* demuxer_ = nullptr;
-  std::map<int, AVStream*> audio_;       // By the index of the input's stream.
-  std::map<int, int64_t> earliest_dts_;  // By the index of the output's.
+  std::map<int, std::unique_ptr<Track>> tracks_;  // By the index of the input's stream.
+  std::map<int, int64_t> earliest_dts_;           // By the index of the output's.
   int64_t video_end_ = 0;
 };
 

@@ -1,16 +1,27 @@
-// The command line.
+// What the command line asks for one input.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cli/container.h"
-#include "warpenc/warpenc.hpp"
 
 namespace warpenc::cli {
 
 inline constexpr const char* kStandardStream = "-";
+
+struct Size {
+  int width = 0;
+  int height = 0;
+};
+
+struct Crop {
+  Size size;
+  std::optional<Size> corner;  // Else it is centred.
+};
 
 struct Options {
   std::string input;
@@ -18,17 +29,28 @@ struct Options {
   const Container* container = nullptr;
   std::string dump_yuv;    // Empty for none.
   std::string stats_json;  // Likewise.
-  std::string pass_file;   // Empty unless named.
+
+  std::optional<Size> input_size;  // Makes the input raw frames.
+  std::string input_format = "yuv420p";
+  std::optional<AVRational> fps;
+
+  int64_t seek = 0;  // In microseconds, as is the next.
+  std::optional<int64_t> duration;
   int64_t frames = INT64_MAX;
-  int64_t target_size = 0;  // In bytes.
-  double max_kilobits = 0;  // What --vbv-maxrate says.
+  std::optional<Crop> crop;
+  std::optional<Size> scale;  // A negative side follows the other.
+
+  std::vector<std::string> devices{"auto"};
+  int64_t part_frames = 2000;  // 0 for no parts.
+  int64_t target_size = 0;     // In bytes.
   bool overwrite = false;
   bool audio = true;
   bool stats = false;
-  Settings settings;  // All but those that describe the input.
-};
+  std::map<std::string, std::string> settings;  // All but the device and those that describe the input.
 
-// Nothing if the help or the version was asked for, and has been printed. Throws UsageError.
-std::optional<Options> parse_options(int argc, const char* const* argv);
+  [[nodiscard]] std::string setting(const std::string& key, const std::string& otherwise = "") const {
+    return settings.contains(key) ? settings.at(key) : otherwise;
+  }
+};
 
 }  // namespace warpenc::cli

@@ -37,7 +37,7 @@ bool is_same_file(const std::string& first, const std::string& second) {
 
 OutputFile::OutputFile(std::string name, bool overwrite)
     : name_(std::move(name)), overwrite_(overwrite), target_(resolved(name_)) {
-  if (is_device_or_pipe(name_)) return;
+  if (name_ == "-" || is_device_or_pipe(name_)) return;
   std::error_code error;
   const fs::file_status status = fs::status(target_, error);
   if (status.type() == fs::file_type::none) throw std::system_error(error, "cannot write '" + name_ + "'");
@@ -80,6 +80,16 @@ void OutputFile::commit() {
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
   temporary_.clear();
   cleanup_.reset();
+}
+
+std::string OutputFile::commit_partial() {
+  if (is_stream()) return "";
+  const std::string whole = name_;
+  name_ += ".partial";
+  for (int number = 2; access(name_.c_str(), F_OK) == 0; ++number) name_ = fmt::format("{}.{}.partial", whole, number);
+  target_ = resolved(name_);
+  commit();
+  return name_;
 }
 
 void OutputFile::refuse_if_taken() const {

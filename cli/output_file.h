@@ -17,13 +17,16 @@ bool is_device_or_pipe(const std::string& path);
 // Whether two names, of which neither need exist yet, lead to one regular file.
 bool is_same_file(const std::string& first, const std::string& second);
 
-// Data goes to a hidden file in the same folder, which commit() renames and the destructor otherwise removes.
+// "-" is standard output. Other data goes to a hidden file in the same folder, which commit() renames and the
+// destructor otherwise removes.
 class OutputFile {
  public:
   OutputFile(std::string name, bool overwrite);
   ~OutputFile();
 
   [[nodiscard]] const std::string& name() const { return name_; }
+
+  [[nodiscard]] bool is_stream() const { return temporary_.empty(); }
 
   // For a writer that opens the file itself, instead of using write() and close().
   [[nodiscard]] const std::string& path_to_write() const { return temporary_.empty() ? name_ : temporary_; }
@@ -33,6 +36,8 @@ class OutputFile {
   // Apart from commit(), so that all files of a run are known to be whole before any replaces an older one.
   void close();
   void commit();
+  // The same under a name that ends in ".partial" and is free. Returns that, or nothing for a stream.
+  std::string commit_partial();
 
  private:
   void create_temporary();

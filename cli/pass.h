@@ -19,7 +19,6 @@ struct Outputs {
   std::optional<OutputFile> json;
 };
 
-// Adds the keys that describe the input to the options' settings.
-Report run_pass(Options& options, Source& source, Outputs& outputs, Console& console);
+Report run_pass(const Options& options, Source& source, Outputs& outputs, Console& console);
 
 }  // namespace warpenc::cli

@@ -20,6 +20,7 @@ struct Report {
   uint64_t device_bytes = 0;
   uint64_t pinned_bytes = 0;
 
+  int parts = 1;
   int64_t frames = 0;
   uint64_t bytes = 0;  // Of video, without the container.
   int64_t first_pts = INT64_MAX;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/console.h"
+#include "cli/options.h"
 #include "cli/stopwatch.h"
 #include "cli/video_format.h"
 #include "warpenc/warpenc.hpp"
@@ -16,26 +17,25 @@ namespace warpenc::cli {
 
 class Demuxer;
 
-inline constexpr const char* kInterlacedNotice =
-    "the video is interlaced; its fields are encoded together as progressive frames, so motion will show combing";
-
 class Source {
  public:
   virtual ~Source() = default;
 
   [[nodiscard]] virtual const VideoFormat& format() const = 0;
 
-  // Sends up to `limit` frames, calling `after_frame` after each, and returns how many. The source pushes, so that it
-  // can have several of the encoder's buffers on loan, and is done with them all when this returns or throws.
-  virtual int64_t feed(Encoder& encoder, int64_t limit, const std::function<void()>& after_frame) = 0;
+  // Sends frames while `goes_on`, given how many so far, agrees, and calls `after_frame` after each. The source pushes,
+  // so that it can have several of the encoder's buffers on loan, and is done with them all when this returns or
+  // throws.
+  virtual void feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
+                    const std::function<void()>& after_frame) = 0;
 
+  [[nodiscard]] virtual int64_t damaged_frames() const { return 0; }
   [[nodiscard]] virtual std::vector<StageTime> stage_times() const = 0;
 
   // Where the input's other tracks come from. Null if it can have none.
   virtual Demuxer* demuxer() { return nullptr; }
 };
 
-// `path` is "-" for standard input.
-std::unique_ptr<Source> open_source(const std::string& path, Console& console);
+std::unique_ptr<Source> open_source(const Options& options, Console& console);
 
 }  // namespace warpenc::cli

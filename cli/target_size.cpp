@@ -22,21 +22,22 @@ double size_of(const Outputs& outputs) {
 }
 
 double set_bitrate(Options& options, double kilobits) {
-  kilobits = std::clamp(kilobits, kLeastKilobits, options.max_kilobits > 0 ? options.max_kilobits : kMostKilobits);
-  options.settings.set("bitrate",
-                       fmt::format("{:.3f}", static_cast<double>(static_cast<int64_t>(1000 * kilobits)) / 1000));
+  const double most = std::stod(options.setting("vbv-maxrate", "0"));
+  kilobits = std::clamp(kilobits, kLeastKilobits, most > 0 ? most : kMostKilobits);
+  options.settings["bitrate"] =
+      fmt::format("{:.3f}", static_cast<double>(static_cast<int64_t>(1000 * kilobits)) / 1000);
   return kilobits;
 }
 
 // The nearer the first pass is to the final rate, the better it foresees the second.
 Report run_first_pass(Options& options, Outputs& outputs, Console& console) {
   constexpr double kUsualKilobits = 3000;
-  const auto source = open_source(options.input, console);
+  const auto source = open_source(options, console);
   const VideoFormat& format = source->format();
   const int64_t frames = format.estimated_frames > 0 ? std::min(format.estimated_frames, options.frames) : 0;
   const double seconds = static_cast<double>(frames) / av_q2d(format.fps);
   set_bitrate(options, frames > 0 ? static_cast<double>(options.target_size) / 125 / seconds : kUsualKilobits);
-  options.settings.set("pass", 1);
+  options.settings.insert_or_assign("pass", std::string("1"));
   return run_pass(options, *source, outputs, console);
 }
 
@@ -44,23 +45,25 @@ Report run_first_pass(Options& options, Outputs& outputs, Console& console) {
 
 Report fit_target_size(Options& options, std::unique_ptr<Outputs>& outputs, Console& console) {
   const OutputFile scratch(options.output, /*overwrite=*/true);  // Never committed.
-  if (options.pass_file.empty()) options.settings.set("pass-file", scratch.path_to_write());
+  options.settings.try_emplace("pass-file", scratch.path_to_write());
   const auto target = static_cast<double>(options.target_size);
-  const Report first = run_first_pass(options, *outputs, console);
+  Report first = run_first_pass(options, *outputs, console);
+  if (interrupted()) return first;
   const double rest = size_of(*outputs) - static_cast<double>(first.bytes);
   const auto refuse = [&](const std::string& cause) {
     throw std::runtime_error(fmt::format("cannot fit the file in {} bytes: {}", options.target_size, cause));
   };
   if (rest >= kAim * target) refuse(fmt::format("the sound and the container alone take {}", rest));
 
-  options.settings.set("pass", 3);
+  options.settings.insert_or_assign("pass", std::string("3"));
   const double wanted = kAim * target - rest;
   double kilobits = set_bitrate(options, first.kilobits_per_second() * wanted / static_cast<double>(first.bytes));
   std::optional<Report> best;
   double size = 0;
   for (int pass = 2; pass <= kMostPasses; ++pass) {
     auto attempt = std::make_unique<Outputs>(options);
-    const Report report = run_pass(options, *open_source(options.input, console), *attempt, console);
+    const Report report = run_pass(options, *open_source(options, console), *attempt, console);
+    if (interrupted()) return first;
     const double earlier_size = std::exchange(size, size_of(*attempt));
     if (size <= target && (!best || size > size_of(*outputs))) {
       outputs = std::move(attempt);

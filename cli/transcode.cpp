@@ -1,5 +1,7 @@
 #include "cli/transcode.h"
 
+#include <fmt/core.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -29,8 +31,13 @@ void transcode(Options options, Console& console) {
   // Before the input is read, so that a name that is taken costs no waiting.
   auto outputs = std::make_unique<Outputs>(options);
   Report report = options.target_size > 0 ? fit_target_size(options, outputs, console)
-                                          : run_pass(options, *open_source(options.input, console), *outputs, console);
+                                          : run_pass(options, *open_source(options, console), *outputs, console);
   report.whole_seconds = watch.seconds();
+  if (interrupted()) {
+    const std::string name = options.target_size > 0 || report.frames == 0 ? "" : outputs->video.commit_partial();
+    if (!name.empty()) console.notice(fmt::format("interrupted: '{}' has the first {} frames", name, report.frames));
+    return;
+  }
   if (!options.stats_json.empty()) write_json(report, outputs->json);
 
   if (outputs->yuv) outputs->yuv->commit();

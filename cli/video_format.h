@@ -31,7 +31,9 @@ struct VideoFormat {
   AVRational sample_aspect{0, 1};  // 0:1 where unknown.
   ColourTags colour;
   std::vector<SideData> side_data;  // For the container: rotation and the like.
-  int64_t estimated_frames = 0;     // 0 where unknown.
+  bool is_sideways = false;         // Its side data turns it by a quarter.
+  bool decoded_on_gpu = false;
+  int64_t estimated_frames = 0;  // 0 where unknown.
 };
 
 // The nearest ratio that H.264's two 16-bit fields hold, or 0:1 for one that makes no sense.

@@ -36,7 +36,8 @@ Y4mSource::Y4mSource(std::unique_ptr<InputFile> file, const Y4mHeader& header)
   format_.estimated_frames = (file_->size() - position_) / (frame_bytes_ + kBareFrameHeader.size());
 }
 
-int64_t Y4mSource::feed(Encoder& encoder, int64_t limit, const std::function<void()>& after_frame) {
+void Y4mSource::feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
+                     const std::function<void()>& after_frame) {
   const int max_loans = encoder.info().max_borrowed_frames;
   const int cores = std::max(1U, std::thread::hardware_concurrency());
   read_time_.parallelism = std::min({max_loans, cores, kMaxReaders});
@@ -50,8 +51,7 @@ int64_t Y4mSource::feed(Encoder& encoder, int64_t limit, const std::function<voi
     after_frame();
   };
 
-  int64_t index = 0;
-  for (; index < limit; ++index) {
+  for (int64_t index = 0; goes_on(index); ++index) {
     const auto offset = find_samples(index);
     if (!offset) break;
     if (std::ssize(loans) == max_loans) send_oldest();
@@ -61,7 +61,6 @@ int64_t Y4mSource::feed(Encoder& encoder, int64_t limit, const std::function<voi
     loans.push_back({frame, readers.post([this, start = *offset, frame] { read_samples(start, frame); })});
   }
   while (!loans.empty()) send_oldest();
-  return index;
 }
 
 std::optional<int64_t> Y4mSource::find_samples(int64_t index) {

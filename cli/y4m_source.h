@@ -17,7 +17,8 @@ class Y4mSource final : public Source {
   Y4mSource(std::unique_ptr<InputFile> file, const Y4mHeader& header);
 
   [[nodiscard]] const VideoFormat& format() const override { return format_; }
-  int64_t feed(Encoder& encoder, int64_t limit, const std::function<void()>& after_frame) override;
+  void feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
+            const std::function<void()>& after_frame) override;
   [[nodiscard]] std::vector<StageTime> stage_times() const override { return {read_time_}; }
 
  private:

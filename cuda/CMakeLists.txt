@@ -41,6 +41,9 @@ endfunction()
 warpenc_add_kernels(shared
   HEADERS ingest frame_costs brightness assign_qp
   KERNELS Ingest Inspect Downscale Survey CoarseSearch FrameCost Brightness Brighten Propagate ShapeQp AssignQp)
+warpenc_add_kernels(input
+  HEADERS convert scale denoise
+  KERNELS ConvertRgb ScaleDown ScaleAcross Denoise)
 warpenc_add_kernels(h264_motion
   HEADERS h264/search h264/decide h264/settle
   KERNELS h264::Search h264::QuickDecide h264::Decide h264::Settle)

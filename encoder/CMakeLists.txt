@@ -25,6 +25,7 @@ set(whole ${CMAKE_CURRENT_BINARY_DIR}/warpenc.o)
 add_custom_command(OUTPUT ${whole}
   COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${whole} ${objects}
     $<$<BOOL:${WARPENC_HAS_CUDA}>:${CUDA_cudart_static_LIBRARY}>
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --weaken-symbol=_Z* ${whole}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=warpenc_* ${whole}
   DEPENDS warpenc_core warpenc_kernels COMMAND_EXPAND_LISTS VERBATIM)
 add_library(warpenc_static STATIC ${whole})

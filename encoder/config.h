@@ -48,6 +48,13 @@ struct Rate {
   [[nodiscard]] bool is_constant() const { return bitrate > 0 && bitrate == max_bitrate; }
 };
 
+struct Crop {
+  int width = 0;
+  int height = 0;
+  int x = 0;
+  int y = 0;
+};
+
 enum class Hrd { kNone, kVbr, kCbr };
 
 struct Config {
@@ -57,6 +64,11 @@ struct Config {
   Rational timebase{1, 25};
   Rational sample_aspect;  // 0:1 where unknown.
   Colour colour;
+  bool rgb = false;
+
+  std::optional<Crop> crop;
+  bool scale = false;
+  int denoise = 0;
 
   Profile profile = Profile::kHigh;
   int level = 0;  // level_idc

@@ -7,10 +7,10 @@
 #include <thread>
 #include <utility>
 
+#include "encoder/input/intake.h"
 #include "encoder/lookahead/fade.h"
 #include "encoder/lookahead/frame_types.h"
 #include "encoder/pipeline/group_coder.h"
-#include "encoder/pipeline/uploader.h"
 
 namespace warpenc {
 namespace {
@@ -40,7 +40,7 @@ struct Pipeline::Parts {
         device(open_device(config, *threads, cache, clock, log)),
         capacity(Capacity::of(config, device->is_gpu())),
         sources(make_sources()),
-        uploader(*device, layout, threads->size(), clock),
+        intake(config, *device, layout, threads->size(), clock),
         lookahead(device->make_stream(runtime::Priority::kHigh, {"lookahead queue", 1})),
         analyser(*device, *lookahead, layout, config.efforts.coarse_rounds),
         frame_types(config, analyser),
@@ -137,7 +137,7 @@ struct Pipeline::Parts {
   std::unique_ptr<runtime::Device> device;
   Capacity capacity;
   Pool<SourceFrame> sources;
-  Uploader uploader;
+  Intake intake;
   Channel<SourcePtr> arrivals;  // Null marks the end.
   int64_t sent = 0;
   std::unique_ptr<runtime::Stream> lookahead;
@@ -160,12 +160,12 @@ Pipeline::~Pipeline() = default;
 
 PipelineFacts Pipeline::facts() const {
   const runtime::Device& device = *parts_->device;
-  return {device.is_gpu(), device_name_.c_str(), parts_->uploader.max_loans(), device.device_bytes(),
+  return {device.is_gpu(), device_name_.c_str(), parts_->intake.stager().max_loans(), device.device_bytes(),
           device.pinned_bytes()};
 }
 
 std::vector<StageTime> Pipeline::stage_times() const {
-  parts_->uploader.finish();
+  parts_->intake.finish();
   parts_->lookahead->finish();
   parts_->coder.finish();
   return parts_->clock.stages();
@@ -173,21 +173,23 @@ std::vector<StageTime> Pipeline::stage_times() const {
 
 bool Pipeline::may_read(const void* address) const { return parts_->device->may_read(address); }
 
-uint8_t* Pipeline::borrow() { return parts_->uploader.borrow(); }
+uint8_t* Pipeline::borrow() { return parts_->intake.stager().borrow(); }
 
-void Pipeline::give_back(const uint8_t* buffer) { parts_->uploader.give_back(buffer); }
+void Pipeline::give_back(const uint8_t* buffer) { parts_->intake.stager().give_back(buffer); }
 
-void Pipeline::send(const warpenc_frame& frame, FrameRequest request) try {
+void Pipeline::send(const InputPicture& picture, FrameRequest request) try {
   SourcePtr source = parts_->guarded([&] { return parts_->sources.take(); });
   source->index = parts_->sent;
   source->request = std::move(request);
-  parts_->uploader.upload(frame, *source);
+  parts_->intake.take(picture, *source);
   ++parts_->sent;
   parts_->submit(std::move(source));
 } catch (...) {
-  give_back(static_cast<const uint8_t*>(frame.planes[0]));
+  give_back(picture.loan);
   throw;
 }
+
+void Pipeline::finish_reading() { parts_->intake.finish(); }
 
 void Pipeline::flush() { parts_->submit(nullptr); }
 

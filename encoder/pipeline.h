@@ -12,6 +12,7 @@
 #include "cuda/runtime/thread_pool.h"
 #include "encoder/coded_picture.h"
 #include "encoder/frame_request.h"
+#include "encoder/input/picture.h"
 #include "warpenc/warpenc.h"
 
 namespace warpenc {
@@ -39,11 +40,13 @@ class Pipeline {
   // False where the device is sure to fault on the address.
   [[nodiscard]] bool may_read(const void* address) const;
 
-  // A pinned buffer for one packed frame. Sending a frame whose first plane it is ends the loan, even on failure.
+  // A pinned buffer for one packed frame. Sending it ends the loan, even on failure.
   uint8_t* borrow();
   void give_back(const uint8_t* buffer);
 
-  void send(const warpenc_frame& frame, FrameRequest request);
+  void send(const InputPicture& picture, FrameRequest request);
+  // Waits until all that was sent has been read.
+  void finish_reading();
   void flush();
   // Once the last picture has been received after the flush. Returns the statistics, where they are kept in memory.
   std::string finish();

@@ -58,6 +58,16 @@ foreach(folder cli benchmark)
   endif()
 endforeach()
 
+# The Python package, and the program on files that ffmpeg makes.
+foreach(folder python files)
+  add_test(NAME Pytest.${folder} COMMAND ${PROJECT_SOURCE_DIR}/scripts/python -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set_tests_properties(Pytest.${folder} PROPERTIES LABELS ${folder} COST 100 ENVIRONMENT_MODIFICATION
+    "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
+endforeach()
+if(NOT TARGET _native)
+  set_tests_properties(Pytest.python PROPERTIES DISABLED ON)
+endif()
+
 add_custom_target(check-long
   COMMAND ${CMAKE_COMMAND} -E env WARPENC_TEST_LONG=1 ${PROJECT_BINARY_DIR}/bin/warpenc_conformance_tests --gtest_brief=1
   COMMENT "Running the conformance tests with many more seeds and the largest sizes"

@@ -3,14 +3,9 @@
 
 #include "cuda/kernels/distortion.h"
 #include "cuda/kernels/picture.h"
+#include "cuda/kernels/planes.h"
 
 namespace warpenc {
-
-struct InputPlane {
-  const uint8_t* samples;
-  int64_t pitch;
-  int step;  // Bytes from a sample to the next.
-};
 
 // Copies a frame into a padded picture, repeating its edges. A lane writes 16 samples.
 struct Ingest {
@@ -65,12 +60,13 @@ struct Inspect {
     uint64_t* squared_error;  // By plane.
   };
 
-  static constexpr int teams(const Job& job) { return 2 * job.layout.height; }
+  static constexpr int teams(const Job& job) { return PlaneRow::count(job.layout.height); }
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
     const Layout& layout = job.layout;
-    const int plane = index < layout.height ? 0 : index / (layout.height / 2) - 1;
-    const int y = plane == 0 ? index : index % (layout.height / 2);
+    const PlaneRow place = PlaneRow::of(index, layout.height);
+    const int plane = place.plane;
+    const int y = place.y;
     const int width = plane == 0 ? layout.width : layout.width / 2;
     const uint8_t* row = job.picture + layout.offset(plane, 0, y);
     const uint8_t* original = job.source + layout.offset(plane, 0, y);

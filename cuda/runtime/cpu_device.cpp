@@ -90,6 +90,10 @@ std::unique_ptr<Device> open_cpu_device(ThreadPool& threads, bool checked, Devic
 }
 
 #ifndef WARPENC_HAS_CUDA
+std::optional<Card> describe_cuda_device(int /*index*/) {
+  throw DeviceError("this build of warpenc has no CUDA backend");
+}
+
 std::unique_ptr<Device> open_cuda_device(int /*index*/, void* /*context*/, std::chrono::microseconds /*patience*/,
                                          DeviceCache& /*cache*/, StageClock& /*clock*/) {
   throw DeviceError("this build of warpenc has no CUDA backend");

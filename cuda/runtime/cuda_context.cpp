@@ -46,10 +46,15 @@ void check(cudaError_t result, const char* doing) {
   throw DeviceError(message);
 }
 
-CudaContext::CudaContext(int index, void* context) : context_(context), device_(index) {
-  const Driver& functions = driver();
+int CudaContext::device_count() {
+  driver();  // Its error says more than the runtime's.
   int count = 0;
   check(cudaGetDeviceCount(&count), "looking for CUDA devices");
+  return count;
+}
+
+CudaContext::CudaContext(int index, void* context) : context_(context), device_(index) {
+  const int count = device_count();
   if (context != nullptr) {
     call("using the given CUDA context", [&] { return cudaGetDevice(&device_); });
   } else if (index < count) {
@@ -59,7 +64,7 @@ CudaContext::CudaContext(int index, void* context) : context_(context), device_(
                       std::to_string(count - 1));
   }
   unsigned long long id = 0;
-  call("identifying the CUDA context", [&] { return functions.get_id(static_cast<CUcontext>(context_), &id); });
+  call("identifying the CUDA context", [&] { return driver().get_id(static_cast<CUcontext>(context_), &id); });
   id_ = id;
 }
 

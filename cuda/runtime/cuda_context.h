@@ -16,6 +16,8 @@ class CudaContext {
   // `context` is a CUcontext, or null for the primary context of device `index`.
   CudaContext(int index, void* context);
 
+  static int device_count();
+
   [[nodiscard]] int device() const { return device_; }
   // Unlike the handle, this is never reused: not even by a primary context after cudaDeviceReset.
   [[nodiscard]] uint64_t id() const { return id_; }

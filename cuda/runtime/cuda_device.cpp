@@ -174,6 +174,13 @@ class CudaDevice final : public Device {
 
 }  // namespace
 
+std::optional<Card> describe_cuda_device(int index) {
+  if (index < 0 || index >= CudaContext::device_count()) return std::nullopt;
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, index), "describing a CUDA device");
+  return Card{properties.name, properties.totalGlobalMem, 10 * properties.major + properties.minor};
+}
+
 std::unique_ptr<Device> open_cuda_device(int index, void* context, std::chrono::microseconds patience,
                                          DeviceCache& cache, StageClock& clock) {
   const CudaContext opened(index, context);

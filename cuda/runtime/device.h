@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -99,6 +100,15 @@ class Device {
   uint64_t device_bytes_ = 0;
   uint64_t pinned_bytes_ = 0;
 };
+
+struct Card {
+  std::string name;
+  uint64_t memory_bytes;
+  int compute_capability;
+};
+
+// Nothing past the last. Makes no context. Throws DeviceError where CUDA cannot start.
+std::optional<Card> describe_cuda_device(int index);
 
 // With `checked`, kernels run on one thread in changing orders, and memory starts out poisoned.
 std::unique_ptr<Device> open_cpu_device(ThreadPool& threads, bool checked, DeviceCache& cache, StageClock& clock);

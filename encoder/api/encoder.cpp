@@ -6,6 +6,7 @@
 #include "encoder/api/frame_extras.h"
 #include "encoder/api/frame_layout.h"
 #include "encoder/api/guard.h"
+#include "encoder/api/tensor_layout.h"
 #include "encoder/h264/access_unit.h"
 #include "encoder/h264/group_planner.h"
 #include "encoder/text.h"
@@ -118,20 +119,46 @@ void Encoder::give_back(const warpenc_frame& frame) {
   });
 }
 
+void Encoder::submit(const InputPicture& picture, FrameRequest request, const Stamps& stamps) {
+  request.terms = {rate_, clock_.next(stamps.pts, timeline_.duration_of(stamps.duration))};
+  pipeline_.send(picture, std::move(request));
+  timeline_.add(stamps.pts, stamps.duration, stamps.tag);
+}
+
 void Encoder::send(const warpenc_frame& frame) {
   use_pipeline([&] {
     check_open_for_input();
-    check_frame(frame, config_);
-    if (frame.memory == WARPENC_MEMORY_CUDA) check_gpu_frame(frame);
-    if (is_lent(frame) && !is_packed(frame, config_)) {
-      refuse_argument("the memory, planes or pitches of a borrowed frame were changed");
+    InputPicture picture = read_frame(frame, config_);
+    check_memory(picture);
+    if (is_lent(frame)) {
+      if (!is_packed(frame, config_) || frame.width != config_.width || frame.height != config_.height) {
+        refuse_argument("the memory, planes or pitches of a borrowed frame were changed");
+      }
+      picture.loan = static_cast<const uint8_t*>(frame.planes[0]);
     }
     timeline_.check(frame.pts, frame.duration);
     FrameRequest request = read_extras(frame, config_);
-    request.terms = {rate_, clock_.next(frame.pts, timeline_.duration_of(frame.duration))};
     std::erase(loans_, frame.planes[0]);
-    pipeline_.send(frame, std::move(request));
-    timeline_.add(frame.pts, frame.duration, frame.tag);
+    submit(picture, std::move(request), {.pts = frame.pts, .duration = frame.duration, .tag = frame.tag});
+  });
+}
+
+void Encoder::send(const warpenc_tensor& tensor) {
+  use_pipeline([&] {
+    check_open_for_input();
+    InputPicture picture = read_tensor(tensor, config_);
+    check_memory(picture);
+    timeline_.check(tensor.pts, tensor.duration, tensor.frames);
+    for (int index = 0; index < tensor.frames; ++index) {
+      for (InputPlane& plane : picture.planes) plane.samples += index > 0 ? tensor.frame_stride : 0;
+      picture.first_of_batch = index == 0;
+      picture.last_of_batch = index + 1 == tensor.frames;
+      FrameRequest request;
+      request.keyframe = index == 0 && tensor.force_keyframe != 0;
+      const int64_t pts = tensor.pts + index * timeline_.duration_of(tensor.duration);
+      submit(picture, std::move(request), {.pts = pts, .duration = tensor.duration});
+    }
+    if (picture.on_gpu && tensor.wait != 0) pipeline_.finish_reading();
   });
 }
 
@@ -175,10 +202,11 @@ void Encoder::check_open_for_input() const {
 }
 
 // A kernel that faulted would ruin the whole CUDA context, for the caller too.
-void Encoder::check_gpu_frame(const warpenc_frame& frame) const {
+void Encoder::check_memory(const InputPicture& picture) const {
+  if (!picture.on_gpu) return;
   if (!pipeline_.facts().on_gpu) refuse_argument("the frame is in GPU memory, but the encoder runs on the CPU");
-  for (int plane = 0; plane < plane_count(frame); ++plane) {
-    if (pipeline_.may_read(frame.planes[plane])) continue;
+  for (int plane = 0; plane < 3; ++plane) {
+    if (pipeline_.may_read(picture.planes[plane].samples)) continue;
     refuse_argument(formatted("the frame's plane {} is not in GPU memory: use WARPENC_MEMORY_HOST", plane));
   }
 }

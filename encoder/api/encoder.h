@@ -31,6 +31,7 @@ class Encoder {
   void borrow(warpenc_frame& frame);
   void give_back(const warpenc_frame& frame);
   void send(const warpenc_frame& frame);
+  void send(const warpenc_tensor& tensor);
   void reconfigure(const settings::Choices& changes);
   void flush();
 
@@ -41,7 +42,8 @@ class Encoder {
   template <typename Call>
   auto use_pipeline(const Call& call);
   void check_open_for_input() const;
-  void check_gpu_frame(const warpenc_frame& frame) const;
+  void check_memory(const InputPicture& picture) const;
+  void submit(const InputPicture& picture, FrameRequest request, const Stamps& stamps);
   [[nodiscard]] bool is_lent(const warpenc_frame& frame) const;
 
   settings::Choices choices_;

@@ -1,29 +1,19 @@
 #include "encoder/api/frame_layout.h"
 
 #include <algorithm>
-#include <cstring>
-#include <limits>
 
 #include "encoder/api/guard.h"
+#include "encoder/settings/keys.h"
 #include "encoder/text.h"
 
 namespace warpenc::api {
 namespace {
 
-// Far beyond any real pitch, and it keeps every product of a pitch and a row in range.
-constexpr ptrdiff_t kMaxPitch = std::numeric_limits<int32_t>::max();
-
-// C lets an enum hold any int. In C++, reading such a value as the enum is undefined.
-template <typename Enum>
-int raw_value(const Enum& field) {
-  static_assert(sizeof(Enum) == sizeof(int));
-  int value = 0;
-  std::memcpy(&value, &field, sizeof value);
-  return value;
-}
+int plane_count(const warpenc_frame& frame) { return frame.format == WARPENC_FORMAT_I420 ? 3 : 2; }
 
 ptrdiff_t row_bytes(const warpenc_frame& frame, int plane) {
-  return plane > 0 && frame.format == WARPENC_FORMAT_I420 ? frame.width / 2 : frame.width;
+  if (plane == 0) return frame.width;
+  return ptrdiff_t{divide_up(frame.width, 2)} * (frame.format == WARPENC_FORMAT_I420 ? 1 : 2);
 }
 
 void check_plane(const warpenc_frame& frame, int plane) {
@@ -38,8 +28,6 @@ void check_plane(const warpenc_frame& frame, int plane) {
 
 }  // namespace
 
-int plane_count(const warpenc_frame& frame) { return frame.format == WARPENC_FORMAT_I420 ? 3 : 2; }
-
 void check_format(const warpenc_frame& frame) {
   const int format = raw_value(frame.format);
   if (format != WARPENC_FORMAT_I420 && format != WARPENC_FORMAT_NV12) {
@@ -47,17 +35,60 @@ void check_format(const warpenc_frame& frame) {
   }
 }
 
-void check_frame(const warpenc_frame& frame, const Config& config) {
-  check_format(frame);
-  const int memory = raw_value(frame.memory);
+bool is_on_gpu(const warpenc_memory& field) {
+  const int memory = raw_value(field);
   if (memory != WARPENC_MEMORY_HOST && memory != WARPENC_MEMORY_CUDA) {
     refuse_argument(formatted("the frame's memory is {}: use WARPENC_MEMORY_HOST or WARPENC_MEMORY_CUDA", memory));
   }
-  if (frame.width != config.width || frame.height != config.height) {
-    refuse_argument(formatted("the frame is {}x{}, but the encoder was opened for {}x{}", frame.width, frame.height,
-                              config.width, config.height));
+  return memory == WARPENC_MEMORY_CUDA;
+}
+
+void check_size(Extent size, const Config& config) {
+  const auto refuse = [&](const std::string& cause) {
+    refuse_argument(formatted("the frame is {}x{}, but {}", size.width, size.height, cause));
+  };
+  const Crop crop = config.crop.value_or(Crop{size.width, size.height});
+  if (!config.scale && (crop.width != config.width || crop.height != config.height)) {
+    refuse(formatted("the encoder was opened for {}x{}{}", config.width, config.height,
+                     config.crop ? formatted(", and the crop is {}x{}", crop.width, crop.height) : ""));
   }
-  for (int plane = 0; plane < plane_count(frame); ++plane) check_plane(frame, plane);
+  if (std::min(size.width, size.height) < 1 || std::max(size.width, size.height) > settings::kMaxInputSide) {
+    refuse(formatted("a side must be from 1 to {}", settings::kMaxInputSide));
+  }
+  if (crop.x + crop.width > size.width || crop.y + crop.height > size.height) {
+    refuse(formatted("the crop is {}x{} at {},{}", crop.width, crop.height, crop.x, crop.y));
+  }
+}
+
+void apply_crop(const Config& config, InputPicture& picture) {
+  if (!config.crop) return;
+  const Crop& crop = *config.crop;
+  for (int plane = 0; plane < 3; ++plane) {
+    const int shift = plane > 0 && !picture.rgb ? 1 : 0;
+    picture.planes[plane].samples = picture.planes[plane].at(crop.x >> shift, crop.y >> shift);
+  }
+  picture.size = {std::min(crop.width, picture.size.width - crop.x),
+                  std::min(crop.height, picture.size.height - crop.y)};
+}
+
+InputPicture read_frame(const warpenc_frame& frame, const Config& config) {
+  check_format(frame);
+  InputPicture picture;
+  picture.on_gpu = is_on_gpu(frame.memory);
+  picture.cuda_stream = frame.cuda_stream;
+  picture.size = {frame.width, frame.height};
+  check_size(picture.size, config);
+  for (int plane = 0; plane < plane_count(frame); ++plane) {
+    check_plane(frame, plane);
+    picture.planes[plane] = {static_cast<const uint8_t*>(frame.planes[plane]), frame.pitches[plane], 1};
+  }
+  if (frame.format == WARPENC_FORMAT_NV12) {
+    picture.planes[1].step = 2;
+    picture.planes[2] = picture.planes[1];
+    ++picture.planes[2].samples;
+  }
+  apply_crop(config, picture);
+  return picture;
 }
 
 void lay_out_packed(warpenc_frame& frame, const Config& config, uint8_t* buffer) {

@@ -23,6 +23,11 @@ template <>
 inline constexpr size_t kFirstSize<warpenc_stream_info> = offsetof(warpenc_stream_info, pinned_bytes) + 8;
 template <>
 inline constexpr size_t kFirstSize<warpenc_stage_time> = offsetof(warpenc_stage_time, parallelism) + sizeof(int);
+template <>
+inline constexpr size_t kFirstSize<warpenc_tensor> = offsetof(warpenc_tensor, wait) + sizeof(int);
+template <>
+inline constexpr size_t kFirstSize<warpenc_device_info> = offsetof(warpenc_device_info, compute_capability) +
+                                                          sizeof(int);
 
 // A larger size comes from a struct that was never initialised.
 inline constexpr size_t kMaxStructSize = 4096;

@@ -23,10 +23,13 @@ int64_t ticks_per_frame(Rational fps, Rational timebase) {
 Timeline::Timeline(Rational fps, Rational timebase, int reorder_depth)
     : frame_duration_(ticks_per_frame(fps, timebase)), reorder_depth_(reorder_depth) {}
 
-void Timeline::check(int64_t pts, int64_t duration) const {
+void Timeline::check(int64_t pts, int64_t duration, int frames) const {
   if (pts < -kMaxPts || pts > kMaxPts) refuse_argument(formatted("the frame's pts is {}: use -2^62 to 2^62", pts));
   if (duration < 0 || duration > kMaxDuration) {
     refuse_argument(formatted("the frame's duration is {}: use 0 to 2^56", duration));
+  }
+  if (frames - 1 > (kMaxPts - std::max<int64_t>(pts, 0)) / duration_of(duration)) {
+    refuse_argument(formatted("{} frames from the pts {} pass 2^62", frames, pts));
   }
   if (added_ > 0 && pts <= last_pts_) {
     refuse_argument(formatted("the frame's pts is {}: it must be above the previous frame's, {}", pts, last_pts_));

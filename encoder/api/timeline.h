@@ -20,8 +20,8 @@ class Timeline {
  public:
   Timeline(Rational fps, Rational timebase, int reorder_depth);
 
-  // Throws EncoderError if a frame with these timestamps cannot come next.
-  void check(int64_t pts, int64_t duration) const;
+  // Throws EncoderError if frames that start with these timestamps cannot come next.
+  void check(int64_t pts, int64_t duration, int frames = 1) const;
 
   // A duration of 0 stands for one frame.
   [[nodiscard]] int64_t duration_of(int64_t duration) const { return duration == 0 ? frame_duration_ : duration; }

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "cuda/runtime/device.h"
 #include "cuda/runtime/thread_pool.h"
 #include "encoder/api/default_cache.h"
 #include "encoder/api/default_threads.h"
@@ -123,6 +124,18 @@ uint64_t warpenc_context_trim(warpenc_context* context) {
   return freed;
 }
 
+warpenc_status warpenc_get_device(int index, warpenc_device_info* info) {
+  return guard([&] {
+    require_sized(info, "info");
+    const auto card = warpenc::runtime::describe_cuda_device(index);
+    if (!card) return WARPENC_END;
+    warpenc_device_info found{0, {}, card->memory_bytes, card->compute_capability};
+    card->name.copy(found.name, sizeof found.name - 1);
+    write_sized(found, *info);
+    return WARPENC_OK;
+  });
+}
+
 warpenc_status warpenc_open(warpenc_context* context, const warpenc_settings* settings, warpenc_encoder** encoder) {
   return guard([&] {
     require(encoder, "encoder") = nullptr;
@@ -141,6 +154,10 @@ warpenc_status warpenc_get_stream_info(const warpenc_encoder* encoder, warpenc_s
 
 warpenc_status warpenc_send_frame(warpenc_encoder* encoder, const warpenc_frame* frame) {
   return guard([&] { require(encoder, "encoder").send(read_sized(frame, "frame")); });
+}
+
+warpenc_status warpenc_send_tensor(warpenc_encoder* encoder, const warpenc_tensor* tensor) {
+  return guard([&] { require(encoder, "encoder").send(read_sized(tensor, "tensor")); });
 }
 
 warpenc_status warpenc_reconfigure(warpenc_encoder* encoder, const warpenc_settings* changes) {

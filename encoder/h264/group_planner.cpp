@@ -82,7 +82,7 @@ PicturePlan GroupPlanner::plan_idr() {
   plan.idr = plan.keyframe = true;
   plan.released = std::move(released);
   plan.idr_pic_id = next_idr_pic_id_;
-  next_idr_pic_id_ ^= 1;
+  next_idr_pic_id_ = next_idr_pic_id_ == 1 ? 2 : 1;  // Only the first is 0, so that streams can be joined.
   return plan;
 }
 

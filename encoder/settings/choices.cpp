@@ -7,6 +7,7 @@
 #include "encoder/error.h"
 #include "encoder/h264/level.h"
 #include "encoder/h264/parameter_sets.h"
+#include "encoder/input/rgb_matrix.h"
 #include "encoder/rate/lags.h"
 #include "encoder/settings/colour.h"
 #include "encoder/settings/keys.h"
@@ -173,6 +174,8 @@ void Choices::check_size(const Config& config) const {
 
 void Choices::check_contradictions(const Config& config) const {
   if (values_.contains("crf") && values_.contains("qp")) contradict("crf", "qp");
+  if (config.rgb && !rgb_matrix(config.colour)) contradict("rgb", "colormatrix");
+  if (config.rgb && config.colour.chroma_location.value_or(0) != 0) contradict("rgb", "chromaloc");
   const Rate& rate = config.rate;
   for (const char* key : {"crf", "qp"}) {
     if (values_.contains(key) && rate.bitrate > 0) contradict(key, "bitrate");

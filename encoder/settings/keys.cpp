@@ -35,6 +35,25 @@ void set_sample_aspect(Text text, Config& config) {
   if (config.sample_aspect.num == 0 || config.sample_aspect.den == 0) throw BadValue();
 }
 
+void set_rgb(Text text, Config& config) {
+  config.rgb = read_switch(text);
+  if (config.rgb)
+    config.colour = {.primaries = 1, .transfer = 1, .matrix = 1, .full_range = false, .chroma_location = {}};
+}
+
+void set_crop(Text text, Config& config) {
+  if (equal_ignoring_case(text, "none")) return;
+  Crop& crop = config.crop.emplace();
+  for (int* value : {&crop.width, &crop.height, &crop.x, &crop.y}) {
+    const auto parts = value == &crop.y ? std::pair{text, Text()} : split(text, ":");
+    if (!parts) throw BadValue();
+    *value = read_integer(parts->first, 0, kMaxInputSide);
+    if (*value % 2 != 0) throw BadValue();
+    text = parts->second;
+  }
+  if (crop.width == 0 || crop.height == 0) throw BadValue();
+}
+
 void set_preset(Text text, Config& config) {
   using enum Preset;
   // clang-format off
@@ -154,6 +173,7 @@ constexpr Key kKeys[] = {
     {{"timebase", "N/D, each from 1 to 2147483647", "1/fps", "Seconds in one unit of the timestamps", kInput},
      [](Text text, Config& config) { config.timebase = read_ratio(text); }},
     {{"sar", "W:H from 1:65535 to 65535:1, or 0:1 for unknown", "0:1", "Shape of a pixel", kInput}, set_sample_aspect},
+    {{"rgb", kSwitch, "off", "The input is RGB, so the colour tags default to BT.709 limited", kInput}, set_rgb},
     {{"colorprim", "0 to 255, or a name such as undef, bt709, bt470bg, smpte170m, bt2020", "undef",
       "Colour primaries to signal", kInput},
      [](Text text, Config& config) { config.colour.primaries = read_primaries(text); }},
@@ -168,6 +188,13 @@ constexpr Key kKeys[] = {
     {{"chromaloc", "0 to 5, or undef, left, center, topleft, top, bottomleft, bottom", "undef",
       "Position of the chroma samples to signal", kInput},
      [](Text text, Config& config) { config.colour.chroma_location = read_chroma_location(text); }},
+    {{"crop", "W:H:X:Y, all even, or none", "none", "The part of each frame to take", kInput}, set_crop},
+    {{"scale", kSwitch, "off", "Takes frames of any size, and scales them to the width and height", kInput},
+     [](Text text, Config& config) { config.scale = read_switch(text); }},
+    {{"denoise", "on, off, or a strength from 1 to 30", "off", "Takes noise out of the input; on is 4", kChoice},
+     [](Text text, Config& config) {
+       config.denoise = read_integer(text, 0, 30, {{"on", 4}, {"off", 0}});
+     }},
 
     {{"preset", "ultrafast, superfast, veryfast, faster, fast, medium, slow, slower, veryslow, placebo", "medium",
       "Trades speed for compression", kChoice},

@@ -132,19 +132,22 @@ TEST_F(CliFailure, OutputThatIsAlsoTheInputIsRefused) {
   EXPECT_EQ(read("in.mp4"), original);
 }
 
-TEST_F(CliFailure, InterruptLeavesNoStrayFile) {
+TEST_F(CliFailure, OnlyCtrlCLeavesAPartialFile) {
   write("old.mp4", "old");
   // Far more than a pipe holds, so the program is at work when start() returns. It then waits for more.
   const Conditions conditions{.piped_input = Y4m{.width = 128, .height = 128, .frames = 60}.bytes()};
-  for (const int number : {SIGINT, SIGTERM}) {
+  for (const int number : {SIGTERM, SIGINT}) {
     const pid_t child = start({"-", "-o", "old.mp4", "--overwrite", "--dump-yuv", "out.yuv"}, conditions);
     EXPECT_EQ(files().size(), 4U);
     EXPECT_FALSE(files().contains("out.yuv"));
     kill(child, number);
     EXPECT_EQ(finish(child).status, 128 + number);
-    EXPECT_EQ(files(), (Names{"in.y4m", "old.mp4"}));
+    EXPECT_EQ(files().size(), number == SIGINT ? 3U : 2U);
     EXPECT_EQ(read("old.mp4"), "old");
   }
+  const Playback partial(path("old.mp4.partial"));
+  EXPECT_GT(partial.pictures.size(), 40U);
+  EXPECT_TRUE(partial.shows_frames(static_cast<int>(partial.pictures.size())));
 }
 
 }  // namespace

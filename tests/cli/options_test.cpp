@@ -58,7 +58,7 @@ TEST_F(CliOptions, BadOptionExitsWith2AndNamesWhatIsAllowed) {
   EXPECT_TRUE(failed(run_with({"--width", "64"}), 2, "--width"));
   EXPECT_TRUE(failed(run({"in.y4m"}), 2, "--output"));
   EXPECT_TRUE(failed(run({"in.y4m", "-o", "out.avi"}), 2, ".mp4"));
-  EXPECT_TRUE(failed(run({"in.y4m", "-o", "-"}), 2, "standard output"));
+  EXPECT_TRUE(failed(run({"in.y4m", "-o", "-", "--stats-json", "-"}), 2, "two outputs"));
   EXPECT_EQ(files(), Names{"in.y4m"});
 }
 

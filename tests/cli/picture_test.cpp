@@ -133,30 +133,6 @@ TEST_F(CliPicture, SizeAndRangeChangesAreBroughtToTheFirst) {
   EXPECT_NEAR(playback.pictures[6].time, 6 / 25.0, 1e-9);
 }
 
-TEST_F(CliPicture, HdrKeepsItsTagAndGetsANotice) {
-  Movie{.codec = AV_CODEC_ID_FFV1, .transfer = AVCOL_TRC_SMPTE2084}.save(path("hdr.mkv"));
-  EXPECT_EQ(encode("hdr.mkv", "out.h264").video().color_trc, AVCOL_TRC_SMPTE2084);
-  EXPECT_EQ(outcome_.lines_with("HDR"), 1);
-}
-
-TEST_F(CliPicture, InterlacedGetsANotice) {
-  for (const int width : {48, 47}) {  // Both readers.
-    EXPECT_TRUE(encode(Y4m{.width = width, .tags = "F25:1 It"}).shows_frames(5));
-    EXPECT_EQ(outcome_.lines_with("interlaced"), 1);
-  }
-}
-
-TEST_F(CliPicture, RotationIsCarriedOverOrItsLossIsNamed) {
-  Movie{.rotation = 90}.save(path("phone.mov"));
-  const Playback playback = encode("phone.mov");
-  EXPECT_EQ(playback.rotation(), 90);
-  EXPECT_EQ(playback.video().width, 48);
-  for (const char* name : {"out.mkv", "out.h264"}) {
-    const bool kept = encode("phone.mov", name).rotation() == 90;
-    EXPECT_EQ(outcome_.lines_with("rotation"), kept ? 0 : 1) << name;
-  }
-}
-
 TEST_F(CliPicture, CoverArtIsNotTheVideo) {
   Movie{.cover_art = true}.save(path("in.mp4"));
   EXPECT_TRUE(encode("in.mp4").shows_frames(10));

@@ -33,10 +33,6 @@ Frames frames_where(const Stream& stream, bool (*holds)(const Packet&)) {
   return frames;
 }
 
-Frames keyframes(const Stream& stream) {
-  return frames_where(stream, [](const Packet& packet) { return packet.keyframe != 0; });
-}
-
 Frames intra_frames(const Stream& stream) {
   return frames_where(stream, [](const Packet& packet) { return packet.type == WARPENC_PICTURE_I; });
 }

@@ -27,14 +27,6 @@ Stream encode_changed(const Clip& clip, const Options& options, const Change& ch
   return recorder.finish();
 }
 
-std::vector<int64_t> keyframes(const Stream& stream) {
-  std::vector<int64_t> frames;
-  for (const Packet& packet : stream.packets) {
-    if (packet.keyframe != 0) frames.push_back(packet.frame_index);
-  }
-  return frames;
-}
-
 std::string refusal(const std::function<void()>& call) {
   try {
     call();

@@ -45,6 +45,20 @@ bool has_filler(const Packet& packet) { return std::ranges::count(nal_types(pack
 
 WARPENC_BACKEND_SUITE(Rate, "cpu", "cuda");
 
+// Its bits go to the picture, and not to chroma's noise, whose QP is far lower.
+TEST_P(Rate, LiveVideoKeepsMovingUnderHeavyNoise) {
+  const std::vector<Picture> clean = Clip{Content::kSlowPan, 320, 176, 24}.pictures();
+  std::vector<Picture> noisy = clean;
+  for (int index = 4; index < 24; ++index) {
+    const Picture noise = Clip{Content::kNoise, 320, 176, 24}.picture(index);
+    std::ranges::transform(clean[index].samples, noise.samples, noisy[index].samples.begin(),
+                           [](int sample, int random) { return std::clamp(sample + (random - 128) / 2, 0, 255); });
+  }
+  const Stream stream = encode_pictures(noisy, on_backend(constant_rate(180, 6, {{"tune", "zerolatency"}})));
+  EXPECT_TRUE(arrives_in_time(stream.packets, {180, 6}));
+  EXPECT_LT(squared_error(stream.reconstructions[23], clean[23], 0), squared_error(clean[3], clean[23], 0) / 2);
+}
+
 TEST_P(Rate, R1NoiseAfterBlackNeverBreaksTheBuffer) {
   const std::vector<Picture> pictures = joined({{Content::kFlat, 640, 360, 30}, {Content::kNoise, 640, 360, 60}});
   for (const auto& [kilobits, buffer] : {std::pair{300, 150}, {1000, 33}}) {

@@ -1,12 +1,11 @@
 """Headers, timestamps and side data pass through."""
 
-import array
 import re
 from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from media import keyframes, make_clip, pictures, probe, psnr, reference, syntax, video_bytes
+from media import flash_and_click, keyframes, make_clip, pictures, probe, psnr, reference, syntax, times, video_bytes
 
 ENCODE = "-i in.y4m -c:v h264_warpenc"
 
@@ -40,16 +39,13 @@ def test_flash_and_click_agree(ffmpeg):
     reference("-f lavfi -i aevalsrc='between(t,1,1.002)':s=48000:d=2 -c:a aac click.m4a")
     ffmpeg("-i in.y4m -i click.m4a -c:v h264_warpenc -c:a copy out.mp4")
     assert float(probe("out.mp4")["start_time"]) == 0
-    brightness = reference("-i out.mp4 -vf scale=1:1,format=gray -f rawvideo -").stdout
-    sound = array.array("h", reference("-i out.mp4 -f s16le -").stdout)
-    assert brightness.index(max(brightness)) / 24 == pytest.approx(sound.index(max(sound)) / 48000, abs=1 / 24)
+    assert flash_and_click("out.mp4") == pytest.approx((1, 1), abs=0.01)
 
 
 def test_variable_timestamps_are_kept(ffmpeg):
     make_clip("in.nut", more="-vf setpts=N+N*N/8 -fps_mode passthrough -c:v rawvideo")
     ffmpeg("-i in.nut -c:v h264_warpenc -fps_mode passthrough out.mp4")
-    before, after = (sorted(float(each["pts_time"]) for each in probe(name)["packets"]) for name in ("in.nut", "out.mp4"))
-    assert after == pytest.approx(before, abs=1e-4)
+    assert times("out.mp4") == pytest.approx(times("in.nut"), abs=1e-4)
 
 
 def test_colour_and_aspect_reach_the_stream(ffmpeg):

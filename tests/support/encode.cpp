@@ -28,6 +28,14 @@ size_t Stream::size() const {
   return sum;
 }
 
+std::vector<int64_t> keyframes(const Stream& stream) {
+  std::vector<int64_t> frames;
+  for (const Packet& packet : stream.packets) {
+    if (packet.keyframe != 0) frames.push_back(packet.frame_index);
+  }
+  return frames;
+}
+
 Recorder::Recorder(const Clip& clip, const Options& options) : clip_(clip), encoder_(logging_settings(options)) {
   stream_.info = encoder_.info();
   stream_.headers.assign(stream_.info.headers, stream_.info.headers + stream_.info.headers_size);

@@ -38,6 +38,9 @@ struct Stream {
   std::vector<std::string> warnings;
 };
 
+// Their indices, in decoding order.
+std::vector<int64_t> keyframes(const Stream& stream);
+
 // For tests that make their own frames. "recon" is on unless the options say otherwise.
 class Recorder {
  public:

@@ -271,6 +271,7 @@ TEST(GroupPlanner, TellsAdjacentIdrsApart) {
   const int ids[] = {planner.plan_idr().idr_pic_id, planner.plan_idr().idr_pic_id, planner.plan_idr().idr_pic_id};
   EXPECT_NE(ids[0], ids[1]);
   EXPECT_NE(ids[1], ids[2]);
+  EXPECT_NE(ids[2], ids[0]) << "another stream may follow any IDR but the first";
 }
 
 TEST(GroupPlanner, RefusesGroupsThatTheHeadersDoNotAllow) {

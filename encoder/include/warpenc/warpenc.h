@@ -108,6 +108,18 @@ WARPENC_API void warpenc_context_destroy(warpenc_context* context);
  * was. `context` is NULL for the default one. Open encoders are not affected. It may wait for all work on the GPU. */
 WARPENC_API uint64_t warpenc_context_trim(warpenc_context* context);
 
+/* ---- Devices ---- */
+
+typedef struct warpenc_device_info {
+  size_t struct_size;
+  char name[256];
+  uint64_t memory_bytes;
+  int compute_capability; /* 90 for 9.0. */
+} warpenc_device_info;
+
+/* The GPU that "cuda:index" names, or WARPENC_END past the last. WARPENC_ERROR_DEVICE says why there is none at all. */
+WARPENC_API warpenc_status warpenc_get_device(int index, warpenc_device_info* info);
+
 /* ---- Frames and packets ---- */
 
 typedef enum warpenc_format {
@@ -128,7 +140,7 @@ typedef struct warpenc_frame {
   size_t struct_size;
   warpenc_format format;
   warpenc_memory memory;
-  int width; /* Must be the encoder's. */
+  int width; /* Must be the encoder's, unless the "crop" or "scale" setting brings it to that. */
   int height;
   void* planes[4];      /* Any alignment. The encoder only reads them. */
   ptrdiff_t pitches[4]; /* Bytes from a row to the next: at least a row's length, negative for bottom-up. */
@@ -144,6 +156,47 @@ typedef struct warpenc_frame {
    * (height + 15) / 16 rows. Negative gives a region more bits. */
   const int8_t* qp_offsets;
 } warpenc_frame;
+
+typedef enum warpenc_channels {
+  WARPENC_CHANNELS_RGB = 0, /* Also RGBA: alpha is never read. */
+  WARPENC_CHANNELS_BGR = 1, /* Also BGRA. */
+  WARPENC_CHANNELS_GREY = 2
+} warpenc_channels;
+
+typedef enum warpenc_sample_type {
+  WARPENC_SAMPLE_UINT8 = 0,
+  WARPENC_SAMPLE_FLOAT16 = 1,
+  WARPENC_SAMPLE_BFLOAT16 = 2,
+  WARPENC_SAMPLE_FLOAT32 = 3,
+  WARPENC_SAMPLE_FLOAT64 = 4
+} warpenc_sample_type;
+
+/* A batch of RGB or grey frames. They are converted with the matrix and range that the stream is tagged with, so open
+ * the encoder with the "rgb" setting. */
+typedef struct warpenc_tensor {
+  size_t struct_size;
+  const void* data; /* The first channel of the first pixel. */
+  warpenc_memory memory;
+  warpenc_channels channels;
+  warpenc_sample_type type;
+  int frames;
+  int width;
+  int height;
+  /* In bytes, and multiples of the sample's size. They may be negative, and 0 repeats one value. */
+  ptrdiff_t frame_stride;
+  ptrdiff_t row_stride;
+  ptrdiff_t pixel_stride;
+  ptrdiff_t channel_stride;
+  /* Values outside these are clamped, and NaN is black. If both are 0, white is 255 for bytes and 1 for floats. */
+  float black;
+  float white;
+  void* cuda_stream;  /* As for a frame. */
+  int64_t pts;        /* Of the first frame. The others follow at steps of the duration. */
+  int64_t duration;   /* Of each; 0 means one frame at the "fps" setting. */
+  int force_keyframe; /* For the first frame. */
+  int repeat_edge;    /* Non-zero makes an odd side even, with a copy of its last row or column. */
+  int wait;           /* Non-zero returns only when GPU memory has been read, so that any stream may then reuse it. */
+} warpenc_tensor;
 
 typedef enum warpenc_picture_type {
   WARPENC_PICTURE_I = 0,
@@ -207,6 +260,9 @@ WARPENC_API warpenc_status warpenc_get_stream_info(const warpenc_encoder* encode
  * frame is read in order on its `cuda_stream`, so later work on that stream may overwrite or free it. Under the
  * zerolatency tune, the frame's packet is ready when the call returns. */
 WARPENC_API warpenc_status warpenc_send_frame(warpenc_encoder* encoder, const warpenc_frame* frame);
+
+/* The same for each frame of a tensor. If the tensor is refused, none of its frames has been taken. */
+WARPENC_API warpenc_status warpenc_send_tensor(warpenc_encoder* encoder, const warpenc_tensor* tensor);
 
 /* Changes the rate from the next frame on, with no keyframe. Keys that are not set in `changes` keep their values, and
  * only "crf", "qp", "bitrate", "vbv-maxrate", "vbv-bufsize", "qpmin" and "qpmax" may get new ones. The kind of rate

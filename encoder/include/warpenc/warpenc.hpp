@@ -135,6 +135,7 @@ class Encoder {
   }
 
   void send(const warpenc_frame& frame) { detail::throw_on_error(warpenc_send_frame(get(), &frame)); }
+  void send(const warpenc_tensor& tensor) { detail::throw_on_error(warpenc_send_tensor(get(), &tensor)); }
 
   void reconfigure(const Settings& changes) { detail::throw_on_error(warpenc_reconfigure(get(), changes.get())); }
 

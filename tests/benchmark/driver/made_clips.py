@@ -26,9 +26,13 @@ class Recipe:
     output_options: tuple[str, ...] = ()
 
 
+def ffmpeg_program(programs: Path) -> str:
+    return os.environ.get("FFMPEG") or shutil.which("ffmpeg", path=programs) or "ffmpeg"
+
+
 def _make(recipes: list[Recipe], folder: Path, programs: Path) -> list[Clip]:
     """Clips that are in `folder` already are kept, unless a source is newer."""
-    ffmpeg = os.environ.get("FFMPEG") or shutil.which("ffmpeg", path=programs) or "ffmpeg"
+    ffmpeg = ffmpeg_program(programs)
     if folder.resolve() == recipes[0].sources[0].path.parent.resolve():
         raise BenchmarkError(f"{folder} holds the masters: the clips made from them need a folder of their own")
     folder.mkdir(parents=True, exist_ok=True)

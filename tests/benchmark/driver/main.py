@@ -15,7 +15,10 @@ from driver.cli_speed import measure_cli
 from driver.clips import find_clips
 from driver.crf_scale import measure_crf_scale
 from driver.extremes import measure_2160p, measure_cpu_backend, measure_flatness, measure_heavy
+from driver.ffmpeg_speed import measure_ffmpeg
 from driver.ladder import measure_ladder
+from driver.long_file import measure_file, measure_scaler
+from driver.python_speed import measure_python
 from driver.made_clips import derived_set, small_set
 from driver.match import check_match
 from driver.options import Options, parse_options
@@ -38,6 +41,10 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "latency": measure_latency,
     "cpu": measure_cpu_backend,
     "rate-speed": measure_rate_speed,
+    "file": measure_file,
+    "scaler": measure_scaler,
+    "ffmpeg": measure_ffmpeg,
+    "python": measure_python,
     "quality": measure_quality,
     "crf": measure_crf_scale,
     "ladder": measure_ladder,

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 USUAL_PARTS = ("long", "gpu-long", "cli", "short", "latency", "quality")
-WARPENC_PARTS = ("2160p", "heavy", "flat", "transfers", "cpu", "rate-speed")  # These need warpenc among the encoders.
+# These need warpenc among the encoders.
+WARPENC_PARTS = ("2160p", "heavy", "flat", "transfers", "cpu", "rate-speed", "file", "scaler", "ffmpeg", "python")
 PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "crf", "ladder", "rate", "match")
 ENCODERS = ("warpenc", "x264")
 METRICS = ("psnr", "ssim")
@@ -34,6 +35,7 @@ class Options:
     cpu_frames: int
     latency_frames: int
     rate_frames: int
+    file_seconds: int
     runs: int
     cores: int
     out: Path | None
@@ -113,6 +115,7 @@ def parse_options() -> Options:
     add("--x264-frames", type=_count, help="of x264's long run; default 600, and 150 from the preset slower")
     add("--cpu-frames", type=_count, default=60, help="of the CPU backend in the part cpu; default %(default)s")
     add("--latency-frames", type=_count, default=250, help="for each clip; default %(default)s")
+    add("--file-seconds", type=_count, default=600, help="of the long file; default %(default)s")
     add("--rate-frames", type=_count, default=900, help="of the joined clip; default %(default)s")
     add("--runs", type=_count, default=3, help="timed runs, of which the median counts; default %(default)s")
     add("--cores", type=_count, default=len(os.sched_getaffinity(0)), help="points measured at once; default all cores")

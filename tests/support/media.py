@@ -1,5 +1,6 @@
 """Makes inputs and reads outputs with the ffmpeg and ffprobe on PATH."""
 
+import array
 import json
 import re
 import subprocess
@@ -15,12 +16,28 @@ def make_clip(name="in.y4m", frames=24, size="128x96", rate="24", more=""):
     return name
 
 
-def probe(name, *more):
-    command = ["ffprobe", "-v", "error", "-of", "json", "-show_streams", "-show_packets", "-select_streams", "v"]
-    found = json.loads(subprocess.run([*command, *more, name], capture_output=True, check=True).stdout)
-    both = found.get("packets_and_frames", [])
-    packets = found.get("packets") or [each for each in both if each["type"] == "packet"]
-    return found["streams"][0] | {"packets": packets, "frames": [each for each in both if each["type"] == "frame"]}
+def describe(name, *more):
+    command = ["ffprobe", "-v", "error", "-of", "json", "-show_streams", "-show_format", "-show_chapters", *more, name]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def probe(name):
+    """The video stream, with its packets."""
+    found = describe(name, "-show_packets", "-select_streams", "v")
+    return found["streams"][0] | {"packets": found["packets"]}
+
+
+def times(name):
+    return sorted(float(packet["pts_time"]) for packet in probe(name)["packets"] if "D" not in packet["flags"])
+
+
+def flash_and_click(name):
+    """When the brightest frame and the loudest sample come, in seconds."""
+    brightness = reference(f"-i {name} -an -vf scale=1:1,format=gray -fps_mode passthrough -f rawvideo -").stdout
+    graph = "aresample=8000:async=1:first_pts=0"
+    sound = array.array("h", reference(f"-i {name} -af {graph} -ac 1 -f s16le -").stdout)
+    start = float(describe(name)["format"]["start_time"])
+    return times(name)[brightness.index(max(brightness))] - start, sound.index(max(sound)) / 8000
 
 
 def pictures(name):

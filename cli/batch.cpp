@@ -1,0 +1,109 @@
+#include "cli/batch.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/devices.h"
+#include "cli/interrupt.h"
+#include "cli/option_values.h"
+#include "cli/output_file.h"
+#include "cli/transcode.h"
+#include "cli/usage_error.h"
+
+namespace warpenc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_stream(const std::string& path) { return path == kStandardStream || is_device_or_pipe(path); }
+
+const Container* container_for(const Options& job) {
+  const Container* container = job.container != nullptr ? job.container : container_of(job.output);
+  if (container == nullptr && is_stream(job.output)) container = job.output == kStandardStream ? &kMp4 : &kAnnexB;
+  if (container != nullptr) return container;
+  throw UsageError(fmt::format(
+      "cannot tell what to write to '{}': end it in .mp4, .mov, .mkv, .ts or .h264, or give --muxer", job.output));
+}
+
+void check_target_size(const Options& job) {
+  for (const char* other : {"crf", "qp", "bitrate", "pass", "filler"}) {
+    if (job.settings.contains(other))
+      throw UsageError(fmt::format("--target-size and --{} contradict each other: drop one", other));
+  }
+  if (is_stream(job.input)) throw UsageError("--target-size reads the input twice, so it needs a file, not a pipe");
+  if (is_stream(job.output)) throw UsageError("--target-size measures the output, so it needs a file");
+}
+
+void check_names(const Options& job, const std::vector<std::string>& inputs, std::vector<std::string>& outputs) {
+  if (job.dump_yuv == kStandardStream)
+    throw UsageError("--dump-yuv cannot go to standard output: name a file or a pipe");
+  if (job.output == kStandardStream && isatty(STDOUT_FILENO) != 0)
+    throw UsageError("standard output is a terminal: redirect it");
+  for (const std::string& name : {job.output, job.dump_yuv, job.stats_json, job.setting("pass-file")}) {
+    if (name.empty()) continue;
+    const std::string path = name == kStandardStream ? "/dev/stdout" : name;
+    const auto is_it = [&](const std::string& other) {
+      return is_same_file(path, other == kStandardStream ? "/dev/stdin" : other);
+    };
+    if (std::ranges::any_of(inputs, is_it)) throw UsageError(fmt::format("the output '{}' is also the input", name));
+    if (std::ranges::any_of(outputs, is_it) || (name == kStandardStream && std::ranges::count(outputs, path) > 0)) {
+      throw UsageError(fmt::format("'{}' is named for two outputs", name));
+    }
+    outputs.push_back(path);
+  }
+}
+
+}  // namespace
+
+std::vector<Options> plan_jobs(const Command& command) {
+  const Options& given = command.options;
+  std::error_code error;
+  const bool named_as_file = container_of(given.output) != nullptr;
+  const bool to_folder = given.output.ends_with('/') ||
+                         (!named_as_file && (command.inputs.size() > 1 || fs::is_directory(given.output, error)));
+  if (command.inputs.size() > 1 && (!to_folder || is_stream(given.output))) {
+    throw UsageError(fmt::format("several inputs need a folder as their output, and not '{}'", given.output));
+  }
+  if (command.inputs.size() > 1 && given.settings.contains("pass"))
+    throw UsageError("--pass takes one input, since it has one pass file");
+  std::vector<Options> jobs;
+  std::vector<std::string> outputs;
+  for (const std::string& input : command.inputs) {
+    Options& job = jobs.emplace_back(given);
+    job.input = input;
+    if (to_folder) {
+      const std::string_view extension = given.container != nullptr ? given.container->extensions[0] : "";
+      job.output =
+          fs::path(given.output) / fs::path(input).filename().replace_extension(extension.empty() ? ".mp4" : extension);
+    }
+    check_names(job, command.inputs, outputs);
+    if (job.target_size > 0) check_target_size(job);
+    job.container = container_for(job);
+  }
+  if (to_folder) fs::create_directories(given.output, error);  // Each output will name a failure.
+  return jobs;
+}
+
+bool run_jobs(const std::vector<Options>& jobs, bool quiet) {
+  const bool batch = jobs.size() > 1;
+  if (batch || jobs[0].devices.size() > 1) std::ranges::for_each(jobs[0].devices, decoding_device);
+  size_t failures = 0;
+  for (const Options& job : jobs) {
+    Console console(quiet, batch ? job.input + ": " : "");
+    try {
+      transcode(job, console);
+    } catch (const std::exception& error) {
+      if (!batch || dynamic_cast<const UsageError*>(&error) != nullptr) throw;
+      console.error(error.what());
+      ++failures;
+    }
+    if (interrupted()) break;
+  }
+  if (failures > 0) Console().error(fmt::format("{} of the {} inputs failed", failures, jobs.size()));
+  return failures == 0;
+}
+
+}  // namespace warpenc::cli

@@ -1,0 +1,128 @@
+#include "cli/option_values.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <filesystem>
+#include <map>
+
+extern "C" {
+#include <libavutil/parseutils.h>
+}
+
+#include "cli/usage_error.h"
+#include "warpenc/warpenc.hpp"
+
+namespace warpenc::cli {
+namespace {
+
+constexpr int kMaxSide = 16384;
+
+[[noreturn]] void refuse(const char* option, const std::string& text, const char* allowed) {
+  throw UsageError(fmt::format("{} \"{}\" is not allowed: use {}", option, text, allowed));
+}
+
+std::string lower_case(std::string text) {
+  std::ranges::transform(text, text.begin(), av_tolower);
+  return text;
+}
+
+// Whole numbers with one of "x:+" between them. Empty if the text is anything else.
+std::vector<int> read_numbers(const std::string& text) {
+  std::vector<int> numbers;
+  const char* const end = text.data() + text.size();
+  for (const char* next = text.data();;) {
+    const auto [stop, error] = std::from_chars(next, end, numbers.emplace_back());
+    if (error != std::errc() || std::abs(numbers.back() / 2) > kMaxSide / 2) return {};
+    if (stop == end) return numbers;
+    if (std::string_view("xX:+").find(*stop) == std::string::npos) return {};
+    next = stop + 1;
+  }
+}
+
+}  // namespace
+
+int64_t read_count(const char* option, const std::string& text) {
+  int64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size() || count < 1) refuse(option, text, "1 to 2^63 - 1");
+  return count;
+}
+
+int64_t read_byte_count(const std::string& text) {
+  static const std::map<std::string, double> kUnits{{"", 1},       {"b", 1},         {"k", 1e3},      {"kb", 1e3},
+                                                    {"m", 1e6},    {"mb", 1e6},      {"g", 1e9},      {"gb", 1e9},
+                                                    {"kib", 1024}, {"mib", 1 << 20}, {"gib", 1 << 30}};
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+  const auto unit = kUnits.find(lower_case(end));
+  const double bytes = error == std::errc() && unit != kUnits.end() ? number * unit->second : 0;
+  if (bytes >= 1e3 && bytes <= 1e15) return static_cast<int64_t>(bytes);
+  refuse("target-size", text, "1K to 1000000G, as in 25M or 9.5MiB");
+}
+
+int64_t read_microseconds(const char* option, const std::string& text, int64_t least) {
+  constexpr int64_t kLongest = int64_t{1} << 50;
+  int64_t time = 0;
+  if (av_parse_time(&time, text.c_str(), /*duration=*/1) < 0 || time < least || time > kLongest) {
+    refuse(option, text, least > 0 ? "seconds above 0, or [HH:]MM:SS.mmm" : "seconds from 0, or [HH:]MM:SS.mmm");
+  }
+  return time;
+}
+
+AVRational read_rate(const std::string& text) {
+  AVRational rate{};
+  if (av_parse_video_rate(&rate, text.c_str()) < 0) refuse("fps", text, "a rate such as 25, 29.97 or 30000/1001");
+  return rate;
+}
+
+Size read_input_size(const std::string& text) {
+  const std::vector<int> sides = read_numbers(text);
+  if (sides.size() != 2 || std::ranges::min(sides) < 1) refuse("input-size", text, "WxH, each from 1 to 16384");
+  return {sides[0], sides[1]};
+}
+
+Size read_scale(const std::string& text) {
+  const std::vector<int> sides = read_numbers(text);
+  const auto is_side = [](int side) { return side == -1 || side == -2 || (side > 0 && side % 2 == 0); };
+  if (sides.size() != 2 || !std::ranges::all_of(sides, is_side) || std::ranges::max(sides) < 0) {
+    refuse("scale", text, "WxH with even sides, or -2 for one that follows the other");
+  }
+  return {sides[0], sides[1]};
+}
+
+Crop read_crop(const std::string& text) {
+  const std::vector<int> numbers = read_numbers(text);
+  const auto is_even = [](int number) { return number >= 0 && number % 2 == 0; };
+  if ((numbers.size() != 2 && numbers.size() != 4) || !std::ranges::all_of(numbers, is_even) ||
+      numbers[0] * numbers[1] == 0) {
+    refuse("crop", text, "W:H:X:Y, or W:H for the middle, all even");
+  }
+  return {{numbers[0], numbers[1]}, numbers.size() == 4 ? std::optional(Size{numbers[2], numbers[3]}) : std::nullopt};
+}
+
+const Container* read_container(const std::string& name) {
+  const auto* found = std::ranges::find(kContainers, name, &Container::name);
+  if (found == kContainers.end()) refuse("muxer", name, "mp4, mkv, h264, mov, ts, fmp4");
+  return *found;
+}
+
+const Container* container_of(const std::string& path) {
+  const std::string extension = lower_case(std::filesystem::path(path).extension());
+  for (const Container* container : kContainers) {
+    if (!extension.empty() && std::ranges::count(container->extensions, extension) > 0) return container;
+  }
+  return nullptr;
+}
+
+void check_setting(const std::string& key, const std::string& value) {
+  try {
+    Settings().set(key, value);
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+}
+
+}  // namespace warpenc::cli

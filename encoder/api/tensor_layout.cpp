@@ -1,0 +1,75 @@
+#include "encoder/api/tensor_layout.h"
+
+#include <cmath>
+
+#include "encoder/api/frame_layout.h"
+#include "encoder/api/guard.h"
+#include "encoder/input/rgb_matrix.h"
+#include "encoder/text.h"
+
+namespace warpenc::api {
+namespace {
+
+constexpr ptrdiff_t kMaxStride = ptrdiff_t{1} << 40;
+constexpr int kMaxFrames = 1 << 22;
+
+void check_range(const char* name, int64_t value, int64_t low, int64_t high) {
+  if (value < low || value > high)
+    refuse_argument(formatted("the tensor's {} is {}: use {} to {}", name, value, low, high));
+}
+
+RgbSamples read_samples(const warpenc_tensor& tensor) {
+  check_range("type", raw_value(tensor.type), WARPENC_SAMPLE_UINT8, WARPENC_SAMPLE_FLOAT64);
+  const float usual_white = tensor.type == WARPENC_SAMPLE_UINT8 ? 255 : 1;
+  const float range = tensor.black == 0 && tensor.white == 0 ? usual_white : tensor.white - tensor.black;
+  const float gain = 16 * RgbSamples::kWhite / range;
+  if (!std::isnormal(gain) || gain < 0) {
+    refuse_argument(formatted("the tensor's black is {} and its white {}: use finite values that rise", tensor.black,
+                              tensor.white));
+  }
+  return {static_cast<SampleType>(tensor.type), tensor.black, gain};
+}
+
+// A GPU faults on a sample that is not aligned.
+void check_strides(const warpenc_tensor& tensor, int sample_bytes) {
+  check_range("frame_stride", tensor.frame_stride, -kMaxStride, kMaxStride);
+  check_range("channel_stride", tensor.channel_stride, -kMaxStride, kMaxStride);
+  check_range("row_stride", tensor.row_stride, -kMaxStride, kMaxStride);
+  check_range("pixel_stride", tensor.pixel_stride, -kMaxPitch, kMaxPitch);
+  const ptrdiff_t all = reinterpret_cast<intptr_t>(tensor.data) | tensor.frame_stride | tensor.row_stride |
+                        tensor.pixel_stride | tensor.channel_stride;
+  if (all % sample_bytes != 0) {
+    refuse_argument(
+        formatted("the tensor's data and strides must be multiples of its sample's {} bytes", sample_bytes));
+  }
+}
+
+}  // namespace
+
+InputPicture read_tensor(const warpenc_tensor& tensor, const Config& config) {
+  if (!rgb_matrix(config.colour)) refuse_argument("a tensor needs a known colormatrix: open the encoder with rgb on");
+  const uint8_t* data = &require(static_cast<const uint8_t*>(tensor.data), "the tensor's data");
+  check_range("frames", tensor.frames, 1, kMaxFrames);
+  check_range("channels", raw_value(tensor.channels), WARPENC_CHANNELS_RGB, WARPENC_CHANNELS_GREY);
+  InputPicture picture;
+  picture.on_gpu = is_on_gpu(tensor.memory);
+  picture.cuda_stream = tensor.cuda_stream;
+  picture.rgb = read_samples(tensor);
+  picture.size = {tensor.width, tensor.height};
+  const auto repeated = [&](int side) {
+    return tensor.repeat_edge != 0 && side > 0 && side < INT32_MAX ? side + side % 2 : side;
+  };
+  check_size({repeated(tensor.width), repeated(tensor.height)}, config);
+  check_strides(tensor, picture.sample_bytes());
+  for (int colour = 0; colour < 3; ++colour) {
+    const int channel = tensor.channels == WARPENC_CHANNELS_RGB   ? colour
+                        : tensor.channels == WARPENC_CHANNELS_BGR ? 2 - colour
+                                                                  : 0;
+    picture.planes[colour] = {data + channel * tensor.channel_stride, tensor.row_stride,
+                              static_cast<int>(tensor.pixel_stride)};
+  }
+  apply_crop(config, picture);
+  return picture;
+}
+
+}  // namespace warpenc::api

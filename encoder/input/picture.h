@@ -1,0 +1,35 @@
+// One of the caller's pictures, after the API has checked and cropped it.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "cuda/kernels/convert.h"
+
+namespace warpenc {
+
+struct InputPicture {
+  Extent size{};
+  std::array<InputPlane, 3> planes{};  // Y, Cb and Cr, or R, G and B.
+  std::optional<RgbSamples> rgb;
+  const uint8_t* loan = nullptr;  // The borrowed buffer that holds it, if one does.
+
+  bool on_gpu = false;
+  void* cuda_stream = nullptr;
+  bool first_of_batch = true;  // The caller's stream is ordered against a batch as a whole.
+  bool last_of_batch = true;
+
+  [[nodiscard]] Extent size_of(int plane) const { return rgb ? size : size.of_plane(plane); }
+  [[nodiscard]] int sample_bytes() const { return rgb ? bytes_of(rgb->type) : 1; }
+
+  static InputPicture packed(Extent size, const uint8_t* samples) {
+    InputPicture picture;
+    picture.size = size;
+    for (int plane = 0; plane < 3; ++plane) {
+      picture.planes[plane] = {samples + size.start_of(plane), size.of_plane(plane).width, 1};
+    }
+    return picture;
+  }
+};
+
+}  // namespace warpenc

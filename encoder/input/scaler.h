@@ -1,0 +1,30 @@
+// Brings pictures of any size to the encoder's, with a Lanczos filter of three lobes.
+#pragma once
+
+#include "cuda/kernels/scale.h"
+#include "encoder/config.h"
+#include "encoder/input/device_buffer.h"
+#include "encoder/input/picture.h"
+
+namespace warpenc {
+
+class Scaler {
+ public:
+  Scaler(const Config& config, runtime::Device& device, runtime::Stream& stream);
+
+  // The picture is YUV on the device. The result serves until the next call.
+  InputPicture scale(const InputPicture& picture);
+
+ private:
+  void plan(Extent source);
+
+  runtime::Device& device_;
+  runtime::Stream& stream_;
+  int chroma_location_;
+  ScaleKernel::Job job_{};
+  DeviceBuffer<int32_t> phases_;
+  DeviceBuffer<int16_t> between_;
+  DeviceBuffer<uint8_t> packed_;
+};
+
+}  // namespace warpenc

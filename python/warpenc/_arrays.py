@@ -1,0 +1,98 @@
+"""Arrays of any framework, each with the CUDA stream that orders the work on it."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from warpenc import _native
+
+# DLPack's device types, and its numbers for no ordering and for the legacy default stream.
+_HOST_DEVICES = (1, 3)
+_CUDA_DEVICES = (2, 13)
+_NO_STREAM = -1
+_LEGACY_STREAM = 1
+
+
+@dataclass(frozen=True)
+class Array:
+    tensor: _native.Tensor
+    gpu: int | None = None
+    stream: int | None = None  # The framework's current one. Where that is unknown, a call waits for its reads.
+    is_image: bool = False  # Then it is RGB, whatever the options say.
+
+
+def _is_of(module: str, class_name: str, value: object) -> bool:
+    """Imports nothing: where the module is not loaded, the value cannot be one of its own."""
+    return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
+
+
+def _tensor_of(exporter: object, value: object) -> _native.Tensor:
+    try:
+        return _native.Tensor(exporter)
+    except TypeError:
+        kind = f"{type(value).__name__} of {getattr(value, 'dtype', 'this kind')}"
+        raise TypeError(f"cannot read a {kind}: convert it to uint8 or float32") from None
+
+
+def _of_image(image: Any) -> Array:
+    if image.mode.startswith(("I", "F")):
+        raise TypeError(f"cannot tell black and white in an image of mode {image.mode}: give an array and value_range")
+    samples = memoryview(image.convert("RGB").tobytes()).cast("B", (image.height, image.width, 3))
+    return Array(_native.Tensor(samples), is_image=True)
+
+
+def _of_gpu_array(value: Any, gpu: int) -> Array:
+    if _is_of("torch", "Tensor", value):
+        cuda = sys.modules["torch"].cuda
+        with cuda.device(gpu):
+            return Array(_tensor_of(value.__dlpack__(stream=_NO_STREAM), value), gpu, cuda.current_stream().cuda_stream)
+    if _is_of("cupy", "ndarray", value):
+        with value.device:
+            stream = sys.modules["cupy"].cuda.get_current_stream().ptr
+            return Array(_tensor_of(value.__dlpack__(stream=_NO_STREAM), value), gpu, stream)
+    return Array(_tensor_of(value.__dlpack__(stream=_LEGACY_STREAM), value), gpu)
+
+
+def is_array(value: object) -> bool:
+    return isinstance(value, Array) or hasattr(value, "__dlpack__") or _is_of("PIL.Image", "Image", value)
+
+
+def array_of(value: Any) -> Array:
+    if isinstance(value, Array):
+        return value
+    if not is_array(value):
+        raise TypeError(f"a frame cannot be a {type(value).__name__}: use an array with DLPack, or a PIL image")
+    if not hasattr(value, "__dlpack__"):
+        return _of_image(value)
+    if _is_of("torch", "Tensor", value):
+        value = value.detach()
+    device, index = value.__dlpack_device__()
+    if device in _CUDA_DEVICES:
+        return _of_gpu_array(value, index)
+    if device not in _HOST_DEVICES:
+        raise TypeError(f"the array is on DLPack's device type {int(device)}: move it to a CUDA GPU or to the host")
+    return Array(_tensor_of(value, value))
+
+
+def arrays_of(video: object) -> Iterator[Array]:
+    """One array, or each of a series as it comes."""
+    if is_array(video):
+        return iter([array_of(video)])
+    if isinstance(video, str | bytes) or not isinstance(video, Iterable):
+        raise TypeError(f"a video cannot be a {type(video).__name__}: use an array with DLPack, or a series of frames")
+    return map(array_of, video)
+
+
+def host_tensor_of(value: Any) -> _native.Tensor:
+    """For sound, which is encoded on the CPU."""
+    if _is_of("torch", "Tensor", value):
+        value = value.detach().cpu()
+        value = value.float() if value.is_floating_point() else value
+    elif _is_of("cupy", "ndarray", value):
+        value = value.get()
+    elif hasattr(value, "__array__"):
+        value = value.__array__()
+    if not hasattr(value, "__dlpack_device__") or value.__dlpack_device__()[0] not in _HOST_DEVICES:
+        raise TypeError(f"audio cannot be this {type(value).__name__}: use an array in host memory")
+    return _tensor_of(value, value)

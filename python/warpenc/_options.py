@@ -1,0 +1,122 @@
+"""The keywords that all entry points share, and their form as the library's settings."""
+
+import difflib
+import numbers
+import os
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Literal, TypedDict
+
+from warpenc import _native
+
+Ratio = float | Fraction | str
+
+
+class Options(TypedDict, total=False):
+    """How to read the frames, and then every setting of the library, with `_` for `-` and `dct8x8` for `8x8dct`.
+
+    Attributes:
+        layout: The axes, from T (time), H, W, C (channels) and B (a batch of one), as in "THWC" or "CTHW". It is
+            inferred where the shape has only one reading.
+        channels: Their order. The default is "rgb". A fourth channel is ignored, and a lone one is grey.
+        value_range: Black and white. The default is (0, 255) for uint8 and (0, 1) for floats. Values outside are
+            clamped, and NaN is black.
+        fps: Frames per second. The default is 25.
+        crf: Quality, from 1 to 51. Lower is better, and the default is 23.
+        preset: From "ultrafast" to "veryslow". The default is "medium".
+        bitrate: In kb/s, in place of `crf`.
+        device: For frames in host memory: "auto", "cpu", "cuda" or "cuda:N".
+    """
+
+    layout: str | None
+    channels: Literal["rgb", "bgr", "rgba", "bgra", "grey", "gray"] | None
+    value_range: tuple[float, float] | None
+
+    width: int
+    height: int
+    fps: Ratio
+    timebase: Ratio
+    sar: Ratio
+    rgb: bool
+    colorprim: str | int
+    transfer: str | int
+    colormatrix: str | int
+    range: str
+    chromaloc: str | int
+    crop: str | tuple[int, int, int, int]
+    scale: bool
+    denoise: bool | int
+    preset: str
+    tune: str
+    crf: float
+    qp: int
+    bitrate: float
+    vbv_maxrate: float
+    vbv_bufsize: float
+    vbv_init: float
+    nal_hrd: str
+    filler: bool
+    qpmin: int
+    qpmax: int
+    pass_: int
+    pass_file: str | os.PathLike[str]
+    aq_strength: float
+    chroma_qp_offset: int
+    temporal_filter: bool
+    mbtree: bool
+    rc_lookahead: int
+    keyint: int | str
+    min_keyint: int | str
+    scenecut: int | str
+    intra_refresh: bool
+    bframes: int
+    b_pyramid: str
+    b_adapt: int
+    ref: int
+    weightp: int
+    weightb: bool
+    cabac: bool
+    dct8x8: bool
+    deblock: bool | str | tuple[int, int]
+    slices: int | str
+    aud: bool
+    profile: str
+    level: str | float
+    device: str
+    threads: int | str
+    recon: bool
+    psnr: bool
+    timing: bool
+
+
+FRAME_KEYWORDS = ("layout", "channels", "value_range")
+_KEYS = {key.replace("-", "_"): key for key in _native.setting_keys()} | {"dct8x8": "8x8dct", "pass_": "pass"}
+_LARGEST_DENOMINATOR = 1_000_000
+
+
+def _text_of(key: str, value: object) -> str:
+    if isinstance(value, bool):
+        return ("on" if value else "off") if key in ("deblock", "denoise") else str(int(value))
+    if isinstance(value, numbers.Real) and key in ("fps", "timebase", "sar") and 0 < float(value) < 1e9:
+        return str(value if isinstance(value, Fraction) else Fraction(float(value)).limit_denominator(_LARGEST_DENOMINATOR))
+    if isinstance(value, numbers.Real):
+        return f"{float(value):.9f}".rstrip("0").removesuffix(".")
+    if isinstance(value, tuple | list):
+        return ":".join(map(str, value))
+    return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def settings_of(options: Mapping[str, object]) -> dict[str, str]:
+    """Checks each value on its own. None stands for the default."""
+    for name in options.keys() - _KEYS.keys() - set(FRAME_KEYWORDS):
+        close = difflib.get_close_matches(name, [*_KEYS, *FRAME_KEYWORDS], 1)
+        advice = f"did you mean {close[0]!r}?" if close else "warpenc.Options lists them"
+        raise TypeError(f"{name!r} is not an option: {advice}")
+    settings = {_KEYS[name]: _text_of(_KEYS[name], value) for name, value in options.items() if name in _KEYS and value is not None}
+    _native.check_settings(settings)
+    return settings
+
+
+def ratio_of(text: str) -> Fraction:
+    """Of a setting that has been checked."""
+    return Fraction(text.replace(":", "/"))

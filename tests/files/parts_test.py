@@ -1,0 +1,77 @@
+"""Long files in parts, and several devices."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from media import describe, keyframes, make_clip, pictures, probe, reference, syntax, times, video_bytes
+
+SPLIT = "--split 30 --keyint 15 --scenecut 0"
+needs_gpu = pytest.mark.skipif(not shutil.which("nvidia-smi"), reason="needs a GPU")
+
+
+def stats(warpenc, arguments):
+    return json.loads(warpenc(f"{arguments} --stats-json -").stdout)
+
+
+def make_movie(name, more="", size="64x48"):
+    sound = "-f lavfi -i sine -shortest -c:a aac"
+    reference(f"-f lavfi -i testsrc2=size={size}:rate=30000/1001 {sound} -frames:v 127 {more} {name}")
+    return name
+
+
+@pytest.mark.parametrize("source", ["in.mp4", "in.mkv"])
+def test_parts_join_into_the_stream_that_one_encoder_makes(warpenc, source):
+    make_movie(source, "-c:v libx264 -x264-params keyint=22:open-gop=1")
+    assert stats(warpenc, f"{source} -o out.mp4 {SPLIT} --qp 25 --dump-yuv out.yuv")["parts"] == 4
+    assert stats(warpenc, f"{source} -o whole.mp4 {SPLIT} --qp 25 --split off")["parts"] == 1
+    assert pictures("out.mp4") == pictures("whole.mp4")
+    assert keyframes("out.mp4") == list(range(0, 127, 15))
+    assert [(each["pts"], each["dts"]) for each in probe("out.mp4")["packets"]] == [(each["pts"], each["dts"]) for each in probe("whole.mp4")["packets"]]
+    assert describe("out.mp4")["streams"][1] == describe("whole.mp4")["streams"][1]
+    assert reference("-i out.mp4 -fps_mode passthrough -f rawvideo -").stdout == Path("out.yuv").read_bytes()
+
+
+def test_the_bytes_are_the_same_on_any_number_of_devices(warpenc):
+    make_movie("in.mp4")
+    files = {warpenc(f"in.mp4 -o - {SPLIT} --bitrate 60 --device {devices}").stdout for devices in ("cpu", "cpu,cpu,cpu")}
+    assert len(files) == 1
+    Path("out.mp4").write_bytes(files.pop())
+    assert 8 * video_bytes("out.mp4") == pytest.approx(60_000 * 127 / 29.97, rel=0.1)
+
+
+def test_variable_rate_with_a_long_pause_keeps_every_frame(warpenc):
+    make_clip("in.mkv", frames=120, size="64x48", more="-vf setpts=N+N*N/200+100*gt(N\\,50) -fps_mode passthrough")
+    assert stats(warpenc, f"in.mkv -o out.mp4 {SPLIT} --device cpu,cpu")["parts"] > 4
+    assert times("out.mp4") == pytest.approx(times("in.mkv"), abs=1e-4)
+    assert len(pictures("out.mp4")) == 120
+
+
+def test_adjacent_idr_pictures_differ_across_a_cut(warpenc):
+    make_movie("in.mp4")
+    warpenc("in.mp4 -o out.mp4 --split 30 --keyint 1 --seek 0.1")
+    numbers = syntax("out.mp4", "idr_pic_id")
+    assert len(numbers) == 124 and all(map(int.__ne__, numbers, numbers[1:]))
+
+
+@pytest.mark.parametrize("flags", ["--vbv-maxrate 99 --vbv-bufsize 99", "--pass 1", "--intra-refresh", "--keyint infinite"])
+def test_settings_that_span_the_stream_prevent_parts(warpenc, flags):
+    make_movie("in.mp4")
+    assert stats(warpenc, f"in.mp4 -o out.mp4 {SPLIT} {flags}")["parts"] == 1
+
+
+def test_a_missing_device_fails_the_file(warpenc):
+    make_movie("in.mp4")
+    warpenc(f"in.mp4 -o out.mp4 {SPLIT} --device cuda:98,99", status=1)
+    assert [path.name for path in Path().iterdir()] == ["in.mp4"]
+
+
+@needs_gpu
+@pytest.mark.parametrize("flags", ["", "--scale 320x-2 --crop 600:340:4:6 --denoise", "--seek 1.1 --duration 2"])
+def test_nvdec_on_one_gpu_named_twice_gives_the_bytes_of_the_cpu(warpenc, flags):
+    make_clip(frames=127, size="640x360")
+    warpenc("in.y4m -o in.mp4 --keyint 40")
+    assert stats(warpenc, f"in.mp4 -o gpu.mp4 {SPLIT} {flags} --device cuda:0,0")["decoded_on_gpu"]
+    warpenc(f"in.mp4 -o cpu.mp4 {SPLIT} {flags} --device cpu")
+    assert Path("gpu.mp4").read_bytes() == Path("cpu.mp4").read_bytes()

@@ -1,0 +1,109 @@
+"""What only a GPU can show."""
+
+import ctypes
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from decoded import centre, decode, noise
+
+import warpenc
+
+TENTH_OF_A_SECOND = 200_000_000  # In the GPU's cycles.
+
+
+class Foreign:
+    """Hides the framework, and leaves only DLPack."""
+
+    def __init__(self, tensor):
+        self.__dlpack__, self.__dlpack_device__ = tensor.__dlpack__, tensor.__dlpack_device__
+
+
+@pytest.mark.parametrize("encode", [warpenc.encode, lambda video: warpenc.encode(Foreign(video)), lambda video: warpenc.encode_many([video])[0]])
+def test_work_is_ordered_on_the_callers_stream(torch, encode):
+    source = torch.from_numpy(noise(8, 64, 96)).cuda()
+    expected = warpenc.encode(source)
+
+    def race(_):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            video = torch.zeros_like(source)
+            torch.cuda._sleep(TENTH_OF_A_SECOND)
+            video.copy_(source)
+            return encode(video)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(race, range(8))) == {expected}
+
+
+def test_other_streams_are_not_waited_for(torch):
+    video = torch.from_numpy(noise()).cuda()
+    warpenc.encode(video)
+    busy = torch.cuda.Stream()
+    with torch.cuda.stream(busy):
+        torch.cuda._sleep(20 * TENTH_OF_A_SECOND)
+    warpenc.encode(video)
+    assert not busy.query()
+
+
+def test_a_models_output_gives_the_bytes_of_the_cpu(torch):
+    video = torch.randn(3, 9, 64, 96, device="cuda", requires_grad=True).to(torch.bfloat16)
+    options = {"layout": "CTHW", "value_range": (-1, 1)}
+    assert warpenc.encode(video, **options) == warpenc.encode(video.cpu(), device="cpu", **options)
+    with pytest.raises(ValueError, match="on cuda:0, but device is 'cpu'"):
+        warpenc.encode(video, device="cpu", **options)
+
+
+@pytest.mark.parametrize("module", ["cupy", "jax.numpy"])
+def test_other_frameworks(torch, module, monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    arrays = pytest.importorskip(module)
+    sound = {"audio": arrays.zeros(800), "sample_rate": 8000}
+    expected = warpenc.encode(noise(), device="cpu", audio=np.zeros(800), sample_rate=8000)
+    assert warpenc.encode(arrays.asarray(noise()), **sound) == expected
+
+
+def test_the_context_stays_as_it_was(torch):
+    def state():
+        context = ctypes.c_void_p()
+        ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(context))
+        return context.value, torch.cuda.current_device(), torch.ones(8, device="cuda").sum().item()
+
+    torch.ones(1, device="cuda")
+    before = state()
+    with pytest.raises(warpenc.DeviceError):
+        warpenc.encode(noise(), device="cuda:99")
+    assert state() == before
+    warpenc.encode(torch.from_numpy(noise()).cuda())
+    assert state() == before
+
+
+def test_running_out_of_memory_can_be_recovered_from(torch):
+    video = torch.zeros(5, 1080, 1920, 3, dtype=torch.uint8, device="cuda")
+    expected = warpenc.encode(video)
+    assert warpenc.release_memory() > 1 << 30
+    hog = torch.empty(torch.cuda.mem_get_info()[0] - (500 << 20), dtype=torch.uint8, device="cuda")
+    free = torch.cuda.mem_get_info()[0]
+    with pytest.raises(warpenc.OutOfMemoryError):
+        warpenc.encode(video)
+    assert torch.cuda.mem_get_info()[0] > free - (16 << 20)
+    del hog
+    torch.cuda.empty_cache()
+    assert warpenc.encode(video) == expected
+
+
+def test_gpu_memory_stays_flat(torch):
+    def cycles():
+        for index in range(500):
+            warpenc.encode(torch.zeros(5, 16 + 2 * (index % 31), 16 + 2 * (index % 17), 3, device="cuda"))
+        return torch.cuda.mem_get_info()[0]
+
+    assert cycles() - cycles() < 16 << 20
+
+
+def test_a_tensor_over_two_gibibytes(torch):
+    video = torch.zeros(360, 1080, 1920, 3, dtype=torch.uint8, device="cuda")
+    video[-1, :, :, 0] = 255
+    with warpenc.Encoder(preset="ultrafast", keyint=359) as encoder:
+        packets = encoder.encode(video) + encoder.flush()
+    assert len(packets) == 360
+    assert centre(decode(packets[-1].data)[0]) == pytest.approx((63, 102, 240), abs=2)

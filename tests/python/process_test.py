@@ -1,0 +1,72 @@
+"""Threads, signals, forks and leaks."""
+
+import gc
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from decoded import noise
+
+import warpenc
+
+PRELUDE = "import os, sys, numpy, warpenc\nvideo = numpy.zeros((5, 32, 32, 3))\n"
+
+
+def run(code):
+    return subprocess.run([sys.executable, "-c", PRELUDE + code], capture_output=True, text=True, check=True, timeout=60).stdout
+
+
+def test_an_encoder_needs_no_pyav():
+    assert run("encoder = warpenc.Encoder()\nprint(len(encoder.encode(video) + encoder.flush()), 'av' in sys.modules)") == "5 False\n"
+
+
+def test_a_fork_works_before_the_first_use_and_is_refused_after():
+    lines = run("""
+def in_child():
+    if os.fork() == 0:
+        try:
+            print(warpenc.encode(video)[4:8])
+        except RuntimeError as error:
+            print(error)
+        sys.exit()
+    assert os.wait()[1] == 0
+in_child()
+still_open = warpenc.Encoder()
+still_open.encode(video)
+in_child()
+""").splitlines()
+    assert lines[0] == "b'ftyp'" and "spawn" in lines[1]
+
+
+def test_ctrl_c_stops_a_long_clip(tmp_path):
+    endless = np.broadcast_to(noise(1), (1 << 16, 32, 48, 3))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        warpenc.encode(endless, tmp_path / "a.mp4")
+    assert not list(tmp_path.iterdir())
+
+
+def usage():
+    gc.collect()
+    warpenc.release_memory()
+    megabytes = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") >> 20
+    return megabytes, len(list(Path("/proc/self/task").iterdir())), len(list(Path("/proc/self/fd").iterdir()))
+
+
+def test_many_cycles_leak_nothing(place):
+    def cycles(count):
+        for index in range(count):
+            video = place(noise(3, 16 + 2 * (index % 9), 16 + 2 * (index % 7)))
+            assert warpenc.encode(video, layout="THWC", preset="ultrafast")
+            with pytest.raises(ValueError, match="contradict"):
+                warpenc.encode(video, layout="THWC", crf=20, bitrate=99)
+        return usage()
+
+    before, after = cycles(100), cycles(900)
+    assert after[0] < before[0] + 16 and after[1:] == before[1:]
