@@ -107,7 +107,7 @@ void add_own_options(CLI::App& app, Command& command) {
     }
     options.input_format = text;
   })->needs("--input-size");
-  add("--fps", "RATE", "Frames per second of raw frames, images, Y4M or a bare stream",
+  add("--fps", "RATE", "The rate of raw frames, images, Y4M or a bare stream",
       [&](Text text) { options.fps = read_rate(text); });
   add("--seek", "TIME", "Start at this time, as in 90 or 1:30.5",
       [&](Text text) { options.seek = read_microseconds("seek", text, 0); });

@@ -12,5 +12,17 @@ from warpenc._errors import DeviceError, OutOfMemoryError, WarpencWarning
 from warpenc._options import Options
 from warpenc._writer import Writer
 
-__all__ = ["DeviceError", "Encoder", "Options", "OutOfMemoryError", "Packet", "StreamInfo", "WarpencWarning", "Writer", "encode", "encode_many", "release_memory"]
+__all__ = [
+    "DeviceError",
+    "Encoder",
+    "Options",
+    "OutOfMemoryError",
+    "Packet",
+    "StreamInfo",
+    "WarpencWarning",
+    "Writer",
+    "encode",
+    "encode_many",
+    "release_memory",
+]
 __version__: str = _native.version()

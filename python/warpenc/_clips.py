@@ -19,10 +19,34 @@ if TYPE_CHECKING:
 
 
 @overload
-def encode(video: object, output: None = None, *, container: str | None = None, audio: object = None, sample_rate: int | None = None, **options: Unpack[Options]) -> bytes: ...
+def encode(
+    video: object,
+    output: None = None,
+    *,
+    container: str | None = None,
+    audio: object = None,
+    sample_rate: int | None = None,
+    **options: Unpack[Options],
+) -> bytes: ...
 @overload
-def encode(video: object, output: Destination, *, container: str | None = None, audio: object = None, sample_rate: int | None = None, **options: Unpack[Options]) -> None: ...
-def encode(video: object, output: Destination | None = None, *, container: str | None = None, audio: object = None, sample_rate: int | None = None, **options: Unpack[Options]) -> bytes | None:
+def encode(
+    video: object,
+    output: Destination,
+    *,
+    container: str | None = None,
+    audio: object = None,
+    sample_rate: int | None = None,
+    **options: Unpack[Options],
+) -> None: ...
+def encode(
+    video: object,
+    output: Destination | None = None,
+    *,
+    container: str | None = None,
+    audio: object = None,
+    sample_rate: int | None = None,
+    **options: Unpack[Options],
+) -> bytes | None:
     """Encodes a clip, on the GPU that holds it if one does.
 
     Args:
@@ -39,16 +63,45 @@ def encode(video: object, output: Destination | None = None, *, container: str |
     """
     memory = io.BytesIO()
     sample_rate = None if audio is None else sample_rate
-    with Writer(memory if output is None else output, container=container, sample_rate=sample_rate, **options) as writer:
+    with Writer(
+        memory if output is None else output, container=container, sample_rate=sample_rate, **options
+    ) as writer:
         writer._write(video, audio, pts=None, duration=None, keyframe=False, is_whole_video=True)
     return memory.getvalue() if output is None else None
 
 
 @overload
-def encode_many(videos: Iterable[object], outputs: None = None, *, container: str | None = None, audio: Sequence[object] | None = None, sample_rate: int | None = None, workers: int = ..., **options: Unpack[Options]) -> list[bytes]: ...
+def encode_many(
+    videos: Iterable[object],
+    outputs: None = None,
+    *,
+    container: str | None = None,
+    audio: Sequence[object] | None = None,
+    sample_rate: int | None = None,
+    workers: int = ...,
+    **options: Unpack[Options],
+) -> list[bytes]: ...
 @overload
-def encode_many(videos: Iterable[object], outputs: Sequence[Destination], *, container: str | None = None, audio: Sequence[object] | None = None, sample_rate: int | None = None, workers: int = ..., **options: Unpack[Options]) -> None: ...
-def encode_many(videos: Iterable[object], outputs: Sequence[Destination] | None = None, *, container: str | None = None, audio: Sequence[object] | None = None, sample_rate: int | None = None, workers: int = 8, **options: Unpack[Options]) -> list[bytes] | None:
+def encode_many(
+    videos: Iterable[object],
+    outputs: Sequence[Destination],
+    *,
+    container: str | None = None,
+    audio: Sequence[object] | None = None,
+    sample_rate: int | None = None,
+    workers: int = ...,
+    **options: Unpack[Options],
+) -> None: ...
+def encode_many(
+    videos: Iterable[object],
+    outputs: Sequence[Destination] | None = None,
+    *,
+    container: str | None = None,
+    audio: Sequence[object] | None = None,
+    sample_rate: int | None = None,
+    workers: int = 8,
+    **options: Unpack[Options],
+) -> list[bytes] | None:
     """Encodes clips side by side, each as `encode` would. It is several times faster for small ones.
 
     Args:
@@ -71,7 +124,12 @@ def encode_many(videos: Iterable[object], outputs: Sequence[Destination] | None 
     pool = ThreadPoolExecutor(workers, "warpenc")
     try:
         jobs = [
-            pool.submit(lambda clip, output, sound: encode(clip, output, container=container, audio=sound, sample_rate=sample_rate, **options), *job)
+            pool.submit(
+                lambda clip, output, sound: encode(
+                    clip, output, container=container, audio=sound, sample_rate=sample_rate, **options
+                ),
+                *job,
+            )
             for job in zip(clips, memories if outputs is None else outputs, sounds, strict=True)
         ]
         for job in jobs:

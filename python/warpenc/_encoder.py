@@ -114,7 +114,9 @@ class Encoder:
             raise ValueError("no frames have been given: the stream needs at least one")
         return self._info
 
-    def encode(self, frames: object, *, pts: int | None = None, duration: int | None = None, keyframe: bool = False) -> list[Packet]:
+    def encode(
+        self, frames: object, *, pts: int | None = None, duration: int | None = None, keyframe: bool = False
+    ) -> list[Packet]:
         """Takes one frame, a batch or a series of them, and returns the packets that are ready, in decoding order.
 
         The frames may be overwritten or freed as soon as it returns.
@@ -199,16 +201,26 @@ class Encoder:
         settings = {"width": str(width), "height": str(height)} | self._settings
         if (gpu := frames.array.gpu) is not None:
             if settings.get("device", "auto") not in ("auto", "cuda", f"cuda:{gpu}"):
-                raise ValueError(f"the frames are on cuda:{gpu}, but device is {settings['device']!r}: move them, or drop it")
+                raise ValueError(
+                    f"the frames are on cuda:{gpu}, but device is {settings['device']!r}: move them, or drop it"
+                )
             settings["device"] = f"cuda:{gpu}"
         if any(side % 2 for side in frames.size) and len(crop) == 1:
-            _warn(f"4:2:0 video needs even sides, so {frames.size[0]}x{frames.size[1]} becomes {width}x{height} by repeating the edge")
+            given = "x".join(map(str, frames.size))
+            _warn(f"4:2:0 video needs even sides, so {given} becomes {width}x{height} by repeating the edge")
         native = _native.Encoder(settings)
         self._native, self._gpu = native, gpu
         self._info = StreamInfo(int(settings["width"]), int(settings["height"]), *native.describe())
         return native
 
-    def _send(self, video: object, pts: int | None = None, duration: int | None = None, keyframe: bool = False, is_whole_video: bool = False) -> Iterator[None]:
+    def _send(
+        self,
+        video: object,
+        pts: int | None = None,
+        duration: int | None = None,
+        keyframe: bool = False,
+        is_whole_video: bool = False,
+    ) -> Iterator[None]:
         """Pauses after each step, when `_take` may have packets."""
         step_of_pts = duration if duration is not None else max(1, round(1 / (self.fps * self.timebase)))
         if step_of_pts < 1:
@@ -221,9 +233,22 @@ class Encoder:
                 with self._library(frames) as native:
                     if array.gpu not in (None, self._gpu):
                         place = "the host" if self._gpu is None else f"cuda:{self._gpu}"
-                        raise ValueError(f"these frames are on cuda:{array.gpu}, and the first were on {place}: keep to one")
+                        raise ValueError(
+                            f"these frames are on cuda:{array.gpu}, and the first were on {place}: keep to one"
+                        )
                     count = min(self._step(), frames.count - first)
-                    native.send(array.tensor, frames.axes, first, count, frames.channels, frames.value_range, array.stream, pts, step_of_pts, keyframe)
+                    native.send(
+                        array.tensor,
+                        frames.axes,
+                        first,
+                        count,
+                        frames.channels,
+                        frames.value_range,
+                        array.stream,
+                        pts,
+                        step_of_pts,
+                        keyframe,
+                    )
                     first, keyframe = first + count, False
                     self._next_pts = pts = pts + count * step_of_pts
                     self._receive(native)

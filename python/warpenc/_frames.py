@@ -57,7 +57,9 @@ class FrameReader:
         as_before = [each for each in readings if (shape[each.index("W")], shape[each.index("H")]) == self._size]
         readings = as_before or readings
         if len(readings) > 1:
-            raise ValueError(f"the shape {tuple(shape)} could be {' or '.join(readings)}: give layout={readings[0]!r}, or the other")
+            raise ValueError(
+                f"the shape {tuple(shape)} could be {' or '.join(readings)}: give layout={readings[0]!r}, or the other"
+            )
         if not readings:
             expected = f"layout {self._layout!r}" if self._layout else "a layout such as THWC, TCHW, CTHW or HWC"
             batch = ", and encode_many takes a batch of clips" if len(shape) == 5 else ""

@@ -98,7 +98,9 @@ def _text_of(key: str, value: object) -> str:
     if isinstance(value, bool):
         return ("on" if value else "off") if key in ("deblock", "denoise") else str(int(value))
     if isinstance(value, numbers.Real) and key in ("fps", "timebase", "sar") and 0 < float(value) < 1e9:
-        return str(value if isinstance(value, Fraction) else Fraction(float(value)).limit_denominator(_LARGEST_DENOMINATOR))
+        return str(
+            value if isinstance(value, Fraction) else Fraction(float(value)).limit_denominator(_LARGEST_DENOMINATOR)
+        )
     if isinstance(value, numbers.Real):
         return f"{float(value):.9f}".rstrip("0").removesuffix(".")
     if isinstance(value, tuple | list):
@@ -112,7 +114,11 @@ def settings_of(options: Mapping[str, object]) -> dict[str, str]:
         close = difflib.get_close_matches(name, [*_KEYS, *FRAME_KEYWORDS], 1)
         advice = f"did you mean {close[0]!r}?" if close else "warpenc.Options lists them"
         raise TypeError(f"{name!r} is not an option: {advice}")
-    settings = {_KEYS[name]: _text_of(_KEYS[name], value) for name, value in options.items() if name in _KEYS and value is not None}
+    settings = {
+        _KEYS[name]: _text_of(_KEYS[name], value)
+        for name, value in options.items()
+        if name in _KEYS and value is not None
+    }
     _native.check_settings(settings)
     return settings
 

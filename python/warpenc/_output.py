@@ -24,7 +24,9 @@ def format_of(destination: Destination | None, container: str | None) -> str:
     if container is None and isinstance(destination, str | os.PathLike):
         container = Path(destination).suffix[1:].lower()
     if container and container not in _FORMATS:
-        raise ValueError(f"cannot write {container!r}: end the name in, or give as container, one of {', '.join(_FORMATS)}")
+        raise ValueError(
+            f"cannot write {container!r}: end the name in, or give as container, one of {', '.join(_FORMATS)}"
+        )
     return _FORMATS[container or "mp4"]
 
 
@@ -99,7 +101,7 @@ class Fragments:
             if end > len(self._bytes):
                 return
             self._next_box = end
-            if header[4:] in (b"moov", b"mdat"):
+            if bytes(header[4:]) in (b"moov", b"mdat"):
                 fragment = bytes(self._bytes[:end])
                 del self._bytes[:end]
                 self._next_box = 0

@@ -24,7 +24,11 @@ def sound_of(waveform: object, channels: int | None) -> Sound:
     if tensor.dtype not in _TYPES:
         raise TypeError(f"audio cannot be {tensor.dtype}: use int16, or float32 or float64 from -1 to 1")
     axes = list(range(len(shape)))[len(shape) == 3 and shape[0] == 1 :]
-    if len(axes) == 2 and shape[axes[0]] != channels and (shape[axes[1]] == channels or shape[axes[1]] < shape[axes[0]]):
+    if (
+        len(axes) == 2
+        and shape[axes[0]] != channels
+        and (shape[axes[1]] == channels or shape[axes[1]] < shape[axes[0]])
+    ):
         axes.reverse()
     count = shape[axes[0]] if len(axes) == 2 else 1
     if len(axes) not in (1, 2) or count not in ([channels] if channels else LAYOUTS):

@@ -55,7 +55,9 @@ class Writer:
             raise ValueError(f"on_fragment writes MP4, and not {self._format}")
         self._sample_rate = None if sample_rate is None else operator.index(sample_rate)
         if self._sample_rate is not None and (not 1000 <= self._sample_rate <= 768_000 or self._format == "h264"):
-            raise ValueError(f"sample_rate {sample_rate} is not allowed: use 1000 to 768000, and a container with sound")
+            raise ValueError(
+                f"sample_rate {sample_rate} is not allowed: use 1000 to 768000, and a container with sound"
+            )
         self._encoder = Encoder(**options)
         if on_fragment is not None and options.get("keyint") is None:
             self._encoder.reconfigure(keyint=max(1, round(_FRAGMENT_SECONDS * self._encoder.fps)))
@@ -69,7 +71,15 @@ class Writer:
         self._closed = False
         self._failed = False
 
-    def write(self, frames: object, audio: object = None, *, pts: int | None = None, duration: int | None = None, keyframe: bool = False) -> None:
+    def write(
+        self,
+        frames: object,
+        audio: object = None,
+        *,
+        pts: int | None = None,
+        duration: int | None = None,
+        keyframe: bool = False,
+    ) -> None:
         """Adds frames, as `Encoder.encode` takes them, and then sound, as `write_audio` does."""
         self._write(frames, audio, pts, duration, keyframe, is_whole_video=False)
 
@@ -121,7 +131,9 @@ class Writer:
         self._channels = sound.channels
         self._sounds.append(sound)
 
-    def _write(self, frames: object, audio: object, pts: int | None, duration: int | None, keyframe: bool, is_whole_video: bool) -> None:
+    def _write(
+        self, frames: object, audio: object, pts: int | None, duration: int | None, keyframe: bool, is_whole_video: bool
+    ) -> None:
         sounds = [] if audio is None else [self._read_sound(audio)]
         for _ in self._encoder._send(frames, pts, duration, keyframe, is_whole_video):
             if sounds:  # Only now, so that frames that are refused leave no sound behind.

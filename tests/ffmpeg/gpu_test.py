@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from media import keyframes, make_clip, pictures
 
 pytestmark = pytest.mark.skipif(not shutil.which("nvidia-smi"), reason="needs a GPU")
@@ -39,7 +40,10 @@ def test_ten_bit_frames_are_refused(ffmpeg):
 def test_a_ladder_has_aligned_segments(ffmpeg):
     heights = (360, 270, 180, 144)
     graph = "split=4[0a][1a][2a][3a];" + ";".join(f"[{i}a]scale_cuda=-2:{h}[{i}b]" for i, h in enumerate(heights))
-    rungs = [f"-map [{i}b] -c:v h264_warpenc -b:v {h}k -g 24 -sc_threshold 0 -hls_time 1 {h}-.m3u8" for i, h in enumerate(heights)]
+    rungs = [
+        f"-map [{i}b] -c:v h264_warpenc -b:v {h}k -g 24 -sc_threshold 0 -hls_time 1 {h}-.m3u8"
+        for i, h in enumerate(heights)
+    ]
     ffmpeg(f"{NVDEC} -filter_complex {graph} {' '.join(rungs)}")
     segments = list(Path().glob("*.ts"))
     assert len(segments) == 4 * 5

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from media import keyframes, make_clip, pictures, probe, psnr, syntax, video_bytes
 
 ENCODE = "-i in.y4m -c:v h264_warpenc"
@@ -14,15 +15,24 @@ ENCODE = "-i in.y4m -c:v h264_warpenc"
     ("options", "flags"),
     [
         ("", ""),  # Not libavcodec's generic 200 kb/s and 12 frames.
-        ("-preset veryfast -tune film -crf 18.5 -g 10 -keyint_min 2", "--preset veryfast --tune film --crf 18.5 --keyint 10 --min-keyint 2"),
+        (
+            "-preset veryfast -tune film -crf 18.5 -g 10 -keyint_min 2",
+            "--preset veryfast --tune film --crf 18.5 --keyint 10 --min-keyint 2",
+        ),
         ("-qp 30 -bf 2 -refs 3 -sc_threshold 0 -threads 1", "--qp 30 --bframes 2 --ref 3 --scenecut 0"),
         ("-b:v 90k -maxrate 120k -bufsize 100k -qmin 9", "--bitrate 90 --vbv-maxrate 120 --vbv-bufsize 100 --qpmin 9"),
         ("-profile:v baseline -level 3.1 -slices 2", "--profile baseline --level 3.1 --slices 2"),
         ("-crf 30 -x264-params crf=20:keyint=8:no-cabac=1", "--crf 20 --keyint 8 --cabac off"),
         ("-x264opts bframes=1:no-scenecut:deblock=-2,-1", "--bframes 1 --scenecut 0 --deblock=-2:-1"),
         ("-coder cavlc -weightp none -aq-mode none -8x8dct 0", "--cabac off --weightp 0 --aq-strength 0 --8x8dct off"),
-        ("-preset p3 -tune hq -rc vbr -cq 28 -b:v 0 -spatial-aq 1 -aq-strength 12", "--preset veryfast --crf 28 --aq-strength 1.5"),
-        ("-preset p1 -tune ull -rc cbr -b:v 100k", "--preset ultrafast --tune zerolatency --bitrate 100 --vbv-bufsize 200"),
+        (
+            "-preset p3 -tune hq -rc vbr -cq 28 -b:v 0 -spatial-aq 1 -aq-strength 12",
+            "--preset veryfast --crf 28 --aq-strength 1.5",
+        ),
+        (
+            "-preset p1 -tune ull -rc cbr -b:v 100k",
+            "--preset ultrafast --tune zerolatency --bitrate 100 --vbv-bufsize 200",
+        ),
         ("-rc constqp -qp 26 -no-scenecut 1 -pix_fmt nv12", "--qp 26 --scenecut 0"),
     ],
 )
@@ -34,7 +44,9 @@ def test_gives_the_pictures_of_the_program(ffmpeg, options, flags):
     assert pictures("out.mp4") == pictures("own.mp4")
 
 
-@pytest.mark.parametrize(("option", "steps"), [("-crf", (10, 18, 28, 38)), ("-cq", (10, 18, 28, 38)), ("-qscale:v", (2, 8))])
+@pytest.mark.parametrize(
+    ("option", "steps"), [("-crf", (10, 18, 28, 38)), ("-cq", (10, 18, 28, 38)), ("-qscale:v", (2, 8))]
+)
 def test_size_and_psnr_fall_at_each_step(ffmpeg, option, steps):
     make_clip(frames=8)
     points = []

@@ -5,6 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
+
 from media import flash_and_click, keyframes, make_clip, pictures, probe, psnr, reference, syntax, times, video_bytes
 
 ENCODE = "-i in.y4m -c:v h264_warpenc"
@@ -52,7 +53,13 @@ def test_colour_and_aspect_reach_the_stream(ffmpeg):
     make_clip(frames=2)
     tags = "setparams=range=pc:color_primaries=bt2020:color_trc=bt2020-10:colorspace=bt2020nc,setsar=64/45"
     ffmpeg(f"{ENCODE} -vf {tags} out.h264")
-    expected = {"video_full_range_flag": 1, "colour_primaries": 9, "transfer_characteristics": 14, "matrix_coefficients": 9, "sar_width": 64}
+    expected = {
+        "video_full_range_flag": 1,
+        "colour_primaries": 9,
+        "transfer_characteristics": 14,
+        "matrix_coefficients": 9,
+        "sar_width": 64,
+    }
     assert {element: syntax("out.h264", element)[0] for element in expected} == expected
 
 
@@ -79,7 +86,10 @@ def test_a_region_of_interest_gets_more_bits(ffmpeg):
     make_clip(frames=6, more="-vf noise=alls=12:allf=t")
     ffmpeg(f"{ENCODE} -crf 30 plain.mp4")
     ffmpeg(f"{ENCODE} -crf 30 -vf addroi=0:0:64:96:-0.4 out.mp4")
-    left, right = (psnr("out.mp4", "in.y4m", crop) - psnr("plain.mp4", "in.y4m", crop) for crop in ("crop=64:96:0:0", "crop=48:96:80:0"))
+    left, right = (
+        psnr("out.mp4", "in.y4m", crop) - psnr("plain.mp4", "in.y4m", crop)
+        for crop in ("crop=64:96:0:0", "crop=48:96:80:0")
+    )
     assert left > 3 and abs(right) < 1
 
 

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from media import describe, keyframes, make_clip, pictures, probe, reference, syntax, times, video_bytes
 
 SPLIT = "--split 30 --keyint 15 --scenecut 0"
@@ -28,14 +29,18 @@ def test_parts_join_into_the_stream_that_one_encoder_makes(warpenc, source):
     assert stats(warpenc, f"{source} -o whole.mp4 {SPLIT} --qp 25 --split off")["parts"] == 1
     assert pictures("out.mp4") == pictures("whole.mp4")
     assert keyframes("out.mp4") == list(range(0, 127, 15))
-    assert [(each["pts"], each["dts"]) for each in probe("out.mp4")["packets"]] == [(each["pts"], each["dts"]) for each in probe("whole.mp4")["packets"]]
+    assert [(each["pts"], each["dts"]) for each in probe("out.mp4")["packets"]] == [
+        (each["pts"], each["dts"]) for each in probe("whole.mp4")["packets"]
+    ]
     assert describe("out.mp4")["streams"][1] == describe("whole.mp4")["streams"][1]
     assert reference("-i out.mp4 -fps_mode passthrough -f rawvideo -").stdout == Path("out.yuv").read_bytes()
 
 
 def test_the_bytes_are_the_same_on_any_number_of_devices(warpenc):
     make_movie("in.mp4")
-    files = {warpenc(f"in.mp4 -o - {SPLIT} --bitrate 60 --device {devices}").stdout for devices in ("cpu", "cpu,cpu,cpu")}
+    files = {
+        warpenc(f"in.mp4 -o - {SPLIT} --bitrate 60 --device {devices}").stdout for devices in ("cpu", "cpu,cpu,cpu")
+    }
     assert len(files) == 1
     Path("out.mp4").write_bytes(files.pop())
     assert 8 * video_bytes("out.mp4") == pytest.approx(60_000 * 127 / 29.97, rel=0.1)
@@ -55,7 +60,9 @@ def test_adjacent_idr_pictures_differ_across_a_cut(warpenc):
     assert len(numbers) == 124 and all(map(int.__ne__, numbers, numbers[1:]))
 
 
-@pytest.mark.parametrize("flags", ["--vbv-maxrate 99 --vbv-bufsize 99", "--pass 1", "--intra-refresh", "--keyint infinite"])
+@pytest.mark.parametrize(
+    "flags", ["--vbv-maxrate 99 --vbv-bufsize 99", "--pass 1", "--intra-refresh", "--keyint infinite"]
+)
 def test_settings_that_span_the_stream_prevent_parts(warpenc, flags):
     make_movie("in.mp4")
     assert stats(warpenc, f"in.mp4 -o out.mp4 {SPLIT} {flags}")["parts"] == 1

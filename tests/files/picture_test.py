@@ -4,6 +4,7 @@ import struct
 from pathlib import Path
 
 import pytest
+
 from media import make_clip, pictures, probe, psnr, reference
 
 
@@ -33,7 +34,8 @@ def test_rotation_and_mirroring_apply_once(warpenc, matrix):
 @pytest.mark.parametrize(("transfer", "clip_size"), [("smpte2084", "64x48"), ("arib-std-b67", "63x47")])
 def test_hdr_is_tone_mapped(warpenc, transfer, clip_size):
     to_hdr = f"zscale=tin=bt709:pin=bt709:min=bt709:t={transfer}:p=bt2020:m=bt2020nc:npl=203,format=yuv444p10le"
-    reference(f"-f lavfi -i color=0x806040:size=64x48,format=yuv444p,scale={clip_size} -frames:v 2 -vf {to_hdr} -c:v ffv1 in.mkv")
+    colour = f"color=0x806040:size=64x48,format=yuv444p,scale={clip_size}"
+    reference(f"-f lavfi -i {colour} -frames:v 2 -vf {to_hdr} -c:v ffv1 in.mkv")
     assert warpenc("in.mkv -o out.mp4").stderr.count("tone-mapped") == 1
     stream = probe("out.mp4")
     assert [stream[key] for key in ("color_transfer", "color_primaries", "color_space")] == ["bt709"] * 3
@@ -72,7 +74,16 @@ def test_crop_and_scale_agree_with_ffmpeg(warpenc, flags, filters, aspect):
 def test_bad_geometry_is_named(warpenc):
     make_clip(frames=1)
     assert "128x96" in warpenc("in.y4m -o out.mp4 --crop 64:64:80:0", status=1).stderr
-    for flag in ("--scale 65x48", "--scale -2x-2", "--scale big", "--crop 0:0", "--crop 2:2:1:0", "--seek -1", "--duration 0", "--fps 0"):
+    for flag in (
+        "--scale 65x48",
+        "--scale -2x-2",
+        "--scale big",
+        "--crop 0:0",
+        "--crop 2:2:1:0",
+        "--seek -1",
+        "--duration 0",
+        "--fps 0",
+    ):
         assert f'"{flag.split()[1]}"' in warpenc(f"in.y4m -o out.mp4 {flag}", status=2).stderr
 
 
@@ -85,7 +96,12 @@ def test_denoising_saves_bits_with_or_without_a_strength(warpenc):
 def test_gifs_sequences_and_raw_frames(warpenc):
     make_clip(frames=5)
     reference("-i in.y4m -start_number 100 f%04d.png -f rawvideo in.yuv -pix_fmt rgb24 -f rawvideo in.rgb in.gif")
-    for source in ("in.gif", "f%04d.png --fps 24", "in.yuv --input-size 128x96 --fps 24", "in.rgb --input-size 128x96 --input-format rgb24 --fps 24"):
+    for source in (
+        "in.gif",
+        "f%04d.png --fps 24",
+        "in.yuv --input-size 128x96 --fps 24",
+        "in.rgb --input-size 128x96 --input-format rgb24 --fps 24",
+    ):
         warpenc(f"{source} -o out.mp4")
         assert len(pictures("out.mp4")) == 5 and psnr("out.mp4", "in.y4m") > 20  # RGB changes the matrix.
         assert float(probe("out.mp4")["duration"]) == pytest.approx(5 / 24, abs=0.01)

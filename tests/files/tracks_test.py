@@ -3,10 +3,13 @@
 from pathlib import Path
 
 import pytest
+
 from media import describe, flash_and_click, make_clip, pictures, probe, reference, times
 
 SUBTITLES = "1\n00:00:00,200 --> 00:00:00,800\nGrüße\n\n2\n00:00:01,000 --> 00:00:02,500\n日本語\n"
-CHAPTERS = ";FFMETADATA1\ntitle=Été\n" + "".join(f"[CHAPTER]\nTIMEBASE=1/1\nSTART={i}\nEND={i + 1}\ntitle=Part {i}\n" for i in range(3))
+CHAPTERS = ";FFMETADATA1\ntitle=Été\n" + "".join(
+    f"[CHAPTER]\nTIMEBASE=1/1\nSTART={i}\nEND={i + 1}\ntitle=Part {i}\n" for i in range(3)
+)
 
 
 def make_movie(name, more="", seconds=3):
@@ -46,7 +49,10 @@ def test_sound_is_copied_or_becomes_aac_and_stays_in_sync(warpenc, source, outpu
 def test_subtitles_chapters_and_tags_are_kept_where_they_fit(warpenc):
     Path("in.srt").write_text(SUBTITLES)
     Path("in.txt").write_text(CHAPTERS)
-    make_movie("in.mkv", "-i in.srt -i in.txt -map 0 -map 1 -map 2 -map_metadata 3 -c:s srt -c:a flac -metadata:s:s language=deu")
+    make_movie(
+        "in.mkv",
+        "-i in.srt -i in.txt -map 0 -map 1 -map 2 -map_metadata 3 -c:s srt -c:a flac -metadata:s:s language=deu",
+    )
     for source, output in (("in.mkv", "out.mp4"), ("in.mkv", "out.mkv"), ("out.mp4", "again.mkv")):
         assert "left out" not in warpenc(f"{source} -o {output}").stderr
         found = describe(output)

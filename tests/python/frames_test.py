@@ -4,10 +4,10 @@ import ctypes
 
 import numpy as np
 import pytest
-from decoded import centre, decode, noise, numbered, numbers, yuv
 from PIL import Image
 
 import warpenc
+from decoded import centre, decode, noise, numbered, numbers, yuv
 
 
 def flat(colour, dtype=np.uint8):
@@ -51,7 +51,9 @@ class Bfloat16:
 
     def __dlpack__(self, **_):
         capsule = self.halves.__dlpack__()
-        pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
+        pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+            ("PyCapsule_GetPointer", ctypes.pythonapi)
+        )
         ctypes.c_uint8.from_address(pointer(capsule, b"dltensor") + 20).value = 4
         return capsule
 
@@ -68,7 +70,9 @@ def test_a_ramp_is_the_same_in_every_type(place):
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])
 def test_overshoot_clamps_and_nan_is_black(place, dtype):
     for value, luma in ((1.02, 235), (-1.02, 16), (np.nan, 16), (np.inf, 235), (-np.inf, 16), (1e-6, 126)):
-        assert centre(first_frame(place(flat([value] * 3, dtype)), value_range=(-1, 1))) == pytest.approx((luma, 128, 128), abs=1)
+        assert centre(first_frame(place(flat([value] * 3, dtype)), value_range=(-1, 1))) == pytest.approx(
+            (luma, 128, 128), abs=1
+        )
 
 
 def test_every_form_of_a_clip_gives_the_same_file(place):

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from decoded import centre, decode, noise
 
 import warpenc
+from decoded import centre, decode, noise
 
 TENTH_OF_A_SECOND = 200_000_000  # In the GPU's cycles.
 
@@ -19,7 +19,10 @@ class Foreign:
         self.__dlpack__, self.__dlpack_device__ = tensor.__dlpack__, tensor.__dlpack_device__
 
 
-@pytest.mark.parametrize("encode", [warpenc.encode, lambda video: warpenc.encode(Foreign(video)), lambda video: warpenc.encode_many([video])[0]])
+@pytest.mark.parametrize(
+    "encode",
+    [warpenc.encode, lambda video: warpenc.encode(Foreign(video)), lambda video: warpenc.encode_many([video])[0]],
+)
 def test_work_is_ordered_on_the_callers_stream(torch, encode):
     source = torch.from_numpy(noise(8, 64, 96)).cuda()
     expected = warpenc.encode(source)

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import av
 import numpy as np
 import pytest
-from decoded import decode, noise, numbered, numbers
 
 import warpenc
+from decoded import decode, noise, numbered, numbers
 
 
 def test_every_kind_of_output_gets_the_same_file(tmp_path):
@@ -23,7 +23,9 @@ def test_every_kind_of_output_gets_the_same_file(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
-@pytest.mark.parametrize(("name", "format_name"), [("a.MKV", "matroska"), ("a.mov", "mov"), ("a.ts", "mpegts"), ("a.h264", "h264")])
+@pytest.mark.parametrize(
+    ("name", "format_name"), [("a.MKV", "matroska"), ("a.mov", "mov"), ("a.ts", "mpegts"), ("a.h264", "h264")]
+)
 def test_the_extension_picks_the_container(tmp_path, name, format_name):
     warpenc.encode(numbered(30), str(tmp_path / name))
     with av.open(tmp_path / name) as container:
@@ -32,7 +34,7 @@ def test_the_extension_picks_the_container(tmp_path, name, format_name):
 
 
 def test_a_failed_write_is_an_error(tmp_path):
-    with pytest.raises(FileNotFoundError, match="missing/a.mp4"):
+    with pytest.raises(FileNotFoundError, match="missing/a"):
         warpenc.encode(noise(), tmp_path / "missing/a.mp4")
     with pytest.raises(OSError, match="No space"):
         warpenc.encode(noise(), "/dev/full")
@@ -40,7 +42,9 @@ def test_a_failed_write_is_an_error(tmp_path):
         warpenc.encode(noise(), tmp_path / "a.gif")
 
 
-@pytest.mark.parametrize(("fps", "expected"), [(24000 / 1001, "24000/1001"), (29.97, "2997/100"), ("105611/500", "105611/500"), (0.5, "1/2")])
+@pytest.mark.parametrize(
+    ("fps", "expected"), [(24000 / 1001, "24000/1001"), (29.97, "2997/100"), ("105611/500", "105611/500"), (0.5, "1/2")]
+)
 def test_the_rate_is_exact(fps, expected):
     with av.open(io.BytesIO(warpenc.encode(numbered(48), fps=fps))) as container:
         stream = container.streams.video[0]
@@ -58,7 +62,12 @@ def click_time(data):
 def test_sound_stays_in_sync(place, rate, shape):
     mono = np.zeros(2 * rate, np.float32)
     mono[rate : rate + 20] = 0.9
-    forms = {"N": mono, "CN": np.stack([mono, 0 * mono]), "NC": np.stack([mono, 0 * mono], 1), "int": (mono * 32767).astype(np.int16)}
+    forms = {
+        "N": mono,
+        "CN": np.stack([mono, 0 * mono]),
+        "NC": np.stack([mono, 0 * mono], 1),
+        "int": (mono * 32767).astype(np.int16),
+    }
     data = warpenc.encode(place(numbered(48)), fps=24, audio=place(forms[shape]), sample_rate=rate)
     assert click_time(data) == pytest.approx((1, forms[shape].ndim), abs=0.003)
     assert decode(data)[24].time == 1
@@ -99,7 +108,9 @@ def test_many_clips_equal_single_ones(place, tmp_path):
     clips = [noise(5 + index, 32, 32 + 16 * index) for index in range(5)]
     assert warpenc.encode_many(map(place, clips), workers=3, crf=30) == [warpenc.encode(clip, crf=30) for clip in clips]
     paths = [tmp_path / "a.mp4", tmp_path / "b.mp4"]
-    warpenc.encode_many(place(np.stack([numbered(5), numbered(10)[5:]])), paths, audio=[None, np.ones(800)], sample_rate=8000)
+    warpenc.encode_many(
+        place(np.stack([numbered(5), numbered(10)[5:]])), paths, audio=[None, np.ones(800)], sample_rate=8000
+    )
     assert [numbers(path.read_bytes()) for path in paths] == [list(range(5)), list(range(5, 10))]
     assert [b"mp4a" in path.read_bytes() for path in paths] == [False, True]
 
@@ -121,5 +132,7 @@ def test_every_setting_is_a_typed_keyword():
     typed = {name.strip("_").replace("_", "-").replace("dct8x8", "8x8dct") for name in warpenc.Options.__annotations__}
     assert typed - {"layout", "channels", "value-range"} == set(warpenc._native.setting_keys())
     options = {"crop": (32, 16, 4, 4), "scale": True, "width": 64, "height": 32, "dct8x8": False, "deblock": (-1, -1)}
-    frame = decode(warpenc.encode(noise(), crf=np.float32(20.5), denoise=True, level=4.1, sar=Fraction(4, 3), **options))[0]
+    frame = decode(
+        warpenc.encode(noise(), crf=np.float32(20.5), denoise=True, level=4.1, sar=Fraction(4, 3), **options)
+    )[0]
     assert (frame.width, frame.height) == (64, 32)

@@ -10,19 +10,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from decoded import noise
 
 import warpenc
+from decoded import decode, noise
 
 PRELUDE = "import os, sys, numpy, warpenc\nvideo = numpy.zeros((5, 32, 32, 3))\n"
 
 
 def run(code):
-    return subprocess.run([sys.executable, "-c", PRELUDE + code], capture_output=True, text=True, check=True, timeout=60).stdout
+    return subprocess.run(
+        [sys.executable, "-c", PRELUDE + code], capture_output=True, text=True, check=True, timeout=60
+    ).stdout
 
 
 def test_an_encoder_needs_no_pyav():
-    assert run("encoder = warpenc.Encoder()\nprint(len(encoder.encode(video) + encoder.flush()), 'av' in sys.modules)") == "5 False\n"
+    assert (
+        run("encoder = warpenc.Encoder()\nprint(len(encoder.encode(video) + encoder.flush()), 'av' in sys.modules)")
+        == "5 False\n"
+    )
 
 
 def test_a_fork_works_before_the_first_use_and_is_refused_after():
@@ -50,6 +55,15 @@ def test_ctrl_c_stops_a_long_clip(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         warpenc.encode(endless, tmp_path / "a.mp4")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("sample", "needs", "files"), [("replace_imageio", "numpy", 3), ("save_model_output", "torch", 1)]
+)
+def test_the_samples_run(tmp_path, sample, needs, files):
+    pytest.importorskip(needs)
+    subprocess.run([sys.executable, Path(__file__).parents[2] / f"samples/{sample}.py"], cwd=tmp_path, check=True)
+    assert [len(decode(path.read_bytes())) >= 30 for path in tmp_path.iterdir()] == [True] * files
 
 
 def usage():

@@ -13,7 +13,9 @@ def decode(data):
 
 def yuv(frame):
     """The three planes, as integers."""
-    return [np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width].astype(int) for plane in frame.planes]
+    return [
+        np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width].astype(int) for plane in frame.planes
+    ]
 
 
 def centre(frame):

@@ -29,7 +29,9 @@ def _speed(bench: Bench, *arguments: object) -> float:
 def measure_ffmpeg(bench: Bench) -> list[Json]:
     clip = long_run_clips(bench.clips)[0]
     nvdec = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda", "-i", long_file(bench)[0]]
-    graph = f"split[forth][back];[back]reverse[reversed];[forth][reversed]concat,loop=-1:{2 * clip.frames},setpts=N/30/TB"
+    graph = (
+        f"split[forth][back];[back]reverse[reversed];[forth][reversed]concat,loop=-1:{2 * clip.frames},setpts=N/30/TB"
+    )
     inputs: dict[str, list[object]] = {
         f"{clip.name}, host frames": ["-i", clip.path, "-lavfi", graph],
         f"{clip.name}, CUDA frames": ["-i", clip.path, "-lavfi", f"hwupload_cuda,{graph}"],
@@ -37,16 +39,46 @@ def measure_ffmpeg(bench: Bench) -> list[Json]:
     }
     results: list[Json] = []
     for name, source in inputs.items():
-        bare, encoded = (_speed(bench, *source, "-an", "-frames:v", "FRAMES", "-c:v", codec, "-f", "null", "-") for codec in ("wrapped_avframe", "h264_warpenc"))
+        bare, encoded = (
+            _speed(bench, *source, "-an", "-frames:v", "FRAMES", "-c:v", codec, "-f", "null", "-")
+            for codec in ("wrapped_avframe", "h264_warpenc")
+        )
         results.append({"input": name, "no_encoder_fps": bare, "fps": encoded})
 
     ladder = f"split={len(LADDER)}" + "".join(f"[a{lines}]" for lines in LADDER)
     rungs: list[object] = []
     for lines, rate in LADDER.items():
         ladder += f";[a{lines}]scale_cuda=-2:{lines}:passthrough=0[b{lines}]"
-        rungs += ["-map", f"[b{lines}]", "-frames:v", "FRAMES", "-c:v", "h264_warpenc", "-b:v", f"{rate}k", "-maxrate", f"{rate}k"]
-        rungs += ["-bufsize", f"{2 * rate}k", "-g", 60, "-sc_threshold", 0, "-hls_time", 2, bench.scratch / f"{lines}-.m3u8"]
-    results.append({"input": "NVDEC, four rungs of HLS", "no_encoder_fps": None, "fps": _speed(bench, *nvdec, "-lavfi", ladder, *rungs)})
+        rungs += [
+            "-map",
+            f"[b{lines}]",
+            "-frames:v",
+            "FRAMES",
+            "-c:v",
+            "h264_warpenc",
+            "-b:v",
+            f"{rate}k",
+            "-maxrate",
+            f"{rate}k",
+        ]
+        rungs += [
+            "-bufsize",
+            f"{2 * rate}k",
+            "-g",
+            60,
+            "-sc_threshold",
+            0,
+            "-hls_time",
+            2,
+            bench.scratch / f"{lines}-.m3u8",
+        ]
+    results.append(
+        {
+            "input": "NVDEC, four rungs of HLS",
+            "no_encoder_fps": None,
+            "fps": _speed(bench, *nvdec, "-lavfi", ladder, *rungs),
+        }
+    )
     rows = [[r["input"], number(r["fps"]), number(r["no_encoder_fps"])] for r in results]
     print_table("Inside ffmpeg, at medium", ["Input", "Frames/s", "With no encoder"], rows)
     return results

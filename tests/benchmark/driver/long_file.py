@@ -18,7 +18,9 @@ SCALED_HEIGHTS = (720, 360)
 def run(*command: object) -> tuple[float, str]:
     """The seconds that it took, and its messages."""
     start = time.perf_counter()
-    process = subprocess.run(list(map(str, command)), stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    process = subprocess.run(
+        list(map(str, command)), stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
     if process.returncode != 0:
         raise BenchmarkError(f"{command[0]} failed: {process.stderr.strip()}")
     return time.perf_counter() - start, process.stderr
@@ -36,8 +38,31 @@ def long_file(bench: Bench) -> tuple[Path, int]:
     once, path = bench.scratch / "once.mp4", bench.scratch / f"long-{loops}.mp4"
     if not path.exists():
         ffmpeg = [ffmpeg_program(bench.programs), "-y"]
-        warpenc(bench, clip.path, "-o", bench.scratch / "silent.mp4", "--crf=18", "--vbv-maxrate=20000", "--vbv-bufsize=40000", "--bframes=3")
-        run(*ffmpeg, "-i", bench.scratch / "silent.mp4", "-f", "lavfi", "-i", "sine", "-shortest", "-c:v", "copy", "-c:a", "aac", once)
+        warpenc(
+            bench,
+            clip.path,
+            "-o",
+            bench.scratch / "silent.mp4",
+            "--crf=18",
+            "--vbv-maxrate=20000",
+            "--vbv-bufsize=40000",
+            "--bframes=3",
+        )
+        run(
+            *ffmpeg,
+            "-i",
+            bench.scratch / "silent.mp4",
+            "-f",
+            "lavfi",
+            "-i",
+            "sine",
+            "-shortest",
+            "-c:v",
+            "copy",
+            "-c:a",
+            "aac",
+            once,
+        )
         run(*ffmpeg, "-stream_loop", loops - 1, "-i", once, "-c", "copy", path)
     return path, loops * clip.frames
 
@@ -46,9 +71,14 @@ def measure_file(bench: Bench) -> list[Json]:
     (source, frames), output = long_file(bench), bench.scratch / "out.mp4"
     results = []
     for name, flags, runs in (("in parts", [], bench.options.runs), ("in one", ["--split=off"], 1)):
-        seconds = median_run([{"seconds": warpenc(bench, source, "-o", output, *flags)} for _ in range(runs)])["seconds"]
+        seconds = median_run([{"seconds": warpenc(bench, source, "-o", output, *flags)} for _ in range(runs)])[
+            "seconds"
+        ]
         results.append({"way": name, "fps": frames / seconds, "bytes": output.stat().st_size})
-    rows = [[r["way"], number(r["fps"]), f"{r['bytes']:,}", f"{r['bytes'] / results[-1]['bytes'] - 1:+.2%}"] for r in results]
+    rows = [
+        [r["way"], number(r["fps"]), f"{r['bytes']:,}", f"{r['bytes'] / results[-1]['bytes'] - 1:+.2%}"]
+        for r in results
+    ]
     print_table(f"A file of {frames} frames with sound, whole process", ["Encoded", "Frames/s", "Bytes", "More"], rows)
     return results
 
@@ -59,7 +89,9 @@ def measure_scaler(bench: Bench) -> list[Json]:
         for height in SCALED_HEIGHTS:
             warpenc(bench, clip.path, "-o", output, f"--scale=-2x{height}", "--qp=1", "--frames=4")
             graph = f"[1]scale=-2:{height}:{SCALER}[expected];[0][expected]psnr=shortest=1"
-            log = run(ffmpeg_program(bench.programs), "-i", output, "-i", clip.path, "-lavfi", graph, "-f", "null", "-")[1]
+            log = run(
+                ffmpeg_program(bench.programs), "-i", output, "-i", clip.path, "-lavfi", graph, "-f", "null", "-"
+            )[1]
             results.append({"clip": clip.name, "height": height, "psnr": float(re.findall(r"PSNR y:(\S+)", log)[0])})
     rows = [[f"{r['clip']} to {r['height']}p", f"{r['psnr']:.1f}"] for r in results]
     print_table("Scaled and coded at QP 1, against swscale's Lanczos", ["Clip", "Luma PSNR, dB"], rows)

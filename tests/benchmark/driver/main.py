@@ -18,10 +18,10 @@ from driver.extremes import measure_2160p, measure_cpu_backend, measure_flatness
 from driver.ffmpeg_speed import measure_ffmpeg
 from driver.ladder import measure_ladder
 from driver.long_file import measure_file, measure_scaler
-from driver.python_speed import measure_python
 from driver.made_clips import derived_set, small_set
 from driver.match import check_match
 from driver.options import Options, parse_options
+from driver.python_speed import measure_python
 from driver.quality import measure_quality
 from driver.rate import measure_rate, measure_rate_speed
 from driver.speed import measure_gpu_long_run, measure_latency, measure_long_run, measure_short_clip

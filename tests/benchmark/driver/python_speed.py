@@ -46,7 +46,9 @@ class _Trials:
     def encode_with_x264(self, video: Any) -> None:
         frames = ((video + 1) * 127.5).clamp(0, 255).to(self.torch.uint8).permute(1, 2, 3, 0).contiguous().cpu().numpy()
         with self.av.open(io.BytesIO(), "w", "mp4") as container:
-            stream = container.add_stream("libx264", 24, width=frames.shape[2], height=frames.shape[1], thread_type="AUTO")
+            stream = container.add_stream(
+                "libx264", 24, width=frames.shape[2], height=frames.shape[1], thread_type="AUTO"
+            )
             for frame in frames:
                 container.mux(stream.encode(self.av.VideoFrame.from_ndarray(frame, format="rgb24")))
             container.mux(stream.encode(None))
@@ -62,7 +64,10 @@ class _Trials:
         small = self.torch.nn.functional.interpolate(video, (480, 832), mode="bilinear")
         length = min(49, small.shape[1])
         clips = [small[:, index % (small.shape[1] - length + 1) :][:, :length] for index in range(MANY_CLIPS)]
-        runs = [_seconds(lambda: self.warpenc.encode_many(clips, fps=16, layout="CTHW", value_range=(-1, 1))) for _ in range(3)]
+        runs = [
+            _seconds(lambda: self.warpenc.encode_many(clips, fps=16, layout="CTHW", value_range=(-1, 1)))
+            for _ in range(3)
+        ]
         return {f"{MANY_CLIPS} clips of 832x480, frames/s": MANY_CLIPS * length / median(runs)}
 
     def beside_a_model(self, video: Any) -> Json:
@@ -93,7 +98,10 @@ class _Trials:
         finally:
             running = False
             thread.join()
-        return {"one clip beside a model, ms": 1e3 * median(times), "the model's speed meanwhile, %": 100 * beside / alone}
+        return {
+            "one clip beside a model, ms": 1e3 * median(times),
+            "the model's speed meanwhile, %": 100 * beside / alone,
+        }
 
     def live(self, video: Any, streams: int) -> Json:
         """A frame is late if its packet is not out when the next is due. The first second is for starting."""
@@ -101,7 +109,10 @@ class _Trials:
 
         def stream(index: int) -> list[float]:
             delays = []
-            with self.torch.cuda.stream(self.torch.cuda.Stream()), self.warpenc.Encoder(fps=LIVE_FPS, preset="veryfast", tune="zerolatency") as encoder:
+            with (
+                self.torch.cuda.stream(self.torch.cuda.Stream()),
+                self.warpenc.Encoder(fps=LIVE_FPS, preset="veryfast", tune="zerolatency") as encoder,
+            ):
                 encoder.encode(video[0])
                 opened.wait()
                 start = time.perf_counter() + index / streams / LIVE_FPS
@@ -114,7 +125,10 @@ class _Trials:
 
         with ThreadPoolExecutor(streams) as pool:
             delays = [delay for each in pool.map(stream, range(streams)) for delay in each]
-        return {f"{streams} live streams, late of {len(delays)} frames": sum(delay > 1 / LIVE_FPS for delay in delays), f"{streams} live streams, longest delay, ms": 1e3 * max(delays)}
+        return {
+            f"{streams} live streams, late of {len(delays)} frames": sum(delay > 1 / LIVE_FPS for delay in delays),
+            f"{streams} live streams, longest delay, ms": 1e3 * max(delays),
+        }
 
 
 def measure_python(bench: Bench) -> list[Json]:
@@ -123,5 +137,9 @@ def measure_python(bench: Bench) -> list[Json]:
     video = trials.as_model_output(trials.load(short))
     figures = trials.one_clip(video) | trials.many_clips(video) | trials.beside_a_model(video)
     figures |= trials.live(trials.load(long_run_clips(bench.clips)[0]), 32)
-    print_table(f"Python: {short.name} as a bf16 CUDA tensor", ["Figure", "Value"], [[name, f"{value:,.1f}"] for name, value in figures.items()])
+    print_table(
+        f"Python: {short.name} as a bf16 CUDA tensor",
+        ["Figure", "Value"],
+        [[name, f"{value:,.1f}"] for name, value in figures.items()],
+    )
     return [figures]
