@@ -77,7 +77,7 @@ Converter::Converter(const AVFrame& first)
       target_{first.width, first.height, AV_PIX_FMT_YUV420P, colour_.matrix, colour_.range == AVCOL_RANGE_JPEG} {}
 
 warpenc_frame Converter::convert(const AVFrame& decoded, bool to_gpu) {
-  const bool may_stay = to_gpu && decoded.crop_left + decoded.crop_top == 0 && is_ready(layout_of(decoded));
+  const bool may_stay = to_gpu && is_ready(layout_of(decoded));
   fetched_ = decoded.hw_frames_ctx != nullptr && !may_stay ? on_host(decoded) : nullptr;
   const AVFrame& frame = fetched_ ? *fetched_ : decoded;
   const Layout layout = layout_of(frame);

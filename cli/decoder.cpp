@@ -46,6 +46,8 @@ AVFrame* Decoder::next() {
     }
   }
   if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0) ++damaged_frames_;
+  // libavcodec crops a GPU frame only on the right and below.
+  if (frame_->crop_left + frame_->crop_top > 0) frame_ = on_host(*frame_);
   return frame_.get();
 }
 

@@ -84,8 +84,6 @@ AVBufferRef* decoding_device(const std::string& device) {
   return handle;
 }
 
-void* decoding_stream() {
-  return reinterpret_cast<void*>(2);
-}  // NOLINT(performance-no-int-to-ptr): CU_STREAM_PER_THREAD
+void* decoding_stream() { return reinterpret_cast<void*>(2); }  // CU_STREAM_PER_THREAD
 
 }  // namespace warpenc::cli

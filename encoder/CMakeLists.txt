@@ -22,15 +22,18 @@ set_target_properties(warpenc_shared PROPERTIES
 # One object with the CUDA runtime inside and only the API global. So its users need no toolkit, and may have their own
 # copies of that runtime and of fmt.
 set(whole ${CMAKE_CURRENT_BINARY_DIR}/warpenc.o)
+# objcopy cannot make a unique symbol local.
+set(no_unique_symbols $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
+target_compile_options(warpenc_core PRIVATE ${no_unique_symbols})
+target_compile_options(warpenc_kernels PRIVATE ${no_unique_symbols})
 add_custom_command(OUTPUT ${whole}
   COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${whole} ${objects}
     $<$<BOOL:${WARPENC_HAS_CUDA}>:${CUDA_cudart_static_LIBRARY}>
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --weaken-symbol=_Z* ${whole}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=warpenc_* ${whole}
   DEPENDS warpenc_core warpenc_kernels COMMAND_EXPAND_LISTS VERBATIM)
 add_library(warpenc_static STATIC ${whole})
 set_target_properties(warpenc_static PROPERTIES LINKER_LANGUAGE C)
-target_link_libraries(warpenc_static INTERFACE stdc++ m dl rt pthread)
+target_link_libraries(warpenc_static INTERFACE $<$<NOT:$<LINK_LANGUAGE:CXX>>:stdc++> m dl rt pthread)
 
 foreach(kind shared static)
   set_target_properties(warpenc_${kind} PROPERTIES OUTPUT_NAME warpenc EXPORT_NAME ${kind})

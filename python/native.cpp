@@ -102,7 +102,7 @@ void send(NativeEncoder& self, const Tensor& array, const std::array<int, 4>& ax
   tensor.channels = static_cast<warpenc_channels>(channels);
   tensor.black = range[0];
   tensor.white = range[1];
-  tensor.cuda_stream = reinterpret_cast<void*>(stream.value_or(0));  // NOLINT(performance-no-int-to-ptr)
+  tensor.cuda_stream = reinterpret_cast<void*>(stream.value_or(0));
   tensor.wait = !stream;
   tensor.pts = pts;
   tensor.duration = duration;

@@ -82,3 +82,11 @@ def test_nvdec_on_one_gpu_named_twice_gives_the_bytes_of_the_cpu(warpenc, flags)
     assert stats(warpenc, f"in.mp4 -o gpu.mp4 {SPLIT} {flags} --device cuda:0,0")["decoded_on_gpu"]
     warpenc(f"in.mp4 -o cpu.mp4 {SPLIT} {flags} --device cpu")
     assert Path("gpu.mp4").read_bytes() == Path("cpu.mp4").read_bytes()
+
+
+@needs_gpu
+def test_a_stream_that_is_cropped_on_the_left_gives_the_bytes_of_the_cpu(warpenc):
+    make_clip(frames=5, size="640x360")
+    warpenc("in.y4m -o whole.mp4")
+    reference("-i whole.mp4 -c copy -bsf:v h264_metadata=crop_left=4:crop_top=6 in.h264")
+    assert warpenc("in.h264 -o - --device cuda").stdout == warpenc("in.h264 -o - --device cpu").stdout
