@@ -22,9 +22,9 @@ class Converter {
   // What the converted samples are.
   [[nodiscard]] const ColourTags& colour() const { return colour_; }
 
-  // The result points into `frame` if that needs no conversion, else into a buffer that the next call overwrites.
+  // The result points into `decoded` if that needs no conversion, else into a buffer that the next call overwrites.
   // Only with `to_gpu` may it be in GPU memory.
-  warpenc_frame convert(const AVFrame& frame, bool to_gpu);
+  warpenc_frame convert(const AVFrame& decoded, bool to_gpu);
 
  private:
   struct Layout {

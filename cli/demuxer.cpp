@@ -101,7 +101,8 @@ void Demuxer::open(const Options& options) {
 bool Demuxer::is_y4m() const { return std::string_view(context_->iformat->name) == "yuv4mpegpipe"; }
 
 bool Demuxer::can_seek() const {
-  const bool indexed = av_match_name("mov", context_->iformat->name) + av_match_name("matroska", context_->iformat->name) > 0;
+  const char* names = context_->iformat->name;
+  const bool indexed = av_match_name("mov", names) != 0 || av_match_name("matroska", names) != 0;
   return indexed && (context_->pb->seekable & AVIO_SEEKABLE_NORMAL) != 0;
 }
 
