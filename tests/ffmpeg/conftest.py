@@ -13,7 +13,7 @@ def ffmpeg(request, tmp_path, monkeypatch):
 
     def run(arguments, fails=False):
         command = [request.param, "-nostdin", "-hide_banner", "-y", *arguments.split()]
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        result = subprocess.run(command, capture_output=True, text=True, check=False, timeout=120)
         assert (result.returncode > 0) == fails and result.returncode >= 0, result.stderr
         return result.stderr
 

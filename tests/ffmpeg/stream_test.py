@@ -20,10 +20,10 @@ def test_containers_play(ffmpeg, output):
 
 def test_a_fine_time_base_is_not_the_rate(ffmpeg):
     make_clip(frames=2, size="1920x1080")
-    ffmpeg(f"{ENCODE} -enc_time_base 1/90000 -b:v 4M -preset ultrafast out.mp4")
+    ffmpeg(f"{ENCODE} -fps_mode passthrough -enc_time_base 1/90000 -b:v 4M -preset ultrafast out.mp4")
     assert probe("out.mp4")["level"] == 40
     make_clip(frames=240, more="-vf noise=alls=12:allf=t")
-    ffmpeg(f"{ENCODE} -enc_time_base 1/90000 -b:v 200k -preset veryfast out.mp4")
+    ffmpeg(f"{ENCODE} -fps_mode passthrough -enc_time_base 1/90000 -b:v 200k -preset veryfast out.mp4")
     assert 8 * video_bytes("out.mp4") == pytest.approx(10 * 200_000, rel=0.05)
 
 

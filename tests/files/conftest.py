@@ -12,7 +12,7 @@ def warpenc(tmp_path, monkeypatch):
 
     def run(arguments, status=0, **more):
         command = ["warpenc", "--preset", "superfast", "--overwrite", *arguments.split()]
-        result = subprocess.run(command, capture_output=True, check=False, **more)
+        result = subprocess.run(command, capture_output=True, check=False, timeout=120, **more)
         result.stderr = result.stderr.decode()
         assert result.returncode == status, result.stderr
         return result
