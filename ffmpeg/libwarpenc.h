@@ -6,7 +6,11 @@
 #include <warpenc/warpenc.h>
 
 #include "libavcodec/avcodec.h"
+#include "libavcodec/version.h"
 #include "libavutil/opt.h"
+
+/* FFmpeg up to 7.1 asks for the declarations of C90. */
+#pragma GCC diagnostic ignored "-Wdeclaration-after-statement"
 
 enum { kWarpencPassedOptions = 96 };
 

@@ -99,7 +99,7 @@ def encode_many(
     container: str | None = None,
     audio: Sequence[object] | None = None,
     sample_rate: int | None = None,
-    workers: int = 8,
+    workers: int = 6,
     **options: Unpack[Options],
 ) -> list[bytes] | None:
     """Encodes clips side by side, each as `encode` would. It is several times faster for small ones.
