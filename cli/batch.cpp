@@ -18,11 +18,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_stream(const std::string& path) { return path == kStandardStream || is_device_or_pipe(path); }
-
 const Container* container_for(const Options& job) {
   const Container* container = job.container != nullptr ? job.container : container_of(job.output);
-  if (container == nullptr && is_stream(job.output)) container = job.output == kStandardStream ? &kMp4 : &kAnnexB;
+  if (container == nullptr && names_a_stream(job.output)) container = job.output == kStandardStream ? &kMp4 : &kAnnexB;
   if (container != nullptr) return container;
   throw UsageError(fmt::format(
       "cannot tell what to write to '{}': end it in .mp4, .mov, .mkv, .ts or .h264, or give --muxer", job.output));
@@ -33,8 +31,9 @@ void check_target_size(const Options& job) {
     if (job.settings.contains(other))
       throw UsageError(fmt::format("--target-size and --{} contradict each other: drop one", other));
   }
-  if (is_stream(job.input)) throw UsageError("--target-size reads the input twice, so it needs a file, not a pipe");
-  if (is_stream(job.output)) throw UsageError("--target-size measures the output, so it needs a file");
+  if (names_a_stream(job.input))
+    throw UsageError("--target-size reads the input twice, so it needs a file, not a pipe");
+  if (names_a_stream(job.output)) throw UsageError("--target-size measures the output, so it needs a file");
 }
 
 void check_names(const Options& job, const std::vector<std::string>& inputs, std::vector<std::string>& outputs) {
@@ -64,7 +63,7 @@ std::vector<Options> plan_jobs(const Command& command) {
   const bool named_as_file = container_of(given.output) != nullptr;
   const bool to_folder = given.output.ends_with('/') ||
                          (!named_as_file && (command.inputs.size() > 1 || fs::is_directory(given.output, error)));
-  if (command.inputs.size() > 1 && (!to_folder || is_stream(given.output))) {
+  if (command.inputs.size() > 1 && (!to_folder || names_a_stream(given.output))) {
     throw UsageError(fmt::format("several inputs need a folder as their output, and not '{}'", given.output));
   }
   if (command.inputs.size() > 1 && given.settings.contains("pass"))

@@ -30,6 +30,8 @@ bool is_device_or_pipe(const std::string& path) {
   return fs::is_character_file(path, error) || fs::is_fifo(path, error);
 }
 
+bool names_a_stream(const std::string& path) { return path == "-" || is_device_or_pipe(path); }
+
 bool is_same_file(const std::string& first, const std::string& second) {
   std::error_code error;
   return !is_device_or_pipe(first) && (fs::equivalent(first, second, error) || resolved(first) == resolved(second));
@@ -37,7 +39,7 @@ bool is_same_file(const std::string& first, const std::string& second) {
 
 OutputFile::OutputFile(std::string name, bool overwrite)
     : name_(std::move(name)), overwrite_(overwrite), target_(resolved(name_)) {
-  if (name_ == "-" || is_device_or_pipe(name_)) return;
+  if (names_a_stream(name_)) return;
   std::error_code error;
   const fs::file_status status = fs::status(target_, error);
   if (status.type() == fs::file_type::none) throw std::system_error(error, "cannot write '" + name_ + "'");

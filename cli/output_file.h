@@ -14,6 +14,9 @@ namespace warpenc::cli {
 // Whether `path` is something like /dev/null or a named pipe. Those are written in place.
 bool is_device_or_pipe(const std::string& path);
 
+// The same, or "-".
+bool names_a_stream(const std::string& path);
+
 // Whether two names, of which neither need exist yet, lead to one regular file.
 bool is_same_file(const std::string& first, const std::string& second);
 

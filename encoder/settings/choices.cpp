@@ -23,8 +23,6 @@ constexpr const char* kDeviceVariable = "WARPENC_DEVICE";
 constexpr std::array kWorkedOutKeys{"preset", "min-keyint", "slices"};
 constexpr std::array kLiveKeys{"crf", "qp", "bitrate", "vbv-maxrate", "vbv-bufsize", "qpmin", "qpmax"};
 
-bool is_among(std::string_view key, const auto& names) { return std::ranges::find(names, key) != names.end(); }
-
 [[noreturn]] void refuse(const std::string& message) { throw EncoderError(WARPENC_ERROR_SETTING, message); }
 
 // A caller's text may be of any length and hold any bytes, but a message is one short line.

@@ -1,6 +1,7 @@
 // Reads the text of a setting. Integers only, so that neither the locale nor libm can change a result.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <exception>
 #include <initializer_list>
@@ -40,6 +41,8 @@ T read_name(std::string_view text, Names<T> names) {
   if (const auto value = find_name(text, names)) return *value;
   throw BadValue();
 }
+
+bool is_among(std::string_view key, const auto& names) { return std::ranges::find(names, key) != names.end(); }
 
 bool read_switch(std::string_view text);
 

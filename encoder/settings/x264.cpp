@@ -46,8 +46,6 @@ std::optional<std::pair<int, int>> clipping_range(Text key) {
 }
 // clang-format on
 
-bool is_among(Text key, const auto& names) { return std::ranges::find(names, key) != names.end(); }
-
 bool is_off(Text value) {
   return find_name<bool>(value, {{"0", true}, {"off", true}, {"false", true}, {"no", true}, {"none", true}})
       .has_value();
