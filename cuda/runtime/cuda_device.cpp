@@ -3,18 +3,28 @@
 #include <utility>
 #include <vector>
 
+#include "cuda/runtime/arena.h"
 #include "cuda/runtime/cuda_stock.h"
 #include "cuda/runtime/device.h"
 
 namespace warpenc::runtime {
 namespace {
 
+// A short clip uses few of an encoder's events, so each leaves the shelf at its first recording.
 class CudaEvent final : public Event {
  public:
   CudaEvent(const CudaContext& context, Shelf& shelf, std::chrono::microseconds patience = {})
-      : context_(context), event_(shelf.take()), patience_(patience) {}
+      : context_(context), shelf_(shelf), patience_(patience) {}
 
+  void record_on(cudaStream_t stream) {
+    if (!event_) event_ = shelf_.take();
+    context_.call("recording an event", [&] { return cudaEventRecord(handle(), stream); });
+  }
+  void hold_back(cudaStream_t stream) const {
+    if (event_) context_.call("ordering streams", [&] { return cudaStreamWaitEvent(stream, handle()); });
+  }
   void wait() override {
+    if (!event_) return;
     context_.call("waiting for the GPU", [&] {
       const auto end = std::chrono::steady_clock::now() + patience_;
       while (std::chrono::steady_clock::now() < end) {
@@ -27,6 +37,7 @@ class CudaEvent final : public Event {
 
  private:
   const CudaContext& context_;
+  Shelf& shelf_;
   Shelf::Loan event_;
   std::chrono::microseconds patience_;
 };
@@ -58,15 +69,15 @@ class CudaStream final : public Stream {
     context_.call("clearing memory", [&] { return cudaMemsetAsync(device, 0, bytes, stream_); });
   }
 
-  void record(Event& event) override { record_on(stream_, event); }
-  void wait_for(Event& event) override { wait_on(stream_, event); }
+  void record(Event& event) override { static_cast<CudaEvent&>(event).record_on(stream_); }
+  void wait_for(Event& event) override { static_cast<CudaEvent&>(event).hold_back(stream_); }
   void follow(void* foreign_stream) override {
-    record_on(static_cast<cudaStream_t>(foreign_stream), marker_);
+    marker_.record_on(static_cast<cudaStream_t>(foreign_stream));
     wait_for(marker_);
   }
   void precede(void* foreign_stream) override {
     record(marker_);
-    wait_on(static_cast<cudaStream_t>(foreign_stream), marker_);
+    marker_.hold_back(static_cast<cudaStream_t>(foreign_stream));
   }
   void finish() override {
     record(marker_);
@@ -82,15 +93,6 @@ class CudaStream final : public Stream {
     CudaEvent start;
     CudaEvent end;
   };
-
-  static cudaEvent_t handle_of(Event& event) { return static_cast<CudaEvent&>(event).handle(); }
-
-  void record_on(cudaStream_t stream, Event& event) {
-    context_.call("recording an event", [&] { return cudaEventRecord(handle_of(event), stream); });
-  }
-  void wait_on(cudaStream_t stream, Event& event) {
-    context_.call("ordering streams", [&] { return cudaStreamWaitEvent(stream, handle_of(event)); });
-  }
 
   void run(const EntryPoints& kernel, const void* jobs, int count) override {
     timed(kernel.name, [&] { return kernel.gpu(stream_, jobs, count); });
@@ -139,7 +141,11 @@ class CudaStream final : public Stream {
 class CudaDevice final : public Device {
  public:
   CudaDevice(std::shared_ptr<CudaStock> stock, std::chrono::microseconds patience, StageClock& clock)
-      : stock_(std::move(stock)), patience_(patience), clock_(clock) {}
+      : stock_(std::move(stock)),
+        patience_(patience),
+        clock_(clock),
+        memory_(stock_->memory, 4 << 20),
+        pinned_(stock_->pinned, 1 << 20) {}
 
   [[nodiscard]] bool is_gpu() const override { return true; }
   [[nodiscard]] std::string name() const override { return stock_->facts.name; }
@@ -163,13 +169,14 @@ class CudaDevice final : public Device {
   }
 
  private:
-  void* allocate_bytes(size_t bytes) override { return memory_.emplace_back(stock_->memory.take(bytes)).get(); }
-  void* allocate_pinned_bytes(size_t bytes) override { return memory_.emplace_back(stock_->pinned.take(bytes)).get(); }
+  void* allocate_bytes(size_t bytes) override { return memory_.allocate(bytes); }
+  void* allocate_pinned_bytes(size_t bytes) override { return pinned_.allocate(bytes); }
 
   std::shared_ptr<CudaStock> stock_;
   std::chrono::microseconds patience_;
   StageClock& clock_;
-  std::vector<Shelf::Loan> memory_;
+  Arena memory_;
+  Arena pinned_;
 };
 
 }  // namespace
