@@ -39,18 +39,21 @@ function(warpenc_add_kernels name)
 endfunction()
 
 warpenc_add_kernels(shared
-  HEADERS ingest frame_costs brightness assign_qp
-  KERNELS Ingest Inspect Downscale Survey CoarseSearch FrameCost Brightness Brighten Propagate ShapeQp AssignQp)
+  HEADERS ingest frame_costs brightness assign_qp interpolate
+  KERNELS Ingest Inspect Downscale Survey CoarseSearch FrameCost Brightness Brighten Propagate ShapeQp AssignQp
+    Interpolate InterpolateLinearly)
 warpenc_add_kernels(input
   HEADERS convert scale denoise
   KERNELS ConvertRgb ScaleDown ScaleAcross Denoise)
 warpenc_add_kernels(h264_motion
-  HEADERS h264/search h264/decide h264/settle
+  HEADERS h264/decide h264/settle
   KERNELS h264::Search h264::QuickDecide h264::Decide h264::Settle)
 warpenc_add_kernels(h264_coding
   HEADERS h264/probe_intra h264/strip h264/code_inter h264/code_intra h264/pack
   KERNELS h264::ProbeIntra h264::Strip h264::CodeInter h264::OrderIntra h264::CodeIntra h264::Pack)
 warpenc_add_kernels(h264_reference
-  HEADERS h264/edge_strength h264/deblock h264/interpolate h264/temporal_filter
-  KERNELS h264::InheritQp h264::EdgeStrength h264::DeblockStrips h264::DeblockColumns h264::Interpolate
-    h264::TemporalFilter)
+  HEADERS h264/edge_strength h264/deblock h264/temporal_filter
+  KERNELS h264::InheritQp h264::EdgeStrength h264::DeblockStrips h264::DeblockColumns h264::TemporalFilter)
+warpenc_add_kernels(mpeg4
+  HEADERS mpeg4/prepare mpeg4/propose mpeg4/measure mpeg4/settle mpeg4/steer mpeg4/code
+  KERNELS mpeg4::Search mpeg4::Prepare mpeg4::Propose mpeg4::Measure mpeg4::Settle mpeg4::Steer mpeg4::Code)

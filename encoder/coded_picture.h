@@ -1,4 +1,4 @@
-// A finished access unit, and what its packet says of it.
+// A finished picture, and what its packet says of it.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@ namespace warpenc {
 struct CodedPicture {
   int64_t frame = 0;  // Index in display order.
   std::vector<uint8_t> bytes;
-  size_t messages_offset = 0;  // Where its first SEI message belongs.
+  size_t messages_offset = 0;  // Where what the buffer's gate adds before it belongs.
   warpenc_picture_type type = WARPENC_PICTURE_I;
   bool keyframe = false;
   bool disposable = false;

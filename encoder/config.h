@@ -21,7 +21,9 @@ struct Rational {
   int64_t den = 1;
 };
 
-enum class Profile { kBaseline = 66, kMain = 77, kHigh = 100 };
+enum class Codec { kH264 = WARPENC_CODEC_H264, kMpeg4 = WARPENC_CODEC_MPEG4 };
+
+enum class Profile { kBaseline = 66, kMain = 77, kHigh = 100, kSimple = 0, kAdvancedSimple = 15 };
 
 // kCheck is the CPU backend with lanes and blocks out of order, on poisoned scratch: it finds races.
 enum class DeviceKind { kAuto, kCpu, kCuda, kCheck };
@@ -35,7 +37,7 @@ struct Colour {
   std::optional<int> chroma_location;
 };
 
-// What may change in mid-stream. Rates are in bit/s, and 0 where unset.
+// What may change in mid-stream. Rates are in bit/s, and 0 where unset. QPs are the codec's own: see rate/qp_scale.h.
 struct Rate {
   std::optional<int> qp;  // Constant QP of P-frames.
   int crf_q8 = 23 << 8;   // Unless there is a QP or a bitrate.
@@ -58,6 +60,7 @@ struct Crop {
 enum class Hrd { kNone, kVbr, kCbr };
 
 struct Config {
+  Codec codec = Codec::kH264;
   int width = 0;
   int height = 0;
   Rational fps{25, 1};
@@ -71,7 +74,7 @@ struct Config {
   int denoise = 0;
 
   Profile profile = Profile::kHigh;
-  int level = 0;  // level_idc
+  int level = 0;  // Ten times its number, and 0 for the lowest that serves. mpeg4/level.h has two exceptions.
   bool cabac = true;
   bool transform_8x8 = true;
   bool deblock = true;
@@ -80,6 +83,9 @@ struct Config {
   int chroma_qp_offset = -2;
   bool weighted_p = true;  // weighted_pred_flag
   bool weighted_b = true;  // Implicit weights: weighted_bipred_idc 2.
+
+  bool quarter_sample = false;  // MPEG-4's, as is the next.
+  bool mpeg_quant = false;
 
   int slices = 1;     // At most one for each row of macroblocks.
   int slice_mbs = 0;  // Unless the caller counts the slices, there is one for this many macroblocks. 0 for one in all.
@@ -115,11 +121,14 @@ struct Config {
   DeviceKind device = DeviceKind::kAuto;
   int device_index = 0;
   void* cuda_context = nullptr;
+  bool overlap = true;
   int threads = 0;  // 0 for the context's threads.
   bool recon = false;
   bool psnr = false;
   bool timing = false;
 
+  // Whether B-frames lean on anchors alone, and on both alike.
+  [[nodiscard]] bool flat_groups() const { return codec == Codec::kMpeg4; }
   // Whether the sizes of pictures have a say in later QPs, or are noted.
   [[nodiscard]] bool watches_sizes() const { return rate.bitrate > 0 || rate.buffer > 0 || writes_pass; }
   [[nodiscard]] double frame_seconds() const { return static_cast<double>(fps.den) / static_cast<double>(fps.num); }

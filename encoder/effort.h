@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/kernels/effort.h"
+#include "cuda/kernels/picture_record.h"
 
 namespace warpenc {
 
@@ -16,6 +17,11 @@ struct Efforts {
   Effort leaf;            // The other B-frames.
   int coarse_rounds = 1;  // Of the lookahead's search between samples.
   int filter_radius = 2;  // Frames on either side that the temporal filter blends in.
+
+  [[nodiscard]] const Effort& of(PictureType type, bool predicted_from) const {
+    if (type == PictureType::kB) return predicted_from ? b : leaf;
+    return type == PictureType::kI ? intra : anchor;
+  }
 };
 
 // Sets the effort, and the defaults of the keys that depend on the preset.

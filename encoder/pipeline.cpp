@@ -7,9 +7,11 @@
 #include <thread>
 #include <utility>
 
+#include "encoder/codec_rules.h"
 #include "encoder/input/intake.h"
 #include "encoder/lookahead/fade.h"
 #include "encoder/lookahead/frame_types.h"
+#include "encoder/pipeline/capacity.h"
 #include "encoder/pipeline/group_coder.h"
 
 namespace warpenc {
@@ -20,7 +22,8 @@ std::unique_ptr<runtime::Device> open_device(const Config& config, runtime::Thre
   if (config.device == DeviceKind::kAuto || config.device == DeviceKind::kCuda) {
     try {
       const std::chrono::milliseconds patience(config.zero_latency ? 4 : 0);
-      return runtime::open_cuda_device(config.device_index, config.cuda_context, patience, cache, clock);
+      return runtime::open_cuda_device({config.cuda_context, config.device_index, patience, config.overlap}, cache,
+                                       clock);
     } catch (const runtime::DeviceError& error) {
       if (config.device == DeviceKind::kCuda) throw;
       log(WARPENC_LOG_WARNING, std::string("no usable GPU (") + error.what() + "): encoding on the CPU");
@@ -46,10 +49,10 @@ struct Pipeline::Parts {
         frame_types(config, analyser),
         qp_planner(config, *device, *lookahead, layout),
         prefilter(config, *device, *lookahead, analyser, layout, capacity.in_flight / 4),
-        coder(config, *device, layout, capacity),
+        coder(rules_of(config).make_coder(config, *device, layout, capacity)),
         outbox(config),
         collector(config, *device, *threads, clock, outbox, [this] { fail(); }),
-        groups(config, *device, {*lookahead, qp_planner, prefilter, coder, collector, outbox}) {
+        groups(config, *device, {*lookahead, qp_planner, prefilter, *coder, collector, outbox}) {
     if (!config.zero_latency) scheduler = std::jthread([this] { schedule(); });
   }
 
@@ -59,7 +62,7 @@ struct Pipeline::Parts {
     const int count = FrameTypes::capacity(config) + QpPlanner::capacity(config) + GroupCoder::capacity(config) +
                       config.bframes + 1 + capacity.in_flight;
     FrameNews* pinned = device->allocate_pinned<FrameNews>(count);
-    return {count, [&] { return SourceFrame(*device, layout, Analyser::kMaxFields, pinned++); }};
+    return {count, [&] { return SourceFrame(*device, layout, Analyser::max_fields(config), pinned++); }};
   }
 
   void plan(Group group) {
@@ -123,7 +126,7 @@ struct Pipeline::Parts {
     sources.close();
     arrivals.close();
     prefilter.close();
-    coder.close();
+    coder->close();
     collector.close();
     outbox.close();
   }
@@ -145,7 +148,7 @@ struct Pipeline::Parts {
   FrameTypes frame_types;
   QpPlanner qp_planner;
   Prefilter prefilter;
-  h264::PictureCoder coder;
+  std::unique_ptr<PictureCoder> coder;
   Outbox outbox;
   Collector collector;
   GroupCoder groups;
@@ -167,7 +170,7 @@ PipelineFacts Pipeline::facts() const {
 std::vector<StageTime> Pipeline::stage_times() const {
   parts_->intake.finish();
   parts_->lookahead->finish();
-  parts_->coder.finish();
+  parts_->coder->finish();
   return parts_->clock.stages();
 }
 

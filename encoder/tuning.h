@@ -2,12 +2,14 @@
 #pragma once
 
 #include "cuda/kernels/h264/cost_model.h"
+#include "cuda/kernels/mpeg4/cost_model.h"
 
 namespace warpenc {
 
 // QPs are in 256ths, and shares in 64ths.
 struct Tuning {
   h264::CostModel model;
+  mpeg4::CostModel mpeg4_model;
 
   int fade_in_group = 520;  // The most change of brightness within a group, in sixteenths of a level.
   int b_cost = 58;          // The share of a B-frame's SATD that counts when groups are chosen.
@@ -18,6 +20,8 @@ struct Tuning {
   int plain_crf = 640;        // To a P-frame's QP, without propagation.
   int b_offset = 400;         // With propagation, for B-frames that others lean on.
   int leaf_offset = 256;
+  int plain_b_offset = 768;  // Without propagation. Each level of the hierarchy adds a QP.
+  int plain_i_offset = -768;
 
   int propagate_strength = 620;  // See the jobs of Propagate, ShapeQp and AssignQp for these six.
   int noise = 24;                // In steps.

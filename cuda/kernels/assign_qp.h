@@ -128,13 +128,14 @@ struct AssignQp {
   struct Job {
     Layout layout;
     int qp_q8;
-    int min_qp;
-    int max_qp;
+    int min_qp_q8;
+    int max_qp_q8;
     int hysteresis_q8;  // A change of QP costs bits, so smaller ones are not made, but at the edge of a region.
     bool dither;        // Rounds each row another way, so that the size follows a fraction of a QP.
     const int16_t* offsets_q8;
     const int8_t* callers_offsets;  // May be null.
     uint8_t* qps;
+    int16_t* exact_qps_q8;  // May be null. Else the sums are of these.
     uint32_t* row_sums;
   };
 
@@ -148,7 +149,8 @@ struct AssignQp {
     const auto callers = [&](int x) { return job.callers_offsets != nullptr ? job.callers_offsets[first + x] : 0; };
     team.each(width, [&](int x) {
       const int wanted = job.qp_q8 + dither + job.offsets_q8[first + x] + 256 * callers(x);
-      scratch.wanted_q8[x] = static_cast<int16_t>(clamp(wanted, 256 * job.min_qp, 256 * job.max_qp));
+      scratch.wanted_q8[x] = static_cast<int16_t>(clamp(wanted, job.min_qp_q8, job.max_qp_q8));
+      if (job.exact_qps_q8 != nullptr) job.exact_qps_q8[first + x] = scratch.wanted_q8[x];
     });
     team.once([&] {
       int qp = -kMaxQp;
@@ -159,7 +161,7 @@ struct AssignQp {
           qp = (scratch.wanted_q8[x] + 128) >> 8;
         }
         job.qps[first + x] = static_cast<uint8_t>(qp);
-        sum += qp;
+        sum += job.exact_qps_q8 != nullptr ? scratch.wanted_q8[x] : qp;
       }
       job.row_sums[row] = sum;
     });

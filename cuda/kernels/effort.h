@@ -11,6 +11,7 @@ struct Effort {
   int search_passes = 1;
   int quick_passes = 1;       // Decisions among the search's vectors. They come first.
   int thorough_passes = 0;    // Decisions that search again, in every reference and shape.
+  int settle_passes = 1;      // MPEG-4's, after each decision.
   bool settle_ahead = false;  // Whether settling first decides on the estimate, which measures a residual for it.
 
   int search_trials = 2;       // Starting points, up to 8.
@@ -20,12 +21,15 @@ struct Effort {
   int search_rounds = 2;  // At each step size.
   int bi_rounds = 0;      // Of refining one vector of a pair against the other's prediction.
   int bi_partition_rounds = 0;
+  int delta_rounds = 0;  // Of refining the delta of MPEG-4's direct mode.
 
   int partition_threshold = 60;  // A macroblock that costs less as a whole is not split.
   int uncoded_partition_threshold = 120;
   int quarter_step = 2;
-  int split_margin = 68;         // Halves are tried where quarters come this close.
-  int measure_margin = 64;       // A mode's true cost is measured where its SATD comes this close.
+  int split_margin = 68;    // Halves are tried where quarters come this close.
+  int measure_margin = 64;  // A mode's true cost is measured where its SATD comes this close.
+  int quiet_energy =
+      2;  // MPEG-4 transforms no block with less energy than this many of the smallest useful coefficient.
   bool both_transforms = false;  // While measuring modes. The final coding always tries both.
 
   int intra_margin = 0;        // Intra is measured where its 16x16 SATD comes this close. 0 for no intra.

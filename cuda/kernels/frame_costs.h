@@ -104,7 +104,7 @@ struct FrameCost {
     const uint8_t* references[2];
     CoarseField fields[2];
     const uint16_t* intra_costs;
-    uint16_t* bi_costs;  // Written for a B-frame.
+    uint16_t* bi_costs;  // Written for a B-frame, unless null.
     uint64_t* total;
   };
 
@@ -133,7 +133,7 @@ struct FrameCost {
       return cost;
     });
     team.each([&](int lane) {
-      if (job.lists == 2 && leads(lane)) job.bi_costs[mb_of(lane)] = static_cast<uint16_t>(both[lane]);
+      if (job.bi_costs != nullptr && leads(lane)) job.bi_costs[mb_of(lane)] = static_cast<uint16_t>(both[lane]);
       if (lane == 0) atomic_add(job.total, static_cast<uint64_t>(total));
     });
   }

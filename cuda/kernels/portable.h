@@ -134,4 +134,10 @@ WARPENC_FN int log2_q8(uint32_t value) {
   return 256 * whole + fraction + ((fraction * (256 - fraction) * 89) >> 16);
 }
 
+// The inverse, in 256ths. The value must not be negative.
+constexpr int exp2_q8(int value_q8) {
+  const int fraction = value_q8 & 255;
+  return (256 + fraction - ((fraction * (256 - fraction) * 89) >> 16)) << (value_q8 >> 8);
+}
+
 }  // namespace warpenc

@@ -94,8 +94,8 @@ std::optional<Card> describe_cuda_device(int /*index*/) {
   throw DeviceError("this build of warpenc has no CUDA backend");
 }
 
-std::unique_ptr<Device> open_cuda_device(int /*index*/, void* /*context*/, std::chrono::microseconds /*patience*/,
-                                         DeviceCache& /*cache*/, StageClock& /*clock*/) {
+std::unique_ptr<Device> open_cuda_device(const CudaOptions& /*options*/, DeviceCache& /*cache*/,
+                                         StageClock& /*clock*/) {
   throw DeviceError("this build of warpenc has no CUDA backend");
 }
 #endif

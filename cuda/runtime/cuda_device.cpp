@@ -44,14 +44,13 @@ class CudaEvent final : public Event {
 
 class CudaStream final : public Stream {
  public:
-  CudaStream(CudaStock& stock, Priority priority, const Resource& resource, StageClock& clock)
+  CudaStream(CudaStock& stock, cudaStream_t stream, const Resource& resource, StageClock& clock)
       : stock_(stock),
         context_(stock.context),
         resource_(resource),
         clock_(clock),
         marker_(context_, stock.sleeping_events),
-        loan_((priority == Priority::kHigh ? stock.urgent_streams : stock.streams).take()),
-        stream_(static_cast<cudaStream_t>(loan_.get())) {}
+        stream_(stream) {}
   // The next encoder gets the stream, and the memory that its work uses.
   ~CudaStream() override {
     context_.clean_up([&] { cudaStreamSynchronize(stream_); });
@@ -131,7 +130,6 @@ class CudaStream final : public Stream {
   Resource resource_;
   StageClock& clock_;
   CudaEvent marker_;
-  Shelf::Loan loan_;
   cudaStream_t stream_;
   std::mutex spans_mutex_;
   std::deque<std::unique_ptr<Span>> spans_;
@@ -140,9 +138,9 @@ class CudaStream final : public Stream {
 
 class CudaDevice final : public Device {
  public:
-  CudaDevice(std::shared_ptr<CudaStock> stock, std::chrono::microseconds patience, StageClock& clock)
+  CudaDevice(std::shared_ptr<CudaStock> stock, const CudaOptions& options, StageClock& clock)
       : stock_(std::move(stock)),
-        patience_(patience),
+        options_(options),
         clock_(clock),
         memory_(stock_->memory, 4 << 20),
         pinned_(stock_->pinned, 1 << 20) {}
@@ -162,10 +160,13 @@ class CudaDevice final : public Device {
   }
 
   std::unique_ptr<Stream> make_stream(Priority priority, const Resource& resource) override {
-    return std::make_unique<CudaStream>(*stock_, priority, resource, clock_);
+    if (options_.overlap || streams_.empty()) {
+      streams_.push_back((priority == Priority::kHigh ? stock_->urgent_streams : stock_->streams).take());
+    }
+    return std::make_unique<CudaStream>(*stock_, static_cast<cudaStream_t>(streams_.back().get()), resource, clock_);
   }
   std::unique_ptr<Event> make_event() override {
-    return std::make_unique<CudaEvent>(stock_->context, stock_->sleeping_events, patience_);
+    return std::make_unique<CudaEvent>(stock_->context, stock_->sleeping_events, options_.patience);
   }
 
  private:
@@ -173,8 +174,9 @@ class CudaDevice final : public Device {
   void* allocate_pinned_bytes(size_t bytes) override { return pinned_.allocate(bytes); }
 
   std::shared_ptr<CudaStock> stock_;
-  std::chrono::microseconds patience_;
+  CudaOptions options_;
   StageClock& clock_;
+  std::vector<Shelf::Loan> streams_;
   Arena memory_;
   Arena pinned_;
 };
@@ -188,12 +190,11 @@ std::optional<Card> describe_cuda_device(int index) {
   return Card{properties.name, properties.totalGlobalMem, 10 * properties.major + properties.minor};
 }
 
-std::unique_ptr<Device> open_cuda_device(int index, void* context, std::chrono::microseconds patience,
-                                         DeviceCache& cache, StageClock& clock) {
-  const CudaContext opened(index, context);
+std::unique_ptr<Device> open_cuda_device(const CudaOptions& options, DeviceCache& cache, StageClock& clock) {
+  const CudaContext opened(options.index, options.context);
   return std::make_unique<CudaDevice>(
-      context == nullptr ? cache.stock<CudaStock>(opened.id(), opened) : std::make_shared<CudaStock>(opened), patience,
-      clock);
+      options.context == nullptr ? cache.stock<CudaStock>(opened.id(), opened) : std::make_shared<CudaStock>(opened),
+      options, clock);
 }
 
 }  // namespace warpenc::runtime

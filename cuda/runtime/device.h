@@ -113,10 +113,16 @@ std::optional<Card> describe_cuda_device(int index);
 // With `checked`, kernels run on one thread in changing orders, and memory starts out poisoned.
 std::unique_ptr<Device> open_cpu_device(ThreadPool& threads, bool checked, DeviceCache& cache, StageClock& clock);
 
-// Works in `context`, a CUcontext, or else in the primary context of device `index`. Only the latter uses the cache,
-// since the caller may destroy its own context after the device. Throws DeviceError with the cause.
-// A thread that waits for one of its events polls for `patience` before it sleeps.
-std::unique_ptr<Device> open_cuda_device(int index, void* context, std::chrono::microseconds patience,
-                                         DeviceCache& cache, StageClock& clock);
+struct CudaOptions {
+  // A CUcontext, or null for the primary context of device `index`. Only the latter uses the cache, since the caller
+  // may destroy its own context after the device.
+  void* context = nullptr;
+  int index = 0;
+  std::chrono::microseconds patience{};  // How long a thread that waits for an event polls before it sleeps.
+  bool overlap = true;                   // Without it, all streams are one.
+};
+
+// Throws DeviceError with the cause.
+std::unique_ptr<Device> open_cuda_device(const CudaOptions& options, DeviceCache& cache, StageClock& clock);
 
 }  // namespace warpenc::runtime

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "encoder/h264/level.h"
 #include "encoder/text.h"
 
 namespace warpenc::api {
@@ -12,15 +11,14 @@ namespace {
 // A live stream has no end to wait for, but in its first seconds the first keyframe would decide the mean.
 constexpr double kSettlingSeconds = 10;
 
-// Every level's buffer holds at least a second at the limit (Table A-1), so a shorter clip may use as much.
+// A level's buffer holds about a second at the limit, so a shorter clip may use as much.
 constexpr double kBufferSeconds = 1;
 
 }  // namespace
 
 BitrateWatch::BitrateWatch(const Config& config, Log log)
     : log_(std::move(log)),
-      level_(config.level),
-      limit_(static_cast<double>(h264::max_bitrate(config))),
+      level_(rules_of(config).level(config)),
       tick_seconds_(static_cast<double>(config.timebase.num) / static_cast<double>(config.timebase.den)) {}
 
 void BitrateWatch::add(size_t bytes, const Stamps& stamps) {
@@ -31,12 +29,13 @@ void BitrateWatch::add(size_t bytes, const Stamps& stamps) {
 }
 
 void BitrateWatch::judge() {
-  if (warned_ || bits_ <= limit_ * std::max(seconds_, kBufferSeconds)) return;
+  const auto limit = static_cast<double>(level_.max_bitrate);
+  if (warned_ || limit == 0 || bits_ <= limit * std::max(seconds_, kBufferSeconds)) return;
   warned_ = true;
   log_(WARPENC_LOG_WARNING,
-       formatted("the mean bitrate, {:.0f} kb/s, passes the limit of level {}.{}, {:.0f} kb/s: for a strict decoder, "
+       formatted("the mean bitrate, {:.0f} kb/s, passes the limit of level {}, {:.0f} kb/s: for a strict decoder, "
                  "set a higher level or a lower quality",
-                 bits_ / seconds_ / 1000, level_ / 10, level_ % 10, limit_ / 1000));
+                 bits_ / seconds_ / 1000, level_.name, limit / 1000));
 }
 
 }  // namespace warpenc::api

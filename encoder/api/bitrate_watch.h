@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "encoder/api/timeline.h"
-#include "encoder/config.h"
+#include "encoder/codec_rules.h"
 
 namespace warpenc::api {
 
@@ -21,8 +21,7 @@ class BitrateWatch {
   void judge();
 
   Log log_;
-  int level_;
-  double limit_;  // Bits a second.
+  LevelFacts level_;
   double tick_seconds_;
   std::optional<double> start_;
   double seconds_ = 0;

@@ -7,8 +7,7 @@
 #include "encoder/api/frame_layout.h"
 #include "encoder/api/guard.h"
 #include "encoder/api/tensor_layout.h"
-#include "encoder/h264/access_unit.h"
-#include "encoder/h264/group_planner.h"
+#include "encoder/codec_rules.h"
 #include "encoder/text.h"
 
 namespace warpenc::api {
@@ -47,9 +46,9 @@ Encoder::Encoder(settings::Choices choices, const Config& config, const std::sha
       rate_(config.rate),
       log_(std::move(log)),
       threads_(threads->size()),
-      headers_(h264::parameter_sets(config)),
-      timeline_(config.fps, config.timebase, h264::reorder_depth(config)),
-      clock_(config, h264::reorder_depth(config)),
+      headers_(rules_of(config).headers(config)),
+      timeline_(config.fps, config.timebase, rules_of(config).reorder_depth(config)),
+      clock_(config, rules_of(config).reorder_depth(config)),
       bitrate_(config, log_),
       pipeline_(config_, threads, cache, log_) {}
 
@@ -71,8 +70,8 @@ warpenc_stream_info Encoder::info() const {
   info.headers = headers_.data();
   info.headers_size = headers_.size();
   info.profile = static_cast<int>(config_.profile);
-  info.level = config_.level;
-  info.reorder_depth = h264::reorder_depth(config_);
+  info.level = rules_of(config_).level(config_).code;
+  info.reorder_depth = rules_of(config_).reorder_depth(config_);
   info.on_gpu = facts.on_gpu;
   info.device_name = facts.device_name;
   info.threads = threads_;
@@ -82,6 +81,7 @@ warpenc_stream_info Encoder::info() const {
   info.bitrate = config_.rate.bitrate;
   info.max_bitrate = config_.rate.max_bitrate;
   info.buffer_size = config_.rate.buffer;
+  info.codec = static_cast<warpenc_codec>(config_.codec);
   return info;
 }
 

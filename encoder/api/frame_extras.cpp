@@ -34,6 +34,9 @@ FrameRequest read_extras(const warpenc_frame& frame, const Config& config) {
   if (frame.sei_count > kMaxMessages) {
     refuse_argument(formatted("the frame's sei_count is {}: use 0 to {}", frame.sei_count, kMaxMessages));
   }
+  if (frame.sei_count > 0 && config.codec != Codec::kH264) {
+    refuse_argument(formatted("the frame's sei_count is {}, but only H.264 has SEI messages", frame.sei_count));
+  }
   for (size_t i = 0; i < frame.sei_count; ++i)
     request.sei.push_back(read_message((&require(frame.sei, "the frame's sei"))[i]));
   if (frame.qp_offsets == nullptr) return request;

@@ -102,10 +102,6 @@ std::vector<uint8_t> parameter_sets(const Config& config) {
   return bytes;
 }
 
-void one_after_another(int count, const std::function<void(int)>& body) {
-  for (int index = 0; index < count; ++index) body(index);
-}
-
 AccessUnit write_access_unit(const Config& config, const PicturePlan& plan, const SliceChoices& choices,
                              const uint8_t* records, const SliceLoop& loop) {
   std::vector<CodedSlice> slices(config.slices);

@@ -21,11 +21,6 @@ struct AccessUnit {
   SliceDataStats stats;
 };
 
-// Calls `body`, which never throws, for 0 to count - 1, in any order and on any threads. Returns when all are done.
-using SliceLoop = std::function<void(int count, const std::function<void(int)>& body)>;
-
-void one_after_another(int count, const std::function<void(int)>& body);
-
 // A NAL unit for each slice, after the parameter sets if the picture is a keyframe. `records` is a picture's buffer as
 // record.h lays it out. Any number of threads may call this at once.
 AccessUnit write_access_unit(const Config& config, const PicturePlan& plan, const SliceChoices& choices,

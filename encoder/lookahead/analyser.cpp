@@ -57,23 +57,30 @@ void Analyser::search(const SourceFrame& frame, const SourceFrame& reference, co
                        std::abs(frame.index - reference.index) > 4 ? 32 : 16});
 }
 
-int Analyser::cost(SourceFrame& frame, const SourceFrame* past, const SourceFrame* future) {
-  FrameCost::Job job{};
+void Analyser::add_reference(FrameCost::Job& job, SourceFrame& frame, const SourceFrame& reference) {
+  search(frame, reference);
+  job.references[job.lists] = reference.pyramid;
+  job.fields[job.lists++] = *frame.field_to(reference.index);
+}
+
+int Analyser::cost(SourceFrame& frame, const SourceFrame* past) {
+  FrameCost::Job& job = costs_.emplace_back();
   job.level = pyramid_level(layout_, 0);
   job.current = frame.pyramid;
   job.intra_costs = frame.intra_costs;
-  job.bi_costs = frame.bi_costs;
   job.total = totals_ + results_;
-  for (const SourceFrame* reference : {past, future}) {
-    if (reference == nullptr) break;
-    search(frame, *reference);
-    job.references[job.lists] = reference->pyramid;
-    job.fields[job.lists++] = *frame.field_to(reference->index);
-  }
-  if (job.lists == 2)
-    job.bi_weight = static_cast<int>(64 * (frame.index - past->index) / (future->index - past->index));
-  costs_.push_back(job);
+  if (past != nullptr) add_reference(job, frame, *past);
   return results_++;
+}
+
+int Analyser::bi_cost(SourceFrame& frame, const SourceFrame& past, const SourceFrame& future, int future_weight,
+                      bool kept) {
+  const int number = cost(frame, &past);
+  FrameCost::Job& job = costs_.back();
+  add_reference(job, frame, future);
+  job.bi_weight = future_weight;
+  job.bi_costs = kept ? frame.bi_costs : nullptr;
+  return number;
 }
 
 int Analyser::brightness(const SourceFrame& frame, const SourceFrame& reference) {

@@ -14,7 +14,8 @@ namespace warpenc {
 class Analyser {
  public:
   // A frame is searched in two others as a B-frame, in a third if it turns anchor, and in three more about a cut.
-  static constexpr int kMaxFields = 6;
+  // In a flat group, each shorter one that is tried adds another.
+  static int max_fields(const Config& config) { return config.flat_groups() ? 9 : 6; }
 
   Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int rounds);
 
@@ -24,7 +25,9 @@ class Analyser {
   // These only note what is wanted. A cost's number is its place in what the next wait() returns.
   void search(SourceFrame& frame, const SourceFrame& reference);
   void search(const SourceFrame& frame, const SourceFrame& reference, const CoarseField& field);
-  int cost(SourceFrame& frame, const SourceFrame* past = nullptr, const SourceFrame* future = nullptr);
+  int cost(SourceFrame& frame, const SourceFrame* past = nullptr);
+  // With `kept`, it leaves the frame's bi_costs. Only one in a launch may.
+  int bi_cost(SourceFrame& frame, const SourceFrame& past, const SourceFrame& future, int future_weight, bool kept);
 
   // The number of the first of BrightnessSums::kCount results. The frame must have been searched in the reference.
   int brightness(const SourceFrame& frame, const SourceFrame& reference);
@@ -36,7 +39,9 @@ class Analyser {
   std::vector<int64_t> wait();
 
  private:
-  static constexpr size_t kMaxResults = 16 * (4 + BrightnessSums::kCount);
+  static constexpr size_t kMaxResults = 16 * (6 + BrightnessSums::kCount);
+
+  void add_reference(FrameCost::Job& job, SourceFrame& frame, const SourceFrame& reference);
 
   runtime::Stream& stream_;
   Layout layout_;

@@ -13,6 +13,9 @@ constexpr int64_t kDarkVariance = 12 * 12 << 16;
 
 int frames_past_span(const Config& config) { return config.scenecut > 0 && !config.zero_latency ? kFlashFrames : 0; }
 
+// Without weights, a fade is still no cut, and still stops the temporal filter.
+bool looks_for_fades(const Config& config) { return config.flat_groups() ? config.adaptive_groups : config.weighted_p; }
+
 }  // namespace
 
 FrameTypes::FrameTypes(const Config& config, Analyser& analyser) : config_(config), analyser_(analyser) {}
@@ -52,8 +55,14 @@ void FrameTypes::schedule_refresh(Group& group) const {
   group.starts_wave = step == 0;
 }
 
+void FrameTypes::ask_b(const Split& split, bool kept) {
+  b_costs_[{split.past, split.middle, split.future}] =
+      analyser_.bi_cost(at(split.middle), at(split.past), at(split.future), split.future_weight, kept);
+}
+
 // Asks for every B-frame of the hierarchy, and for each span in it as if it ended in a P-frame. A later half needs no
-// search of its own: predicting its first frame from its last costs about the same.
+// search of its own: predicting its first frame from its last costs about the same. Flat groups differ in every
+// B-frame, so each span is asked for whole, and end() asks again for those that it chooses.
 void FrameTypes::analyse(int length) {
   length_ = length;
   p_costs_.clear();
@@ -65,14 +74,18 @@ void FrameTypes::analyse(int length) {
   for (int place = 1; place <= visible_; ++place) at(place).field_references.clear();
   const auto ask_p = [&](int place, int reference) {
     if (wants_costs()) p_costs_[std::minmax(place, reference)] = {analyser_.cost(at(place), &at(reference)), place};
-    if (config_.weighted_p && std::abs(place - reference) == 1) {
+    if (looks_for_fades(config_) && std::abs(place - reference) == 1) {
       brightnesses_[std::max(place, reference)] = analyser_.brightness(at(place), at(reference));
     }
   };
   analyser_.search(at(length), at(0));
   ask_p(length, 0);
-  for (const Split& split : splits_between(0, length)) {
-    b_costs_[split.middle] = analyser_.cost(at(split.middle), &at(split.past), &at(split.future));
+  for (const Split& split : splits_between(0, length, false)) {
+    if (!config_.flat_groups()) {
+      ask_b(split, true);
+    } else if (config_.adaptive_groups) {
+      for (const Split& each : splits_between(split.past, split.future, true)) ask_b(each, false);
+    }
     ask_p(split.middle, split.past);
     ask_p(split.middle, split.future);
   }
@@ -96,8 +109,9 @@ void FrameTypes::collect() {
   }
 }
 
-// How much the brightness changes over a span, as a Fade counts it.
+// How much weights would change the brightness over a span, as a Fade counts it.
 int FrameTypes::fading(int past, int future) const {
+  if (!config_.weighted_p) return 0;
   int change = 0;
   for (const auto& [place, fade] : fades_) change += place > past && place <= future ? fade.change : 0;
   return change;
@@ -166,8 +180,8 @@ bool FrameTypes::is_cut(int place) {
 // B-frames have no explicit weights, and each list is searched on its own, so a group holds only so much of a fade.
 int64_t FrameTypes::choose_anchors(int past, int future, std::vector<int>& anchors) const {
   int64_t as_one = 64 * p_cost(past, future);
-  for (const Split& split : splits_between(past, future)) {
-    as_one += config_.tuning.b_cost * costs_[b_costs_.at(split.middle)];
+  for (const Split& split : splits_between(past, future, config_.flat_groups())) {
+    as_one += config_.tuning.b_cost * costs_[b_costs_.at({split.past, split.middle, split.future})];
   }
   if (future - past > 1) {
     const size_t earlier = anchors.size();
@@ -206,12 +220,17 @@ std::vector<Group> FrameTypes::end() {
   }
 
   std::vector<int> anchors;
-  if (wants_costs() && length_ > 1) {
+  if ((config_.adaptive_groups || config_.weighted_p) && length_ > 1) {
     choose_anchors(0, length_, anchors);
   } else if (length_ > 0) {
     anchors = {length_};
   }
-  for (size_t i = 0; i < anchors.size(); ++i) search_anchor(i == 0 ? 0 : anchors[i - 1], anchors[i]);
+  for (size_t i = 0; i < anchors.size(); ++i) {
+    const int past = i == 0 ? 0 : anchors[i - 1];
+    search_anchor(past, anchors[i]);
+    if (!config_.flat_groups()) continue;
+    for (const Split& split : splits_between(past, anchors[i], true)) ask_b(split, true);
+  }
   analyser_.launch();
   std::vector<Group> groups;
   groups.reserve(anchors.size() + 1);

@@ -1,6 +1,7 @@
 // Chooses keyframes and groups of B-frames, a span of frames at a time.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -38,6 +39,7 @@ class FrameTypes {
 
   [[nodiscard]] bool needs_idr(const SourceFrame& frame) const;
   void schedule_refresh(Group& group) const;
+  void ask_b(const Split& split, bool kept);
   void analyse(int length);
   void collect();
   [[nodiscard]] int fading(int past, int future) const;
@@ -61,7 +63,7 @@ class FrameTypes {
   std::vector<int64_t> costs_;
   // These hold numbers in costs_. A span has that and the place of the frame that was predicted.
   std::map<std::pair<int, int>, std::pair<int, int>> p_costs_;
-  std::map<int, int> b_costs_;
+  std::map<std::array<int, 3>, int> b_costs_;  // By the places of a Split.
   std::map<int, int> intra_costs_;
   std::map<int, int> brightnesses_;  // Against the frame before.
 

@@ -10,6 +10,33 @@
 
 namespace warpenc {
 
+// A B-frame and its two nearest references, as places in a run of frames.
+struct Split {
+  int past;
+  int middle;
+  int future;
+  int depth;          // From 1.
+  int future_weight;  // The future reference's share of a prediction from both, in 64ths.
+  bool leaf;          // Nothing leans on it.
+};
+
+// The B-frames between two anchors, parents before children. See Config::flat_groups.
+inline std::vector<Split> splits_between(int past, int future, bool flat) {
+  std::vector<Split> splits;
+  for (int middle = past + 1; middle < future && flat; ++middle) splits.push_back({past, middle, future, 1, 32, true});
+  if (flat) return splits;
+  const auto add = [&](int a, int b, int depth) {
+    if (b - a > 1) splits.push_back({a, (a + b) / 2, b, depth, 64 * ((b - a) / 2) / (b - a), b - a == 2});
+  };
+  add(past, future, 1);
+  for (size_t i = 0; i < splits.size(); ++i) {
+    const Split parent = splits[i];
+    add(parent.past, parent.middle, parent.depth + 1);
+    add(parent.middle, parent.future, parent.depth + 1);
+  }
+  return splits;
+}
+
 enum class AnchorType { kIdr, kI, kP };
 
 struct Group {
@@ -33,31 +60,5 @@ struct Group {
   [[nodiscard]] int place_of(int64_t frame) const { return static_cast<int>(length() - (anchor().index - frame)); }
   [[nodiscard]] const Rate& rate() const { return anchor().request.terms.rate; }
 };
-
-// A B-frame and its two nearest references, as places in a run of frames.
-struct Split {
-  int past;
-  int middle;
-  int future;
-  int depth;  // From 1.
-
-  // The future reference's share of a prediction from both, in 64ths.
-  [[nodiscard]] int future_weight() const { return 64 * (middle - past) / (future - past); }
-};
-
-// The hierarchy of B-frames between two anchors, parents before children.
-inline std::vector<Split> splits_between(int past, int future) {
-  std::vector<Split> splits;
-  const auto add = [&](int a, int b, int depth) {
-    if (b - a > 1) splits.push_back({a, (a + b) / 2, b, depth});
-  };
-  add(past, future, 1);
-  for (size_t i = 0; i < splits.size(); ++i) {
-    const Split parent = splits[i];
-    add(parent.past, parent.middle, parent.depth + 1);
-    add(parent.middle, parent.future, parent.depth + 1);
-  }
-  return splits;
-}
 
 }  // namespace warpenc

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cuda/kernels/h264/interpolate.h"
+#include "cuda/kernels/interpolate.h"
 
 namespace warpenc {
 
@@ -54,7 +54,7 @@ void Prefilter::filter(Group& group, int qp_q8) {
   };
   job.strength = {tuning.filter_weight, tuning.filter_falloff, scale(64), scale(tuning.filter_sample_share)};
 
-  std::vector<h264::Interpolate::Job> interpolations;
+  std::vector<Interpolate::Job> interpolations;
   for (int list = 0; list < 2; ++list) {
     for (int ref = 0; ref < job.ref_count[list]; ++ref) {
       const SourceFrame& other = group.at(list == 0 ? place - 1 - ref : place + 1 + ref);
@@ -68,7 +68,7 @@ void Prefilter::filter(Group& group, int qp_q8) {
   group.filtered = pictures_.take();
   job.picture = *group.filtered;
   analyser_.launch();
-  stream_.launch<h264::Interpolate>(interpolations);
+  stream_.launch<Interpolate>(interpolations);
   stream_.launch<h264::TemporalFilter>(job);
 }
 

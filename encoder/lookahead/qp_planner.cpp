@@ -7,6 +7,7 @@
 #include "cuda/kernels/h264/cost_model.h"
 #include "encoder/lookahead/prefilter.h"
 #include "encoder/rate/choice.h"
+#include "encoder/rate/qp_scale.h"
 
 namespace warpenc {
 namespace {
@@ -58,7 +59,7 @@ Propagate::Job QpPlanner::propagation(const Group& group, const SourceFrame& fra
 
 // B-frames lean only on their own group and its anchors, so what they pass on is worked out once, from the leaves up.
 void QpPlanner::add(Group group) {
-  const std::vector<Split> splits = splits_between(0, group.length());
+  const std::vector<Split> splits = splits_between(0, group.length(), config_.flat_groups());
   for (int depth = splits.empty() || !config_.propagate ? 0 : splits.back().depth; depth > 0; --depth) {
     std::vector<Propagate::Job> jobs;
     for (const Split& split : splits) {
@@ -67,7 +68,7 @@ void QpPlanner::add(Group group) {
       const SourceFrame& future = *group.frames[split.future];
       Propagate::Job& job = jobs.emplace_back(propagation(group, frame, *group.frames[split.past]));
       job.lists = 2;
-      job.bi_weight = split.future_weight();
+      job.bi_weight = split.future_weight;
       job.fields[1] = *frame.field_to(future.index);
       job.targets[1] = future.importance;
     }
@@ -98,8 +99,8 @@ const uint32_t* QpPlanner::propagate_anchors() {
 int QpPlanner::frame_offset_q8(const Group& group, int depth, bool leaf) const {
   const Tuning& tuning = config_.tuning;
   if (config_.propagate) return depth == 0 ? 0 : leaf ? tuning.leaf_offset : tuning.b_offset;
-  if (depth > 0) return 256 * (3 + depth);
-  return group.type == AnchorType::kP || config_.keyint == 1 ? 0 : -3 * 256;
+  if (depth > 0) return tuning.plain_b_offset + 256 * depth;
+  return group.type == AnchorType::kP || config_.keyint == 1 ? 0 : tuning.plain_i_offset;
 }
 
 ShapeQp::Job QpPlanner::shaping(const SourceFrame& frame, int offset_q8) {
@@ -126,10 +127,9 @@ void QpPlanner::shape(const Group& group) {
   if (config_.propagate) jobs[0].importance.from_anchors = propagate_anchors();
   if (group.type == AnchorType::kP) jobs[0].inter_costs[0] = group.anchor().field_to(group.at(0).index)->costs;
   jobs[0].refreshed = group.refreshed;
-  for (const Split& split : splits_between(0, group.length())) {
+  for (const Split& split : splits_between(0, group.length(), config_.flat_groups())) {
     const SourceFrame& frame = group.at(split.middle);
-    const bool leaf = split.future - split.past == 2;
-    ShapeQp::Job& job = jobs.emplace_back(shaping(frame, common + frame_offset_q8(group, split.depth, leaf)));
+    ShapeQp::Job& job = jobs.emplace_back(shaping(frame, common + frame_offset_q8(group, split.depth, split.leaf)));
     job.inter_costs[0] = frame.field_to(group.at(split.past).index)->costs;
     job.inter_costs[1] = frame.field_to(group.at(split.future).index)->costs;
     job.inter_costs[2] = frame.bi_costs;
@@ -151,19 +151,22 @@ rate::GroupForecast QpPlanner::forecast(const Group& group) {
     result.frames.push_back(rate::forecast_frame(config_, frame.index, kind, census, frame.request));
   };
   add_frame(group.anchor(), group.type == AnchorType::kP ? rate::kPredicted : rate::kIntra);
-  for (const Split& split : splits_between(0, group.length())) add_frame(group.at(split.middle), rate::kBipredicted);
+  for (const Split& split : splits_between(0, group.length(), config_.flat_groups()))
+    add_frame(group.at(split.middle), rate::kBipredicted);
   for (int place = 1; place <= group.length(); ++place) result.terms.push_back(group.at(place).request.terms);
   return result;
 }
 
 void QpPlanner::assign(const Group& group, int qp_q8) {
   const Rate& rate = group.rate();
-  const bool dither = rate.bitrate > 0 || rate.buffer > 0;
+  const bool exact = config_.codec == Codec::kMpeg4;  // Its kernels do their own rounding.
+  const bool dither = !exact && (rate.bitrate > 0 || rate.buffer > 0);
   std::vector<AssignQp::Job> jobs;
   for (int place = 1; place <= group.length(); ++place) {
     const SourceFrame& frame = group.at(place);
-    jobs.push_back({layout_, qp_q8, rate.min_qp, rate.max_qp, config_.tuning.hysteresis, dither, frame.qp_offsets_q8,
-                    callers_offsets(frame), frame.qps, frame.qp_sums});
+    jobs.push_back({layout_, qp_q8, rate::lowest_q8(config_, rate), rate::highest_q8(config_, rate),
+                    config_.tuning.hysteresis, dither, frame.qp_offsets_q8, callers_offsets(frame), frame.qps,
+                    exact ? frame.exact_qps_q8 : nullptr, frame.qp_sums});
   }
   stream_.launch<AssignQp>(jobs);
 }

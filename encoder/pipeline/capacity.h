@@ -31,7 +31,7 @@ struct Capacity {
     const int queues = std::clamp(45000 / (config.mb_width() * config.mb_height()), 2, 5);
     // The quicker the kernels, the more of a picture's time is waiting.
     const int depth = config.efforts.anchor.thorough_passes > 0 ? 11 : 15;
-    return {config.bframes > 0 ? queues : 0, batch, depth * queues};
+    return {config.bframes == 0 ? 0 : config.overlap ? queues : 1, batch, depth * queues};
   }
 };
 

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "cuda/kernels/h264/pack.h"
-#include "encoder/h264/access_unit.h"
+#include "cuda/kernels/portable.h"
 
 namespace warpenc {
 
@@ -35,10 +34,10 @@ Collector::Downloaded Collector::download(PictureTask task) {
   output.done->wait();
   task.inputs.clear();
   Downloaded picture{std::move(task), {}, {}};
-  auto& header = *reinterpret_cast<h264::PictureRecord*>(output.host_records);
+  auto& header = *reinterpret_cast<PictureRecord*>(output.host_records);
   picture.wanted = outbox_.may_pass(picture.task.order, static_cast<double>(header.bits));
   if (!picture.wanted) return picture;
-  const size_t size = h264::first_record_offset(config_.mb_width() * config_.mb_height()) + header.size;
+  const size_t size = first_record_offset(config_.mb_width() * config_.mb_height()) + header.size;
   const auto fetch = [&](std::vector<uint8_t>& to, const uint8_t* from, size_t bytes) {
     to.resize(bytes);
     stream_->download(to.data(), from, bytes);
@@ -90,33 +89,23 @@ void Collector::side_by_side(int slices, const std::function<void(int)>& write_s
 }
 
 CodedPicture Collector::write(Downloaded picture) {
-  const h264::PicturePlan& plan = picture.task.plan;
+  const PictureRole& role = picture.task.role;
   const uint8_t* records = picture.records.empty() ? picture.task.output->host_records : picture.records.data();
-  const auto header = load<h264::PictureRecord>(records);
+  const auto header = load<PictureRecord>(records);
   const int mbs = config_.mb_width() * config_.mb_height();
 
   CodedPicture coded;
-  coded.frame = plan.frame;
+  coded.frame = role.frame;
   coded.estimated_bits = static_cast<double>(header.bits);
   if (!picture.wanted) return coded;
-  coded.type = plan.type == h264::SliceType::kI   ? WARPENC_PICTURE_I
-               : plan.type == h264::SliceType::kP ? WARPENC_PICTURE_P
-                                                  : WARPENC_PICTURE_B;
-  coded.keyframe = plan.keyframe;
-  coded.disposable = !plan.marked_as_reference;
+  coded.type = role.type == PictureType::kI   ? WARPENC_PICTURE_I
+               : role.type == PictureType::kP ? WARPENC_PICTURE_P
+                                              : WARPENC_PICTURE_B;
+  coded.keyframe = role.keyframe;
   coded.qp = static_cast<double>(header.qp_sum) / mbs;
   if (config_.psnr) std::ranges::copy(header.squared_error, coded.squared_error.begin());
   coded.reconstruction = std::move(picture.reconstruction);
-  h264::SliceChoices choices{h264::slice_qp(header.qp_sum, mbs), 0, {}};
-  if (const auto& weights = picture.task.weights) {
-    choices.weights.resize(plan.refs[0].size());
-    std::ranges::copy(weights->scale, choices.weights[0].scale);
-    std::ranges::copy(weights->offset, choices.weights[0].offset);
-  }
-  const h264::SliceLoop loop = std::bind_front(&Collector::side_by_side, this);
-  h264::AccessUnit unit = h264::write_access_unit(config_, plan, choices, records, loop);
-  coded.bytes = std::move(unit.bytes);
-  coded.messages_offset = unit.messages_offset;
+  picture.task.write(records, std::bind_front(&Collector::side_by_side, this), coded);
   return coded;
 }
 

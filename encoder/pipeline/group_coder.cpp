@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "encoder/rate/qp_scale.h"
+
 namespace warpenc {
 namespace {
 
@@ -75,7 +77,7 @@ void GroupCoder::code_next(bool ended) {
   for (const rate::FrameForecast& frame : forecast.frames) {
     SourceFrame& source = group.at(group.place_of(frame.index));
     source.steered_qp_q8 = decision.may_exceed ? to_q8(decision.qp + frame.mean_offset) : 0;
-    source.excess_qp_q8 = std::max(source.steered_qp_q8 - 256 * group.rate().max_qp, 0);
+    source.excess_qp_q8 = std::max(source.steered_qp_q8 - rate::highest_q8(config_, group.rate()), 0);
     unheard.insert(unheard.begin(), &source);
   }
   group.bare = decision.bare;
@@ -88,7 +90,7 @@ void GroupCoder::code_next(bool ended) {
 }
 
 void GroupCoder::settle_oldest() {
-  const h264::Verdict verdict = stages_.outbox.verdict();
+  const Verdict verdict = stages_.outbox.verdict();
   refused_ = !verdict.accepted;
   if (verdict.accepted) {
     controller_->accept(verdict.sizes, verdict.level);

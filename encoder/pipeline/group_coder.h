@@ -6,10 +6,10 @@
 #include <memory>
 #include <optional>
 
-#include "encoder/h264/picture_coder.h"
 #include "encoder/lookahead/prefilter.h"
 #include "encoder/lookahead/qp_planner.h"
 #include "encoder/pipeline/collector.h"
+#include "encoder/pipeline/picture_coder.h"
 #include "encoder/rate/controller.h"
 #include "encoder/rate/lags.h"
 
@@ -21,7 +21,7 @@ class GroupCoder {
     runtime::Stream& lookahead;
     QpPlanner& qp_planner;
     Prefilter& prefilter;
-    h264::PictureCoder& coder;
+    PictureCoder& coder;
     Collector& collector;
     Outbox& outbox;
   };
@@ -43,7 +43,7 @@ class GroupCoder {
  private:
   struct Unsettled {
     Group group;
-    h264::PictureCoder::Checkpoint before;
+    PictureCoder::Checkpoint before;
     std::vector<SourceFrame*> unheard;  // Whose estimates are still to come, from the last.
   };
 

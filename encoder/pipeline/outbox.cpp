@@ -17,7 +17,7 @@ void Outbox::wait_until(std::unique_lock<std::mutex>& lock, const auto& holds) {
   if (closed_) throw Stopped();
 }
 
-void Outbox::expect(h264::Delivery delivery) {
+void Outbox::expect(Delivery delivery) {
   const std::lock_guard lock(mutex_);
   expected_.push_back(std::move(delivery));
 }
@@ -25,7 +25,7 @@ void Outbox::expect(h264::Delivery delivery) {
 bool Outbox::may_pass(int64_t order, double estimated_bits) {
   const std::lock_guard lock(mutex_);
   int64_t end = next_;
-  for (h264::Delivery& delivery : expected_) {
+  for (Delivery& delivery : expected_) {
     end += std::ssize(delivery.terms);
     if (order >= end) continue;
     delivery.estimated_bits += estimated_bits;
@@ -59,19 +59,19 @@ void Outbox::put(int64_t order, CodedPicture picture) {
   if (news) changed_.notify_all();
 }
 
-h264::Verdict Outbox::verdict() {
+Verdict Outbox::verdict() {
   std::unique_lock lock(mutex_);
   wait_until(lock, [this] { return !verdicts_.empty(); });
   if (!verdicts_.front().accepted) {
     int64_t later = 0;
-    for (const h264::Delivery& delivery : expected_) later += std::ssize(delivery.terms);
+    for (const Delivery& delivery : expected_) later += std::ssize(delivery.terms);
     wait_until(lock, [&] { return std::ssize(finished_) == later; });
     next_ += later;
     finished_.clear();
     expected_.clear();
     doomed_ = false;
   }
-  h264::Verdict oldest = std::move(verdicts_.front());
+  Verdict oldest = std::move(verdicts_.front());
   verdicts_.pop_front();
   return oldest;
 }

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <optional>
 
-#include "encoder/h264/buffer_gate.h"
+#include "encoder/pipeline/buffer_gate.h"
 
 namespace warpenc {
 
@@ -18,14 +18,14 @@ class Outbox {
   explicit Outbox(const Config& config);
 
   // Before any picture of the group is put.
-  void expect(h264::Delivery delivery);
+  void expect(Delivery delivery);
   // Takes each picture's estimate, in order. False for one that is sure to be dropped, and so needs no bytes.
   bool may_pass(int64_t order, double estimated_bits);
   void put(int64_t order, CodedPicture picture);
 
   // On the oldest group that has not been asked about. After a refusal, it also waits for all later groups that are
   // expected, and drops them.
-  h264::Verdict verdict();
+  Verdict verdict();
 
   std::optional<CodedPicture> receive(bool wait);
   void close();
@@ -34,14 +34,14 @@ class Outbox {
   bool release_next();
   void wait_until(std::unique_lock<std::mutex>& lock, const auto& holds);
 
-  std::optional<h264::BufferGate> gate_;
+  std::optional<BufferGate> gate_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::map<int64_t, CodedPicture> finished_;
   int64_t next_ = 0;  // The order of the first picture that is neither ready nor dropped.
-  std::deque<h264::Delivery> expected_;
+  std::deque<Delivery> expected_;
   bool doomed_ = false;  // The pictures from now on follow one that is to be refused.
-  std::deque<h264::Verdict> verdicts_;
+  std::deque<Verdict> verdicts_;
   std::deque<CodedPicture> ready_;
   bool closed_ = false;
 };

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
-#include <optional>
 #include <vector>
 
-#include "cuda/kernels/h264/frame_job.h"
 #include "cuda/runtime/device.h"
-#include "encoder/h264/picture_plan.h"
+#include "encoder/coded_picture.h"
+#include "encoder/pipeline/picture_role.h"
 
 namespace warpenc {
 
@@ -21,10 +21,13 @@ struct Output {
   std::unique_ptr<runtime::Event> done;
 };
 
+// Turns a picture's records into its bytes, on any thread.
+using PictureWriter = std::function<void(const uint8_t* records, const SliceLoop& loop, CodedPicture& coded)>;
+
 struct PictureTask {
   int64_t order = 0;  // Its place in the stream.
-  h264::PicturePlan plan;
-  std::optional<h264::Weights> weights;  // Of its first reference.
+  PictureRole role;
+  PictureWriter write;
   std::shared_ptr<Output> output;
   std::vector<std::shared_ptr<void>> inputs;  // Whatever its kernels use, until they are done.
 };

@@ -16,6 +16,7 @@ SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout, int max_
       qp_offsets_q8(device.allocate<int16_t>(layout.mb_count())),
       callers_offsets(device.allocate<int8_t>(layout.mb_count())),
       qps(device.allocate<uint8_t>(layout.mb_count())),
+      exact_qps_q8(device.allocate<int16_t>(layout.mb_count())),
       qp_sums(device.allocate<uint32_t>(layout.mb_height)),
       brightness(device.allocate<BrightnessSums>(1)),
       news(pinned),

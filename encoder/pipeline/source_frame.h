@@ -40,6 +40,7 @@ struct SourceFrame {
   int16_t* qp_offsets_q8;
   int8_t* callers_offsets;
   uint8_t* qps;
+  int16_t* exact_qps_q8;
   uint32_t* qp_sums;
   BrightnessSums* brightness;
   FrameNews* news;

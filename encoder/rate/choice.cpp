@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "encoder/rate/buffer.h"
+#include "encoder/rate/qp_scale.h"
 
 namespace warpenc::rate {
 namespace {
@@ -149,7 +150,7 @@ int duration_offset_q8(double seconds) {
 }
 
 int constant_qp_q8(const Config& config, const Rate& rate) {
-  if (rate.qp) return 256 * *rate.qp;
+  if (rate.qp) return scaled_q8(config, *rate.qp);
   const Tuning& tuning = config.tuning;
   constexpr int kPivot = 23 * 256;
   return kPivot + (rate.crf_q8 - kPivot) * tuning.crf_slope / 64 + duration_offset_q8(config.frame_seconds()) +
@@ -162,8 +163,9 @@ double choose_qp(const Config& config, const Account& account, const Outlook& ou
   double qp = constant_qp_q8(config, rate) / 256.0;
   if (rate.bitrate > 0) {
     // Only the buffer may overrule a highest QP that the user chose.
-    const double highest = rate.max_qp < kMaxQp ? rate.max_qp - group.anchor().mean_offset : Curve::kTopQp;
-    qp = std::max<double>(std::min(wanted_qp(config, account, outlook), highest), rate.min_qp);
+    const double highest =
+        rate.max_qp < kMaxQp ? highest_q8(config, rate) / 256.0 - group.anchor().mean_offset : Curve::kTopQp;
+    qp = std::max(std::min(wanted_qp(config, account, outlook), highest), lowest_q8(config, rate) / 256.0);
   }
   if (rate.buffer > 0) {
     qp = std::max(qp, lowest_qp([&](double at) { return fits_buffer(config, account, outlook, at); }));

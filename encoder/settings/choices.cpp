@@ -4,10 +4,13 @@
 #include <array>
 #include <cstdlib>
 
+#include "cuda/kernels/assign_qp.h"
+#include "encoder/codec_rules.h"
 #include "encoder/error.h"
-#include "encoder/h264/level.h"
 #include "encoder/h264/parameter_sets.h"
 #include "encoder/input/rgb_matrix.h"
+#include "encoder/mpeg4/headers.h"
+#include "encoder/mpeg4/level.h"
 #include "encoder/rate/lags.h"
 #include "encoder/settings/colour.h"
 #include "encoder/settings/keys.h"
@@ -58,18 +61,12 @@ void drop_what_cannot_apply(Config& config, const Log& log) {
     config.aq_strength_q8 = 0;
     config.propagate = false;
   }
+  if (config.codec == Codec::kMpeg4 && config.rate.max_qp >= mpeg4::kMaxQuantiser)
+    config.rate.max_qp = kMaxQp;                  // None.
   if (config.colour.matrix == kIdentityMatrix) {  // E.2.1. Files in the wild carry this tag by mistake.
     log(WARPENC_LOG_WARNING, "colormatrix gbr needs 4:4:4, so the matrix is left unspecified");
     config.colour.matrix = kUnspecifiedColour;
   }
-}
-
-// Clause A.3.3 allows a slice for every SliceRate macroblocks (Table A-4) that a decoder has time for, which is never
-// less than a picture's. Baseline and the levels below 3 have no such limit.
-int max_slices(const Config& config) {
-  if (config.profile == Profile::kBaseline || config.level < 30) return config.mb_height();
-  const int slice_rate = config.level == 30 ? 22 : config.level <= 40 ? 60 : 24;
-  return std::clamp(config.mb_width() * config.mb_height() / slice_rate, 1, config.mb_height());
 }
 
 }  // namespace
@@ -126,11 +123,11 @@ Config Choices::resolve(const Log& log) const {  // NOLINT(misc-no-recursion): o
   Config config = apply();
   apply_environment(config);
   check_size(config);
+  check_codec(config);
   check_contradictions(config);
   settle_rate(config, log);
   drop_what_cannot_apply(config, log);
-  h264::fit_to_level(config, log);
-  config.slices = std::min(config.slices, max_slices(config));
+  rules_of(config).fit(config, log);
   return config;
 }
 
@@ -167,6 +164,39 @@ void Choices::check_size(const Config& config) const {
   if (std::min(config.width, config.height) > kMaxShortSide) {
     refuse(formatted("the size {0}x{1} is too large: use at most {2}x{3} or {3}x{2}", config.width, config.height,
                      kMaxLongSide, kMaxShortSide));
+  }
+}
+
+void Choices::check_codec(const Config& config) const {
+  const bool is_mpeg4 = config.codec == Codec::kMpeg4;
+  const std::string_view own = is_mpeg4 ? "mpeg4" : "h264";
+  const auto refuse_foreign = [&](const std::string& key) {
+    refuse(formatted("{} belongs to the codec {}, and the codec is {}: drop one", describe(key),
+                     is_mpeg4 ? "h264" : "mpeg4", own));
+  };
+  for (const Key& key : keys()) {
+    if (key.info.codec != nullptr && key.info.codec != own && values_.contains(key.info.key))
+      refuse_foreign(key.info.key);
+  }
+  if (is_mpeg4 != (config.profile == Profile::kSimple || config.profile == Profile::kAdvancedSimple))
+    refuse_foreign("profile");
+  if (!is_mpeg4) {
+    const auto level = values_.find("level");
+    if (level != values_.end() && find_name<bool>(level->second, {{"3b", true}, {"4a", true}})) refuse_foreign("level");
+    return;
+  }
+  if (config.level != 0 && !mpeg4::is_level(config.profile, config.level)) {
+    refuse(
+        formatted("{} is not one of mpeg4's: use 1, 2, 3, 3b, 4 or 5, or with the simple profile 1, 2, 3, 4a, 5 or 6",
+                  describe("level")));
+  }
+  if (const Rate& rate = config.rate; std::max(rate.qp.value_or(0), rate.min_qp) > mpeg4::kMaxQuantiser) {
+    refuse(formatted("{} is too high for mpeg4, where it is the quantiser: use 1 to 31",
+                     describe(rate.qp > rate.min_qp ? "qp" : "qpmin")));
+  }
+  if (std::max(config.width, config.height) > mpeg4::kMaxSide) {
+    refuse(formatted("the size {}x{} is too large for mpeg4: use at most {} a side", config.width, config.height,
+                     mpeg4::kMaxSide));
   }
 }
 

@@ -29,6 +29,7 @@ class Choices {
   [[nodiscard]] Config apply() const;
   [[nodiscard]] Choices settled_as_x264(const Log& log) const;
   void check_size(const Config& config) const;
+  void check_codec(const Config& config) const;
   void check_contradictions(const Config& config) const;
   void settle_rate(Config& config, const Log& log) const;
   [[nodiscard]] std::string describe(const std::string& key) const;

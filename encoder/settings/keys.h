@@ -19,7 +19,8 @@ struct Key {
   void (*apply)(std::string_view text, Config& config);  // Throws BadValue.
 };
 
-// In the order in which they apply: the input, preset, tune, the keys that override those two, profile, level.
+// In the order in which they apply: the codec, the input, preset, tune, the keys that override those two, profile,
+// level.
 std::span<const Key> keys();
 
 }  // namespace warpenc::settings

@@ -31,6 +31,7 @@ void grain(Config& config) {
   // Small levels are kept, and B-frames stay near their anchors in quality, or the grain would come and go.
   Tuning& tuning = config.tuning;
   tuning.model.level_lambda = tuning.model.intra_level_lambda = tuning.model.lambda = 12;
+  tuning.mpeg4_model.lambda = tuning.mpeg4_model.intra_lambda = tuning.mpeg4_model.lambda / 2;
   tuning.propagate_strength /= 2;
   tuning.propagated_crf /= 2;
   tuning.b_offset = tuning.leaf_offset = 0;
@@ -49,8 +50,8 @@ void ssim(Config& config) {
   config.chroma_qp_offset = 0;
   set_deblock_strength(config, -1);
   config.tuning.energy_floor = 6000;
-  config.tuning.b_offset = 560;
-  config.tuning.leaf_offset = 512;
+  config.tuning.b_offset += 160;
+  config.tuning.leaf_offset += 256;
 }
 
 void fast_decode(Config& config) {

@@ -24,7 +24,7 @@ h264::SliceDataStats write_watched(const h264::SliceDataParams& params, const ui
   facts.largest_mb_bits = std::max(facts.largest_mb_bits, stats.largest_mb_bits);
   for (int mb = params.first_row * params.mb_width; mb < (params.first_row + params.mb_height) * params.mb_width;
        ++mb) {
-    const auto offset = load<uint32_t>(records + sizeof(h264::PictureRecord) + mb * sizeof(uint32_t));
+    const auto offset = load<uint32_t>(records + sizeof(PictureRecord) + mb * sizeof(uint32_t));
     facts.pcm_macroblocks += offset != 0 && load<h264::MbRecord>(records + offset).type == h264::MbType::kPcm;
     ++facts.macroblocks;
   }

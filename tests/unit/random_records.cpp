@@ -157,14 +157,14 @@ void settle_pattern(LooseMacroblock& mb) {
 }
 
 std::vector<uint8_t> pack_records(const LoosePicture& picture) {
-  std::vector<uint8_t> bytes(sizeof(h264::PictureRecord) + sizeof(uint32_t) * picture.size());
+  std::vector<uint8_t> bytes(sizeof(PictureRecord) + sizeof(uint32_t) * picture.size());
   for (size_t i = picture.size(); i-- > 0;) {
     if (!picture[i]) continue;
     const auto offset = static_cast<uint32_t>(bytes.size());
-    std::memcpy(&bytes[sizeof(h264::PictureRecord) + sizeof(offset) * i], &offset, sizeof(offset));
+    std::memcpy(&bytes[sizeof(PictureRecord) + sizeof(offset) * i], &offset, sizeof(offset));
     append_record(*picture[i], bytes);
   }
-  h264::PictureRecord head{};
+  PictureRecord head{};
   head.size = static_cast<uint32_t>(bytes.size());
   std::memcpy(bytes.data(), &head, sizeof(head));
   return {bytes.begin(), bytes.end()};  // With no spare capacity, so that a sanitizer sees reads past the end.

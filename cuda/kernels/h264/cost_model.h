@@ -64,8 +64,6 @@ struct CostModel {
   }
 };
 
-constexpr int with_margin(int cost, int margin) { return (cost >> 6) * margin; }
-
 // The quantiser step at a QP, in 256ths: 2^((qp - 4) / 6).
 WARPENC_TABLE int16_t kStepQ8[6] = {161, 181, 203, 228, 256, 287};
 WARPENC_FN int step_q8(int qp) { return kStepQ8[qp % 6] << (qp / 6); }
@@ -77,8 +75,6 @@ WARPENC_FN int distortion_cost(int squared_error, int qp) {
   return cost < kHugeCost / 2 ? static_cast<int>(cost) : kHugeCost / 2;
 }
 
-// Searches compare (satd << kSatdShift) + satd_lambda(...) * sixteenths of a bit.
-inline constexpr int kSatdShift = 8;
 WARPENC_FN int satd_lambda(const CostModel& model, int qp) { return greater(step_q8(qp) * model.satd_lambda >> 12, 1); }
 
 // Table 8-15.

@@ -5,22 +5,10 @@
 #include "cuda/kernels/effort.h"
 #include "cuda/kernels/h264/cost_model.h"
 #include "cuda/kernels/h264/record.h"
+#include "cuda/kernels/motion.h"
 #include "cuda/kernels/picture.h"
-#include "cuda/kernels/vector.h"
 
 namespace warpenc::h264 {
-
-// By list and 8x8 quadrant. Motion is all that the decisions produce: the partitions, skip, direct and the vector
-// differences are read from it at the end, so no later change to a neighbour can make a stream wrong.
-struct alignas(16) Motion {
-  Mv mv[2][4];
-};
-
-// The search's vector into the nearest reference.
-struct alignas(8) Found {
-  Mv mv;
-  int satd;  // Scaled as in a cost.
-};
 
 // Without the macroblock's header, which depends on its neighbours.
 struct ResidualCosts {
@@ -88,6 +76,8 @@ struct alignas(16) MbEdges {
 // By macroblock, or pictures. A picture holds these only while its kernels run.
 struct Workspace {
   Found* found[2];  // By list.
+  // Motion is all that the decisions produce: the partitions, skip, direct and the vector differences are read from it
+  // at the end, so no later change to a neighbour can make a stream wrong.
   Motion* motion;
   Motion* estimate;  // The neighbours as a parallel pass sees them: the pass before it wrote this.
   Survivors* survivors;
@@ -157,7 +147,7 @@ struct FrameJob {
 constexpr int slice_qp(uint32_t qp_sum, int mb_count) { return static_cast<int>((qp_sum + mb_count / 2) / mb_count); }
 
 WARPENC_FN bool starts_slice(const FrameJob& job, int row) {
-  return row == 0 || (job.slices > 1 && row * job.slices % job.layout.mb_height < job.slices);
+  return is_first_row_of_slice(row, job.slices, job.layout.mb_height);
 }
 
 // The macroblock `dx` across in this row or the one above. -1 where it lies outside the picture or the slice.
@@ -178,7 +168,7 @@ WARPENC_FN void start_records(auto& team, const FrameJob& job, int index) {
     for (int row = lane; row < job.layout.mb_height; row += kLanes) sum += job.qp_sums[row];
     return static_cast<int>(sum);
   });
-  team.once([&] { store(job.records, PictureRecord{0, static_cast<uint32_t>(qp_sum), 0, {}}); });
+  team.once([&] { store(job.records, PictureRecord{0, static_cast<uint32_t>(qp_sum), 0, {}, {}}); });
 }
 
 // A kernel in which a team takes a macroblock.

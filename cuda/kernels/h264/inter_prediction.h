@@ -3,29 +3,9 @@
 
 #include "cuda/kernels/bilinear.h"
 #include "cuda/kernels/h264/frame_job.h"
+#include "cuda/kernels/half_planes.h"
 
 namespace warpenc::h264 {
-
-// A quarter-sample position is the mean of two points of the half-sample grid, which may be the same one.
-struct LumaTaps {
-  const uint8_t* first;
-  const uint8_t* second;
-};
-
-// For a block of at most 4x4 at (x, y). Far outside the picture all samples along an axis are equal, so clamping the
-// position into the padding is exact.
-WARPENC_FN LumaTaps luma_taps(const FrameJob& job, int list, Mv vector, int x, int y) {
-  const Layout& layout = job.layout;
-  const int qx = clamp(4 * x + vector.x(), -64, 64 * layout.mb_width + 32);
-  const int qy = clamp(4 * y + vector.y(), -64, 64 * layout.mb_height + 32);
-  const auto at = [&](int hx, int hy) {
-    return ((hx & 1) + 2 * (hy & 1)) * layout.luma_bytes + (hy >> 1) * layout.pitch + (hx >> 1);
-  };
-  // Of the two diagonals, the standard takes the one that avoids the whole and the central positions.
-  const int falling = ((qx ^ qy) >> 1) & 1;
-  const uint8_t* picture = job.refs[list][vector.ref()];
-  return {picture + at((qx + 1 - falling) >> 1, qy >> 1), picture + at((qx + falling) >> 1, (qy + 1) >> 1)};
-}
 
 // Clause 8.4.2.3.2.
 WARPENC_FN uint32_t weigh(const Weights& weights, int plane, uint32_t samples) {
@@ -33,9 +13,7 @@ WARPENC_FN uint32_t weigh(const Weights& weights, int plane, uint32_t samples) {
 }
 
 WARPENC_FN Block4 luma_block(const FrameJob& job, int list, Mv vector, int x, int y) {
-  const LumaTaps taps = luma_taps(job, list, vector, x, y);
-  Block4 block = load_block(taps.first, job.layout.pitch);
-  if (taps.first != taps.second) block = mix(block, load_block(taps.second, job.layout.pitch), 32);
+  Block4 block = block_from_planes(job.layout, job.refs[list][vector.ref()], vector, x, y);
   if (job.weighted && vector.ref() == 0) {
     WARPENC_UNROLL
     for (uint32_t& row : block.row) row = weigh(job.weights, 0, row);
@@ -65,8 +43,8 @@ WARPENC_FN LaneSamples lane_samples(const FrameJob& job, const MbPlace& mb, int 
   const Layout& layout = job.layout;
   const int quadrant = lane >> 3;
   LaneSamples result;
-  const LumaTaps taps =
-      luma_taps(job, list, vector, 16 * mb.x + block_x(lane >> 1), 16 * mb.y + block_y(lane >> 1) + 2 * (lane & 1));
+  const LumaTaps taps = luma_taps(layout, job.refs[list][vector.ref()], vector, 16 * mb.x + block_x(lane >> 1),
+                                  16 * mb.y + block_y(lane >> 1) + 2 * (lane & 1));
   WARPENC_UNROLL
   for (int y = 0; y < 2; ++y) {
     result.luma[y] =

@@ -6,8 +6,6 @@
 
 namespace warpenc::h264 {
 
-constexpr int first_record_offset(int mb_count) { return static_cast<int>(sizeof(PictureRecord)) + 4 * mb_count; }
-
 struct Pack : MbKernel {
   static constexpr const char* kName = "pack";
   struct Scratch {

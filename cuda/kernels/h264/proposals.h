@@ -1,7 +1,7 @@
 // The best motion of each shape by SATD, for the mode decision to measure.
 #pragma once
 
-#include "cuda/kernels/h264/block_matching.h"
+#include "cuda/kernels/h264/matching.h"
 
 namespace warpenc::h264 {
 

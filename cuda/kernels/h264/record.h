@@ -1,8 +1,6 @@
 // What the kernels hand to the entropy coder for one picture. Every decision is made: the coder only writes it down.
 //
-// A picture's buffer starts with a PictureRecord. One uint32_t for each macroblock follows, in raster order: 0 for
-// P_Skip or B_Skip, else the byte offset of its MbRecord from the start of the buffer. Records lie in any order and
-// are aligned to 4 bytes.
+// In the index of picture_record.h, 0 stands for P_Skip or B_Skip.
 //
 // An MbRecord is followed by
 //   1. an InterRecord (kInter16x16 to kInter8x8), an IntraRecord (kIntra4x4, kIntra8x8), the 384 samples in the
@@ -13,9 +11,11 @@
 
 #include <cstdint>
 
+#include "cuda/kernels/picture_record.h"
+
 namespace warpenc::h264 {
 
-enum class SliceType : uint8_t { kP = 0, kB = 1, kI = 2 };
+using SliceType = PictureType;
 
 enum class MbType : uint8_t {
   kIntra4x4,
@@ -37,18 +37,6 @@ inline constexpr int kChromaAcGroup = 16;  // Four for Cb, then four for Cr.
 inline constexpr int kChromaDcGroup = 24;  // Cb, then Cr; levels 0 to 3.
 inline constexpr int kLumaDcGroup = 26;
 inline constexpr int kLevelGroups = 27;
-
-// A slice is whole rows of macroblocks. Slice `slices` starts where the picture ends.
-constexpr int first_row_of_slice(int slice, int slices, int mb_height) {
-  return (slice * mb_height + slices - 1) / slices;
-}
-
-struct PictureRecord {
-  uint32_t size;  // Of all macroblock records, in bytes.
-  uint32_t qp_sum;
-  uint64_t bits;  // About what the macroblocks that are not skipped will take.
-  uint64_t squared_error[3];
-};
 
 struct MbRecord {
   MbType type;

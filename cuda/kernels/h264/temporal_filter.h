@@ -5,7 +5,7 @@
 // would hide.
 #pragma once
 
-#include "cuda/kernels/h264/block_matching.h"
+#include "cuda/kernels/h264/matching.h"
 
 namespace warpenc::h264 {
 

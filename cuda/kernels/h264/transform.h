@@ -2,17 +2,9 @@
 #pragma once
 
 #include "cuda/kernels/h264/frame_job.h"
+#include "cuda/kernels/zigzag.h"
 
 namespace warpenc::h264 {
-
-// Where the sample at (x, y) of an n by n block comes in the zig-zag scan.
-constexpr int scan_position(int n, int x, int y) {
-  const int diagonal = x + y;
-  const int along = diagonal % 2 == 0 ? x : y;
-  if (diagonal < n) return diagonal * (diagonal + 1) / 2 + along;
-  const int left = 2 * n - 1 - diagonal;
-  return n * n - left * (left + 1) / 2 + along - (diagonal - n + 1);
-}
 
 // normAdjust4x4 and normAdjust8x8 (equations 8-315 and 8-318).
 constexpr int level_scale_4x4(int qp_rest, int x, int y) {

@@ -5,9 +5,6 @@
 
 namespace warpenc::h264 {
 
-// The bits of a quadrant's number that tell partitions apart. So quadrant & shape is its partition's first quadrant.
-enum Shape : int { kWhole = 0, kColumns = 1, kRows = 2, kQuarters = 3 };
-
 // The quadrants that touch a macroblock, then its own.
 enum Neighbour : int { kLeftUpper, kLeftLower, kTopLeftHalf, kTopRightHalf, kTopRight, kTopLeft, kOwn };
 

@@ -51,6 +51,9 @@ WARPENC_API const char* warpenc_last_error(void);
 
 /* ---- Settings ---- */
 
+/* The "codec" setting chooses: "h264", or "mpeg4" for MPEG-4 Part 2. */
+typedef enum warpenc_codec { WARPENC_CODEC_H264 = 0, WARPENC_CODEC_MPEG4 = 1 } warpenc_codec;
+
 typedef struct warpenc_settings warpenc_settings;
 
 typedef struct warpenc_setting_info {
@@ -59,6 +62,7 @@ typedef struct warpenc_setting_info {
   const char* default_value; /* For help texts. Empty where the setting is required. */
   const char* help;
   int describes_input; /* Non-zero for size, rate, aspect and colour, which a front end takes from its input. */
+  const char* codec;   /* The only value of "codec" that has this setting, or NULL if all do. */
 } warpenc_setting_info;
 
 /* The setting at `index`, from 0, or NULL past the last. The result is static. */
@@ -150,10 +154,11 @@ typedef struct warpenc_frame {
   void* tag;            /* Comes back with this frame's packet. */
   int force_keyframe;   /* Non-zero makes this frame an IDR picture. */
   /* The rest is in host memory, and has been copied when the frame is sent. */
-  const warpenc_sei* sei; /* Goes into this frame's packet, in order. */
+  const warpenc_sei* sei; /* Goes into this frame's packet, in order. H.264 only. */
   size_t sei_count;
   /* NULL, or what to add to the QP of each 16x16 macroblock, from -51 to 51: (width + 15) / 16 values for each of
-   * (height + 15) / 16 rows. Negative gives a region more bits. */
+   * (height + 15) / 16 rows. Negative gives a region more bits. The scale is H.264's for MPEG-4 too, so 6 doubles
+   * the quantiser. */
   const int8_t* qp_offsets;
 } warpenc_frame;
 
@@ -204,7 +209,7 @@ typedef enum warpenc_picture_type {
   WARPENC_PICTURE_B = 2
 } warpenc_picture_type;
 
-/* One access unit in Annex B form. */
+/* One picture with its start codes: an access unit in Annex B form, or a VOP. A keyframe begins with the headers. */
 typedef struct warpenc_packet {
   size_t struct_size;
   const uint8_t* data;
@@ -217,7 +222,7 @@ typedef struct warpenc_packet {
   warpenc_picture_type type;
   int keyframe;              /* Decoding can start here: an IDR picture, or a recovery point of intra refresh. */
   int disposable;            /* No other picture is predicted from this one. */
-  double qp;                 /* The mean over the picture's macroblocks. */
+  double qp;                 /* The mean over the picture's macroblocks; for MPEG-4, of the quantiser. */
   uint64_t squared_error[3]; /* Y, Cb, Cr against the input, with the "psnr" setting; else 0. */
   /* With the "recon" setting, what a decoder will show: packed I420 of the input's size. Else NULL. */
   const uint8_t* reconstruction;
@@ -238,10 +243,10 @@ WARPENC_API void warpenc_close(warpenc_encoder* encoder);
 /* Facts that are fixed at open. The pointers are valid until the encoder is closed. */
 typedef struct warpenc_stream_info {
   size_t struct_size;
-  const uint8_t* headers; /* SPS and PPS in Annex B form, for a container's global header. */
+  const uint8_t* headers; /* For a container's global header: SPS and PPS in Annex B form, or VOS, VO and VOL. */
   size_t headers_size;
-  int profile;       /* profile_idc */
-  int level;         /* level_idc */
+  int profile;       /* profile_idc, or the upper half of MPEG-4's profile_and_level_indication. */
+  int level;         /* level_idc, or the lower half. */
   int reorder_depth; /* The most pictures that can precede another in the stream and follow it on screen. */
   int on_gpu;
   const char* device_name; /* The card's name, or "CPU". */
@@ -252,6 +257,7 @@ typedef struct warpenc_stream_info {
   int64_t bitrate; /* In bit/s, as is the next. All three are 0 where they do not apply. */
   int64_t max_bitrate;
   int64_t buffer_size; /* In bits. */
+  warpenc_codec codec;
 } warpenc_stream_info;
 
 WARPENC_API warpenc_status warpenc_get_stream_info(const warpenc_encoder* encoder, warpenc_stream_info* info);

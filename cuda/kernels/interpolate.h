@@ -1,20 +1,24 @@
-// Makes a deblocked picture a reference: pads it, and adds the half-sample planes (clause 8.4.2.2.1).
+// Makes a picture a reference: pads it, and adds the half-sample planes. They come from H.264's six taps (clause
+// 8.4.2.2.1), or from MPEG-4's two.
 #pragma once
 
 #include "cuda/kernels/picture.h"
 
-namespace warpenc::h264 {
+namespace warpenc {
+
+struct InterpolateJob {
+  Layout layout;
+  const uint8_t* from;
+  uint8_t* to;  // May be the same picture.
+};
 
 // A lane takes a strip of 4x8 samples of the padded luma plane, and of 4x2 in each chroma plane.
-struct Interpolate {
+template <bool kSixTaps>
+struct InterpolateKernel {
   static constexpr int kOccupancy = 20;
   static constexpr const char* kName = "interpolate";
   static constexpr int kRows = 8;
-  struct Job {
-    Layout layout;
-    const uint8_t* from;
-    uint8_t* to;  // May be the same picture.
-  };
+  using Job = InterpolateJob;
   using Scratch = NoScratch;
 
   static constexpr int columns(const Layout& layout) { return 4 * layout.mb_width + kLumaPad / 2; }
@@ -29,7 +33,9 @@ struct Interpolate {
     return x < 0 ? splat(byte_of(word, 0)) : x >= width ? splat(byte_of(word, 3)) : word;
   }
 
-  static WARPENC_FN int six_taps(const int* v) { return v[0] + v[5] - 5 * (v[1] + v[4]) + 20 * (v[2] + v[3]); }
+  static WARPENC_FN int filter(const int* v) {
+    return kSixTaps ? v[0] + v[5] - 5 * (v[1] + v[4]) + 20 * (v[2] + v[3]) : 16 * (v[2] + v[3]);
+  }
 
   static WARPENC_FN void luma_strip(const Job& job, int x, int top) {
     const Layout& layout = job.layout;
@@ -45,8 +51,10 @@ struct Interpolate {
       WARPENC_UNROLL
       for (int k = 0; k < 4; ++k) {
         const int word = (k + 2) / 4;
-        const int tail = dot(slide(words[word + 1], words[word + 2], (k + 2) % 4), pack(-5, 1, 0, 0), 0);
-        across[k][i] = dot(slide(words[word], words[word + 1], (k + 2) % 4), pack(1, -5, 20, 20), tail);
+        const int tail =
+            !kSixTaps ? 0 : dot(slide(words[word + 1], words[word + 2], (k + 2) % 4), pack(-5, 1, 0, 0), 0);
+        across[k][i] = dot(slide(words[word], words[word + 1], (k + 2) % 4),
+                           kSixTaps ? pack(1, -5, 20, 20) : pack(0, 0, 16, 16), tail);
         whole[k][i] = byte_of(words[1], k);
       }
       if (i < 5) continue;
@@ -58,8 +66,8 @@ struct Interpolate {
       if (job.from != job.to || x < 0 || x >= width || y < 0 || y >= height)
         put(0, [&](int k) { return whole[k][i - 3]; });
       put(1, [&](int k) { return (across[k][i - 3] + 16) >> 5; });
-      put(2, [&](int k) { return (six_taps(&whole[k][i - 5]) + 16) >> 5; });
-      put(3, [&](int k) { return (six_taps(&across[k][i - 5]) + 512) >> 10; });
+      put(2, [&](int k) { return (filter(&whole[k][i - 5]) + 16) >> 5; });
+      put(3, [&](int k) { return (filter(&across[k][i - 5]) + 512) >> 10; });
     }
   }
 
@@ -86,4 +94,7 @@ struct Interpolate {
   }
 };
 
-}  // namespace warpenc::h264
+using Interpolate = InterpolateKernel<true>;
+using InterpolateLinearly = InterpolateKernel<false>;
+
+}  // namespace warpenc

@@ -1,12 +1,21 @@
 // Luma SATD of candidate vectors. A lane takes a 4x4 block, and each half of the team a candidate. Every partition
 // of a shape is searched at once, since each lane has a vector of its own.
+//
+// A codec gives its job these functions, in its matching.h:
+//
+//   luma_block(job, list, mv, x, y)      the prediction of a 4x4 block
+//   legal_vector(job, x, y, ref)         the nearest vector that the stream can hold
+//   finest_step(job)                     in quarter samples
+//   search_lambda(job, mb)               see kSatdShift
+//   sent_bits(job, mv, predictor), ref_bits(job, list, ref)
+//   is_searched(job, mb)                 false where the macroblock has no choice
 #pragma once
 
 #include "cuda/kernels/distortion.h"
-#include "cuda/kernels/h264/inter_prediction.h"
-#include "cuda/kernels/h264/vector_prediction.h"
+#include "cuda/kernels/motion.h"
+#include "cuda/kernels/picture.h"
 
-namespace warpenc::h264 {
+namespace warpenc {
 
 constexpr int quadrant_of(int lane) { return (lane >> 2) & 3; }
 // The bits of a lane's number that vary within a partition.
@@ -35,25 +44,23 @@ struct Trials {
   int count;
 };
 
-struct Matcher {
-  const FrameJob& job;
+template <class Job>
+struct BlockMatcher {
+  const Job& job;
   MbPlace mb;
   int lambda;
   Lanes<Block4> source;
 
-  static WARPENC_FN Matcher of(auto& team, const FrameJob& job, const MbPlace& mb) {
-    return {job, mb, satd_lambda(job.model, job.qps[mb.index]), team.map([&](int lane) {
+  static WARPENC_FN BlockMatcher of(auto& team, const Job& job, const MbPlace& mb) {
+    return {job, mb, search_lambda(job, mb.index), team.map([&](int lane) {
               return load_aligned_block(job.source + block_offset(job.layout, mb, lane & 15), job.layout.pitch);
             })};
   }
 
-  // Keeps a vector within the level's limits.
-  [[nodiscard]] WARPENC_FN Mv vector(int x, int y, int ref) const {
-    return Mv::of(clamp(x, -Mv::kLimit, Mv::kLimit), clamp(y, -job.max_vertical_vector, job.max_vertical_vector), ref);
-  }
+  [[nodiscard]] WARPENC_FN Mv vector(int x, int y, int ref) const { return legal_vector(job, x, y, ref); }
 
   [[nodiscard]] WARPENC_FN int rate_of(const Match& match) const {
-    return match.fixed_cost + lambda * vector_bits(match.mv, match.predictor);
+    return match.fixed_cost + lambda * sent_bits(job, match.mv, match.predictor);
   }
 
   [[nodiscard]] WARPENC_FN Block4 predict(int lane, int list, Mv mv) const {
@@ -104,7 +111,7 @@ struct Matcher {
         int sum = 0;
         WARPENC_UNROLL
         for (int q = 0; q < 4; ++q) sum += ((q ^ quadrant_of(lane)) & shape) == 0 ? trials.satd[i][q] : 0;
-        const int bits = vector_bits(mv, predictor(quadrant_of(lane), mv.ref())) + ref_bits(job, list, mv.ref());
+        const int bits = sent_bits(job, mv, predictor(quadrant_of(lane), mv.ref())) + ref_bits(job, list, mv.ref());
         best = lesser(best, ((sum << kSatdShift) + lambda * bits) * kMaxTrials + i);
       }
       return best;
@@ -116,14 +123,14 @@ struct Matcher {
     });
   }
 
-  // Descends along x and y in turn, with steps that halve down to a quarter sample. partner(lane) gives a Partner.
+  // Descends along x and y in turn, with steps that halve down to the finest. partner(lane) gives a Partner.
   WARPENC_FN void refine(auto& team, int list, int shape, int first_step, int rounds, const auto& partner,
                          Lanes<Match>& best) const {
     int step = first_step;
     int moves = 0;
     int idle = 0;
     WARPENC_NO_UNROLL
-    while (step > 0) {
+    while (step >= finest_step(job)) {
       const auto moved = [&](Mv from, int sign) {
         const int by = sign * step;
         return vector(from.x() + (moves % 2 == 0 ? by : 0), from.y() + (moves % 2 == 0 ? 0 : by), from.ref());
@@ -136,7 +143,7 @@ struct Matcher {
       });
       team.sum_across(keys, lanes_within(shape));
       keys = team.map([&](int lane) {
-        const int rate = lambda * vector_bits(candidate[lane], best[lane].predictor) + best[lane].fixed_cost;
+        const int rate = lambda * sent_bits(job, candidate[lane], best[lane].predictor) + best[lane].fixed_cost;
         return 2 * ((keys[lane] << kSatdShift) + rate) + (lane >> 4);
       });
       team.min_across(keys, 16);
@@ -164,4 +171,4 @@ struct Matcher {
   }
 };
 
-}  // namespace warpenc::h264
+}  // namespace warpenc

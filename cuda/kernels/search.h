@@ -2,13 +2,14 @@
 // It starts from what the neighbours have, so repeating it makes the field smooth.
 #pragma once
 
-#include "cuda/kernels/h264/block_matching.h"
+#include "cuda/kernels/block_matching.h"
 
-namespace warpenc::h264 {
+namespace warpenc {
 
-struct Search {
+template <class CodecJob>
+struct SearchKernel {
   static constexpr const char* kName = "search";
-  using Job = FrameJob;
+  using Job = CodecJob;
   struct Scratch {
     Trials trials;
   };
@@ -18,7 +19,10 @@ struct Search {
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
     const int list = index >= job.layout.mb_count();
     const MbPlace mb = place_of(job.layout, index - list * job.layout.mb_count());
-    const Matcher matcher = Matcher::of(team, job, mb);
+    if (!is_searched(job, mb.index)) {
+      return team.each(4, [&](int quadrant) { job.work.motion[mb.index].mv[list][quadrant] = Mv::of(0, 0); });
+    }
+    const auto matcher = BlockMatcher<Job>::of(team, job, mb);
     const auto around = [&](int dx, int dy) {
       const int at = mb_at(job.layout, clamp(mb.x + dx, 0, job.layout.mb_width - 1),
                            clamp(mb.y + dy, 0, job.layout.mb_height - 1));
@@ -39,7 +43,7 @@ struct Search {
     auto best = matcher.best_trial(team, list, kWhole, 0, scratch.trials, [&](int, int) { return predictor; });
     const int threshold = 16 * job.effort.search_threshold * matcher.lambda;
     if (team.ballot([&](int lane) { return best[lane].cost >= threshold; }) != 0)
-      matcher.refine(team, list, kWhole, job.first_pass ? job.effort.first_step : 1, best);
+      matcher.refine(team, list, kWhole, job.first_pass ? job.effort.first_step : finest_step(job), best);
     team.each(4, [&](int quadrant) {
       Motion& motion = job.work.motion[mb.index];
       motion.mv[list][quadrant] = best[quadrant].mv;
@@ -49,4 +53,4 @@ struct Search {
   }
 };
 
-}  // namespace warpenc::h264
+}  // namespace warpenc

@@ -1,5 +1,5 @@
-// Holds true sizes against the decoder's buffer (Annex C), and adds the filler and the HRD's messages that follow from
-// its level. Whatever rate control expected, no group gets past this that would break the buffer.
+// Holds true sizes against the decoder's buffer, and adds the filler and H.264's HRD messages that follow from its
+// level. Whatever rate control expected, no group gets past this that would break the buffer.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 #include "encoder/coded_picture.h"
 #include "encoder/frame_request.h"
 
-namespace warpenc::h264 {
+namespace warpenc {
 
 struct Delivery {
   int64_t first_frame = 0;
@@ -46,4 +46,4 @@ class BufferGate {
   State state_;
 };
 
-}  // namespace warpenc::h264
+}  // namespace warpenc

@@ -1,14 +1,14 @@
-#include "encoder/h264/buffer_gate.h"
+#include "encoder/pipeline/buffer_gate.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "encoder/h264/nal.h"
+#include "encoder/codec_rules.h"
 #include "encoder/h264/sei.h"
 #include "encoder/rate/buffer.h"
 
-namespace warpenc::h264 {
+namespace warpenc {
 namespace {
 
 constexpr double kDelayClock = 90000;
@@ -32,10 +32,11 @@ void BufferGate::signal(State& state, const Terms& terms, int64_t shown_tick, Co
   if (picture.keyframe) {
     const double delay = std::clamp(std::floor(state.level / period_bits), 1.0, longest);
     if (config_.hrd == Hrd::kVbr || !state.started) state.level = delay * period_bits;
-    append_sei(buffering_period(static_cast<uint32_t>(delay), static_cast<uint32_t>(longest - delay)), messages);
+    h264::append_sei(h264::buffering_period(static_cast<uint32_t>(delay), static_cast<uint32_t>(longest - delay)),
+                     messages);
   }
   const int64_t tick = terms.time.decoded_tick;
-  append_sei(picture_timing(tick - state.period_tick, shown_tick - tick), messages);
+  h264::append_sei(h264::picture_timing(tick - state.period_tick, shown_tick - tick), messages);
   if (picture.keyframe) state.period_tick = tick;
   state.started = true;
   picture.bytes.insert(picture.bytes.begin() + static_cast<ptrdiff_t>(picture.messages_offset), messages.begin(),
@@ -45,8 +46,9 @@ void BufferGate::signal(State& state, const Terms& terms, int64_t shown_tick, Co
 void BufferGate::fill(State& state, const Terms& terms, CodedPicture& picture) const {
   const double excess = state.level + rate::inflow(terms, terms.time.gap_after) - rate::ceiling(config_, terms);
   const double bytes = std::clamp(std::ceil(excess / 8), 0.0, std::floor(state.level / 8));
-  append_filler(static_cast<size_t>(bytes), picture.bytes);
-  state.level -= 8 * bytes;
+  const double before = bits_of(picture);
+  rules_of(config_).add_filler(static_cast<size_t>(bytes), static_cast<size_t>(state.level / 8), picture);
+  state.level -= bits_of(picture) - before;
 }
 
 Verdict BufferGate::judge(const Delivery& delivery, std::span<CodedPicture> pictures) {
@@ -76,4 +78,4 @@ Verdict BufferGate::judge(const Delivery& delivery, std::span<CodedPicture> pict
   return verdict;
 }
 
-}  // namespace warpenc::h264
+}  // namespace warpenc

@@ -1,4 +1,4 @@
-#include "encoder/h264/stage_queue.h"
+#include "encoder/h264/stages.h"
 
 #include <algorithm>
 #include <utility>
@@ -8,12 +8,12 @@
 #include "cuda/kernels/h264/deblock.h"
 #include "cuda/kernels/h264/decide.h"
 #include "cuda/kernels/h264/edge_strength.h"
-#include "cuda/kernels/h264/interpolate.h"
+#include "cuda/kernels/h264/matching.h"
 #include "cuda/kernels/h264/pack.h"
 #include "cuda/kernels/h264/probe_intra.h"
-#include "cuda/kernels/h264/search.h"
 #include "cuda/kernels/h264/settle.h"
 #include "cuda/kernels/h264/strip.h"
+#include "cuda/kernels/interpolate.h"
 
 namespace warpenc::h264 {
 namespace {
@@ -51,12 +51,11 @@ std::vector<uint32_t> diagonal_order(const Layout& layout, int slices) {
 
 }  // namespace
 
-StageQueue::StageQueue(runtime::Device& device, const Layout& layout, int slices, int batch, runtime::Priority priority,
-                       const runtime::Resource& resource)
-    : stream_(device.make_stream(priority, resource)) {
+Stages::Stages(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int slices, int batch)
+    : stream_(stream) {
   const std::vector<uint32_t> host_order = diagonal_order(layout, slices);
   auto* order = device.allocate<uint32_t>(host_order.size());
-  stream_->upload(order, host_order.data(), host_order.size() * sizeof *order);
+  stream_.upload(order, host_order.data(), host_order.size() * sizeof *order);
   // Half as many again as the longest diagonal. More would only take room from other kernels.
   const int crew = 1 + 3 * std::min(layout.mb_height, slices * divide_up(layout.mb_width, 2)) / 2;
   for (int i = 0; i < batch; ++i) {
@@ -64,27 +63,27 @@ StageQueue::StageQueue(runtime::Device& device, const Layout& layout, int slices
     const size_t slots = host_order.size() * Wavefront::kSlots;
     const Wavefront& wavefront = wavefronts_.emplace_back(
         Wavefront{order, device.allocate<uint32_t>(1), device.allocate<uint64_t>(slots), 0, crew});
-    stream_->clear(wavefront.ticket, sizeof *wavefront.ticket);
-    stream_->clear(wavefront.mail, slots * sizeof *wavefront.mail);
+    stream_.clear(wavefront.ticket, sizeof *wavefront.ticket);
+    stream_.clear(wavefront.mail, slots * sizeof *wavefront.mail);
   }
-  stream_->finish();
+  stream_.finish();
 }
 
 // A parallel pass reads the motion of the pass before, and writes its own beside it.
 template <class Kernel>
-void StageQueue::run_pass(std::span<FrameJob> jobs) {
+void Stages::run_pass(std::span<FrameJob> jobs) {
   for (FrameJob& job : jobs) std::swap(job.work.motion, job.work.estimate);
-  stream_->launch<Kernel>(jobs);
+  stream_.launch<Kernel>(jobs);
 }
 
 template <class Kernel>
-void StageQueue::run_wavefront(std::span<FrameJob> jobs) {
+void Stages::run_wavefront(std::span<FrameJob> jobs) {
   ++stamp_;
   for (FrameJob& job : jobs) job.wavefront.stamp = stamp_;
-  stream_->launch<Kernel>(jobs);
+  stream_.launch<Kernel>(jobs);
 }
 
-void StageQueue::choose_motion(std::span<FrameJob> jobs) {
+void Stages::choose_motion(std::span<FrameJob> jobs) {
   const Effort& effort = jobs[0].effort;
   for (int pass = 0; pass < effort.search_passes; ++pass) {
     for (FrameJob& job : jobs) job.first_pass = pass == 0;
@@ -97,13 +96,13 @@ void StageQueue::choose_motion(std::span<FrameJob> jobs) {
       job.last_pass = pass + 1 == passes;
     }
     pass < effort.quick_passes ? run_pass<QuickDecide>(jobs) : run_pass<Decide>(jobs);
-    if (pass == 0 && effort.intra_margin > 0) stream_->launch<ProbeIntra>(jobs);
+    if (pass == 0 && effort.intra_margin > 0) stream_.launch<ProbeIntra>(jobs);
     for (FrameJob& job : jobs) std::swap(job.work.motion, job.work.estimate);
     run_wavefront<Settle>(jobs);
   }
 }
 
-void StageQueue::code(std::span<FrameJob> jobs) {
+void Stages::decide_and_reconstruct(std::span<FrameJob> jobs) {
   for (size_t i = 0; i < jobs.size(); ++i) {
     jobs[i].work = workspaces_[i];
     jobs[i].wavefront = wavefronts_[i];
@@ -111,17 +110,17 @@ void StageQueue::code(std::span<FrameJob> jobs) {
   const FrameJob& first = jobs[0];
   const bool inter = first.type != SliceType::kI;
   if (first.bare) {
-    stream_->launch<Strip>(jobs);
+    stream_.launch<Strip>(jobs);
   } else if (inter) {
     choose_motion(jobs);
   } else {
-    stream_->launch<ProbeIntra>(jobs);
+    stream_.launch<ProbeIntra>(jobs);
   }
-  if (inter) stream_->launch<CodeInter>(jobs);
+  if (inter) stream_.launch<CodeInter>(jobs);
   // Only chains of intra macroblocks that were chosen freely have a bound, which ordering them needs.
   if (inter && first.refreshed.end == 0) {
     if (first.bare || first.effort.intra_margin == 0) return;
-    stream_->launch<OrderIntra>(jobs);
+    stream_.launch<OrderIntra>(jobs);
     for (FrameJob& job : jobs) {
       job.wavefront.order = job.work.intra_order;
       job.wavefront.crew *= 2;
@@ -130,21 +129,26 @@ void StageQueue::code(std::span<FrameJob> jobs) {
   run_wavefront<CodeIntra>(jobs);
 }
 
-void StageQueue::finish_pictures(std::span<const FrameJob> jobs, bool predicted_from) {
+void Stages::finish_pictures(std::span<const FrameJob> jobs, bool predicted_from) {
   const bool deblock = jobs[0].deblock;
-  stream_->launch<EdgeStrength>(jobs);
+  stream_.launch<EdgeStrength>(jobs);
   if (deblock) {
-    stream_->launch<InheritQp>(jobs);
-    stream_->launch<DeblockStrips>(jobs);
-    stream_->launch<DeblockColumns>(jobs);
+    stream_.launch<InheritQp>(jobs);
+    stream_.launch<DeblockStrips>(jobs);
+    stream_.launch<DeblockColumns>(jobs);
   }
   if (deblock && !predicted_from) return;
   std::vector<Interpolate::Job> pictures;
   for (const FrameJob& job : jobs)
     pictures.push_back({job.layout, deblock ? job.picture : job.work.unfiltered, job.picture});
-  stream_->launch<Interpolate>(pictures);
+  stream_.launch<Interpolate>(pictures);
 }
 
-void StageQueue::pack(std::span<const FrameJob> jobs) { stream_->launch<Pack>(jobs); }
+void Stages::code(std::span<FrameJob> jobs, bool predicted_from, const std::function<void()>& reconstructed) {
+  decide_and_reconstruct(jobs);
+  if (jobs[0].picture != nullptr) finish_pictures(jobs, predicted_from);
+  reconstructed();
+  stream_.launch<Pack>(jobs);
+}
 
 }  // namespace warpenc::h264

@@ -1,0 +1,90 @@
+// H.264 as the rest of the encoder sees it.
+#include <algorithm>
+#include <iterator>
+
+#include "encoder/codec_rules.h"
+#include "encoder/h264/access_unit.h"
+#include "encoder/h264/group_planner.h"
+#include "encoder/h264/level.h"
+#include "encoder/h264/nal.h"
+#include "encoder/h264/picture_job.h"
+#include "encoder/h264/sei.h"
+#include "encoder/h264/stages.h"
+#include "encoder/text.h"
+
+namespace warpenc::h264 {
+namespace {
+
+struct Coding {
+  using Plan = PicturePlan;
+  using Planner = GroupPlanner;
+  using Job = FrameJob;
+  using Stages = h264::Stages;
+  static constexpr size_t kMbNoteBytes = 1;
+  static constexpr size_t kMaxMbRecordBytes = h264::kMaxMbRecordBytes;
+
+  // Those that the decoder holds, and a group's own.
+  static int held_references(const Config& config) {
+    return sequence_limits(config).buffer_frames + 2 * config.bframes / 3 + 1;
+  }
+
+  // In decoding order.
+  static std::vector<Plan> plan(Planner& planner, const Config& config, const Group& group) {
+    std::vector<Plan> plans =
+        group.type == AnchorType::kIdr
+            ? std::vector{planner.plan_idr()}
+            : planner.plan_group(group.length(), group.type == AnchorType::kI ? SliceType::kI : SliceType::kP);
+    for (Plan& each : plans) {
+      if (group.starts_wave) each.messages.push_back(recovery_point(config.wave_frames() - 1));
+      each.keyframe |= group.starts_wave;
+      std::ranges::copy(group.at(group.place_of(each.frame)).request.sei, std::back_inserter(each.messages));
+    }
+    return plans;
+  }
+
+  static Job job(const Config& config, const Plan& plan, const PictureParts& parts) {
+    return picture_job(config, plan, parts);
+  }
+
+  static PictureWriter writer(const Config& config, const Plan& plan, const Job& job) {
+    SliceChoices choices;
+    if (job.weighted) {
+      choices.weights.resize(plan.refs[0].size());
+      std::ranges::copy(job.weights.scale, choices.weights[0].scale);
+      std::ranges::copy(job.weights.offset, choices.weights[0].offset);
+    }
+    return [&config, plan, choices](const uint8_t* records, const SliceLoop& loop, CodedPicture& coded) mutable {
+      choices.qp = slice_qp(load<PictureRecord>(records).qp_sum, config.mb_width() * config.mb_height());
+      AccessUnit unit = write_access_unit(config, plan, choices, records, loop);
+      coded.bytes = std::move(unit.bytes);
+      coded.messages_offset = unit.messages_offset;
+      coded.disposable = !plan.marked_as_reference;
+    };
+  }
+};
+
+// Clause A.3.3 allows a slice for every SliceRate macroblocks (Table A-4) that a decoder has time for, which is never
+// less than a picture's. Baseline and the levels below 3 have no such limit.
+int max_slices(const Config& config) {
+  if (config.profile == Profile::kBaseline || config.level < 30) return config.mb_height();
+  const int slice_rate = config.level == 30 ? 22 : config.level <= 40 ? 60 : 24;
+  return std::clamp(config.mb_width() * config.mb_height() / slice_rate, 1, config.mb_height());
+}
+
+void fit(Config& config, const Log& log) {
+  fit_to_level(config, log);
+  config.slices = std::min(config.slices, max_slices(config));
+}
+
+LevelFacts level_facts(const Config& config) {
+  return {config.level, formatted("{}.{}", config.level / 10, config.level % 10), max_bitrate(config)};
+}
+
+void add_filler(size_t bytes, size_t /*most*/, CodedPicture& picture) { append_filler(bytes, picture.bytes); }
+
+}  // namespace
+
+const CodecRules kRules{fit,    level_facts, reorder_depth, parameter_sets, add_filler, ChainedCoder<Coding>::make,
+                        {{}, 1}};
+
+}  // namespace warpenc::h264

@@ -1,0 +1,122 @@
+// MPEG-4 Part 2 as the rest of the encoder sees it.
+#include <algorithm>
+
+#include "encoder/codec_rules.h"
+#include "encoder/mpeg4/headers.h"
+#include "encoder/mpeg4/level.h"
+#include "encoder/mpeg4/slice_writer.h"
+#include "encoder/mpeg4/stages.h"
+#include "encoder/pipeline/chained_coder.h"
+
+namespace warpenc::mpeg4 {
+namespace {
+
+void write_vop(const Config& config, const VopPlan& plan, const uint8_t* records, const SliceLoop& loop,
+               CodedPicture& coded) {
+  std::vector<std::vector<uint8_t>> slices(config.slices);
+  loop(config.slices, [&](int slice) {
+    thread_local BitWriter out;  // A new one would grow in steps, each of them cleared, copied and paged in.
+    out.clear();
+    write_slice(config, plan, records, slice, out);
+    slices[slice].assign(out.bytes().begin(), out.bytes().end());
+  });
+  if (plan.keyframe) {
+    BitWriter out;
+    out.put_bytes(sequence_headers(config));
+    write_group_header(config, plan, out);
+    coded.bytes.assign(out.bytes().begin(), out.bytes().end());
+  }
+  coded.messages_offset = coded.bytes.size();
+  for (const std::vector<uint8_t>& slice : slices) coded.bytes.insert(coded.bytes.end(), slice.begin(), slice.end());
+  coded.disposable = !plan.predicted_from;
+}
+
+void add_references(const VopPlan& plan, const PictureParts& parts, VopJob& job) {
+  for (int list = 0; list < job.lists(); ++list) {
+    job.refs[list] = parts.references.at(plan.refs[list][0])->picture;
+    job.seeds[list] = parts.source.field_to(plan.refs[list][0])->vectors;
+  }
+  if (plan.type == PictureType::kB) {
+    job.past_distance = static_cast<int>(plan.frame - plan.refs[0][0]);
+    job.anchor_distance = parts.group.length();
+    job.colocated = static_cast<const Choice*>(parts.references.at(plan.refs[1][0])->notes);
+    return;
+  }
+  job.work.chosen = static_cast<Choice*>(parts.own->notes);
+  for (int place = 1; place < parts.group.length(); ++place)
+    job.between[job.between_count++] = parts.group.at(place).picture;
+  job.between_qps_q8 = parts.group.at(1).exact_qps_q8;
+}
+
+struct Coding {
+  using Plan = VopPlan;
+  using Planner = mpeg4::Planner;
+  using Job = VopJob;
+  using Stages = mpeg4::Stages;
+  static constexpr size_t kMbNoteBytes = sizeof(Choice);
+  static constexpr size_t kMaxMbRecordBytes = mpeg4::kMaxMbRecordBytes;
+
+  static int held_references(const Config& /*config*/) { return 3; }
+
+  static std::vector<Plan> plan(Planner& planner, const Config& /*config*/, const Group& group) {
+    return planner.plan_group(group.length(), group.type == AnchorType::kP ? PictureType::kP : PictureType::kI,
+                              group.type == AnchorType::kIdr);
+  }
+
+  static Job job(const Config& config, const Plan& plan, const PictureParts& parts) {
+    const SourceFrame& source = parts.source;
+    const bool qps_differ = config.aq_strength_q8 > 0 || config.propagate || !source.request.qp_offsets.empty();
+    Job job{};
+    job.layout = parts.layout;
+    job.type = plan.type;
+    job.quarter_sample = config.quarter_sample;
+    job.mpeg_quant = config.mpeg_quant;
+    job.bare = parts.group.bare;
+    job.steered = qps_differ && plan.type != PictureType::kB && !job.bare;
+    job.estimates = config.watches_sizes();
+    job.rounding = plan.rounding;
+    job.slices = config.slices;
+    job.source = parts.samples;
+    job.qps_q8 = source.exact_qps_q8;
+    job.qp_sums = source.qp_sums;
+    job.excess_qp_q8 = source.excess_qp_q8;
+    job.picture = parts.own != nullptr ? parts.own->picture : nullptr;
+    job.records = parts.records;
+    job.effort = config.efforts.of(plan.type, plan.predicted_from);
+    job.model = config.tuning.mpeg4_model;
+    if (plan.type != PictureType::kI) add_references(plan, parts, job);
+    return job;
+  }
+
+  static PictureWriter writer(const Config& config, const Plan& plan, const Job& /*job*/) {
+    return std::bind_front(write_vop, std::cref(config), plan);
+  }
+};
+
+// The tunes set some of H.264's tools.
+void fit(Config& config, const Log& log) {
+  fit_to_level(config, log);
+  config.refs = 1;
+  config.slices = std::min(config.slices, config.mb_height());
+}
+
+int reorder_depth(const Config& config) { return config.bframes > 0 ? 1 : 0; }
+
+void add_filler(size_t bytes, size_t most, CodedPicture& picture) {
+  if (bytes == 0 || most < kLeastFillerBytes) return;
+  const std::vector<uint8_t> stuffing = filler(std::max(bytes, kLeastFillerBytes));
+  picture.bytes.insert(picture.bytes.begin() + static_cast<ptrdiff_t>(picture.messages_offset), stuffing.begin(),
+                       stuffing.end());
+}
+
+}  // namespace
+
+const CodecRules kRules{fit,
+                        level_facts,
+                        reorder_depth,
+                        sequence_headers,
+                        add_filler,
+                        ChainedCoder<Coding>::make,
+                        {{kLeastIntraBits, 1, 0}, 1.3}};
+
+}  // namespace warpenc::mpeg4
