@@ -19,11 +19,19 @@ namespace {
 namespace fs = std::filesystem;
 
 const Container* container_for(const Options& job) {
-  const Container* container = job.container != nullptr ? job.container : container_of(job.output);
-  if (container == nullptr && names_a_stream(job.output)) container = job.output == kStandardStream ? &kMp4 : &kAnnexB;
-  if (container != nullptr) return container;
-  throw UsageError(fmt::format(
-      "cannot tell what to write to '{}': end it in .mp4, .mov, .mkv, .ts or .h264, or give --muxer", job.output));
+  const Container* bare = job.codec() == kBareMpeg4.only_codec ? &kBareMpeg4 : &kAnnexB;
+  const Container* container = job.container;
+  // With H.264, .m4v is Apple's name for MP4.
+  if (container == nullptr) container = has_extension_of(*bare, job.output) ? bare : container_of(job.output);
+  if (container == nullptr && names_a_stream(job.output)) container = job.output == kStandardStream ? &kMp4 : bare;
+  if (container == nullptr) {
+    throw UsageError(
+        fmt::format("cannot tell what to write to '{}': end it in .mp4, .mov, .mkv, .ts, .avi or {}, or give --muxer",
+                    job.output, bare->extensions[0]));
+  }
+  if (container->only_codec.empty() || container == bare) return container;
+  throw UsageError(fmt::format("{} cannot hold the codec {}: write {}, or give --codec {}", container->title,
+                               job.codec(), bare->name, container->only_codec));
 }
 
 void check_target_size(const Options& job) {

@@ -16,12 +16,14 @@ namespace {
 
 using Text = const std::string&;
 
-constexpr const char* kDescription = R"(Encodes video to H.264 on CUDA cores, or on the CPU with the same result.
+constexpr const char* kDescription =
+    R"(Encodes video to H.264 or MPEG-4 on CUDA cores, or on the CPU with the same result.
 
   warpenc input.mov -o out.mp4
   warpenc input.mov -o small.mp4 --scale 1280x-2 --seek 1:30 --duration 10
   warpenc input.mov -o upload.mp4 --target-size 25M
   warpenc *.avi -o converted/ --preset veryfast --crf 20
+  warpenc input.mov -o old-player.avi --codec mpeg4 --qp 4
   warpenc frame%04d.png --fps 24 -o out.mp4
   some-decoder | warpenc - -o out.h264
 )";
@@ -31,7 +33,8 @@ bool is_implied(std::string_view key) { return key == "recon" || key == "psnr" |
 
 // Values are taken as they are met, so that the last of --cabac and --no-cabac wins.
 void add_setting(CLI::App& app, const warpenc_setting_info& info, Options& options) {
-  constexpr const char* kGroup = "Encoder settings";
+  const std::string group =
+      info.codec == nullptr ? "Encoder settings" : fmt::format("Only with --codec {}", info.codec);
   constexpr std::string_view kSwitchValues = "on, off";
   const std::string key = info.key;
   const auto set = [&options, key](Text value) {
@@ -45,17 +48,17 @@ void add_setting(CLI::App& app, const warpenc_setting_info& info, Options& optio
   if (info.values == kSwitchValues) {
     const auto set_switch = [set](int64_t count) { set(count > 0 ? "on" : "off"); };
     const std::string help = fmt::format("{}\ndefault: {}", info.help, info.default_value);
-    app.add_flag_function(fmt::format("--{0},!--no-{0}", key), set_switch, help)->trigger_on_parse()->group(kGroup);
+    app.add_flag_function(fmt::format("--{0},!--no-{0}", key), set_switch, help)->trigger_on_parse()->group(group);
     return;
   }
   const std::string help =
       fmt::format("{}\nvalues: {}{}\ndefault: {}", info.help, info.values,
                   key == "device" ? ", cuda:all, or a list such as cuda:0,1" : "", info.default_value);
-  app.add_option_function<std::string>("--" + key, set, help)->type_name("VALUE")->trigger_on_parse()->group(kGroup);
+  app.add_option_function<std::string>("--" + key, set, help)->type_name("VALUE")->trigger_on_parse()->group(group);
   if (const std::string_view values = info.values; values.starts_with(kSwitchValues) || values.ends_with("or off")) {
     CLI::Option* off = app.add_flag_callback(
         "--no-" + key, [set] { set("off"); }, fmt::format("The same as --{} off", key));
-    off->disable_flag_override()->trigger_on_parse()->group(kGroup);
+    off->disable_flag_override()->trigger_on_parse()->group(group);
   }
 }
 
@@ -93,9 +96,11 @@ void add_own_options(CLI::App& app, Command& command) {
            [&app] { return completion_script(help_of(app)); });
   add_file("INPUT", command.inputs, "Any video, GIF or image, or a pattern like %04d.png; - for standard input")
       ->required();
-  add_file("-o,--output", options.output, "An .mp4, .mov, .mkv, .ts or .h264 file, a folder, or - for standard output")
+  add_file("-o,--output", options.output,
+           "An .mp4, .mov, .mkv, .ts, .avi, .h264 or .m4v file, a folder, or - for standard output")
       ->required();
-  add("--muxer", "NAME", "mp4, fmp4 (fragmented), mov, mkv, ts or h264, whatever the output's name",
+  add("--muxer", "NAME",
+      "mp4, fmp4 (fragmented), mov, mkv, ts, avi, h264 or m4v (both raw), whatever the output's name",
       [&](Text text) { options.container = read_container(text); });
   app.add_flag("--overwrite", options.overwrite, "Replace files that exist");
   app.add_flag("-q,--quiet", command.quiet, "Print only errors");

@@ -17,6 +17,7 @@ struct Container {
   const char* audio = "";
   AVCodecID subtitles = AV_CODEC_ID_NONE;  // What text becomes where it cannot be copied.
   bool keeps_rotation = false;
+  std::string_view only_codec{};  // Of a bare stream, which holds nothing else.
 
   [[nodiscard]] bool is_mov_family() const { return subtitles == AV_CODEC_ID_MOV_TEXT; }
 };
@@ -31,7 +32,10 @@ inline constexpr Container kMov{"mov", "MOV", "mov", {".mov"}, kMovAudio, AV_COD
 // Many players pass over Matroska's rotation.
 inline constexpr Container kMatroska{"mkv", "MKV", "matroska", {".mkv"}, "", AV_CODEC_ID_ASS};
 inline constexpr Container kTransportStream{"ts", "TS", "mpegts", {".ts"}, "aac,aac_latm,mp2,mp3,ac3,eac3,dts,opus"};
-inline constexpr Container kAnnexB{"h264", "Annex B", "h264", {".h264", ".264"}};
-inline constexpr std::array kContainers{&kMp4, &kMatroska, &kAnnexB, &kMov, &kTransportStream, &kFragmentedMp4};
+inline constexpr Container kAvi{"avi", "AVI", "avi", {".avi"}, "mp3,mp2,ac3,pcm_s16le,pcm_u8"};
+inline constexpr Container kAnnexB{"h264", "Annex B", "h264", {".h264", ".264"}, "", AV_CODEC_ID_NONE, false, "h264"};
+inline constexpr Container kBareMpeg4{"m4v", "raw MPEG-4", "m4v", {".m4v"}, "", AV_CODEC_ID_NONE, false, "mpeg4"};
+inline constexpr std::array kContainers{&kMp4,           &kMatroska, &kAnnexB,   &kMov, &kTransportStream,
+                                        &kFragmentedMp4, &kAvi,      &kBareMpeg4};
 
 }  // namespace warpenc::cli

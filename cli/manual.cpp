@@ -33,7 +33,7 @@ _warpenc() {{
   local word=${{COMP_WORDS[COMP_CWORD]}} choices=
   [[ $word != -* ]] || choices='{}'
   case ${{COMP_WORDS[COMP_CWORD - 1]}} in
-    --muxer) choices='mp4 fmp4 mov mkv ts h264' ;;
+    --muxer) choices='mp4 fmp4 mov mkv ts avi h264 m4v' ;;
     --tune) choices='film animation grain stillimage psnr ssim fastdecode zerolatency' ;;
     --device) choices='auto cpu cuda' ;;
 {}  esac

@@ -32,12 +32,14 @@ Muxer::Muxer(const OutputFile& file, const Container& container, const VideoForm
 
 void Muxer::add_video(const VideoFormat& format, const warpenc_stream_info& info) {
   video_ = allocated(avformat_new_stream(context_.get(), nullptr));
-  video_->time_base = format.timebase;
+  video_->time_base = &container_ == &kAvi ? av_inv_q(format.fps) : format.timebase;  // AVI has only a frame count.
   video_->avg_frame_rate = format.fps;
   video_->disposition = AV_DISPOSITION_DEFAULT;
   AVCodecParameters& codec = *video_->codecpar;
   codec.codec_type = AVMEDIA_TYPE_VIDEO;
-  codec.codec_id = AV_CODEC_ID_H264;
+  codec.codec_id = info.codec == WARPENC_CODEC_MPEG4 ? AV_CODEC_ID_MPEG4 : AV_CODEC_ID_H264;
+  // Few players know libav's own tag.
+  if (&container_ == &kAvi && info.codec == WARPENC_CODEC_MPEG4) codec.codec_tag = MKTAG('X', 'V', 'I', 'D');
   codec.format = AV_PIX_FMT_YUV420P;
   codec.width = format.width;
   codec.height = format.height;
@@ -52,7 +54,7 @@ void Muxer::add_video(const VideoFormat& format, const warpenc_stream_info& info
   codec.color_space = format.colour.matrix;
   codec.color_range = format.colour.range;
   codec.chroma_location = format.colour.chroma_location;
-  // Annex B, like the packets. The muxers convert both.
+  // With start codes, like the packets. The muxers convert H.264's.
   codec.extradata = static_cast<uint8_t*>(allocated(av_mallocz(info.headers_size + AV_INPUT_BUFFER_PADDING_SIZE)));
   codec.extradata_size = static_cast<int>(info.headers_size);
   std::copy_n(info.headers, info.headers_size, codec.extradata);

@@ -105,14 +105,18 @@ Crop read_crop(const std::string& text) {
 
 const Container* read_container(const std::string& name) {
   const auto* found = std::ranges::find(kContainers, name, &Container::name);
-  if (found == kContainers.end()) refuse("muxer", name, "mp4, mkv, h264, mov, ts, fmp4");
+  if (found == kContainers.end()) refuse("muxer", name, "mp4, mkv, h264, mov, ts, fmp4, avi, m4v");
   return *found;
 }
 
-const Container* container_of(const std::string& path) {
+bool has_extension_of(const Container& container, const std::string& path) {
   const std::string extension = lower_case(std::filesystem::path(path).extension());
+  return !extension.empty() && std::ranges::count(container.extensions, extension) > 0;
+}
+
+const Container* container_of(const std::string& path) {
   for (const Container* container : kContainers) {
-    if (!extension.empty() && std::ranges::count(container->extensions, extension) > 0) return container;
+    if (has_extension_of(*container, path)) return container;
   }
   return nullptr;
 }

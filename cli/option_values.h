@@ -19,6 +19,7 @@ const Container* read_container(const std::string& name);
 
 // Null if the name's extension says nothing.
 const Container* container_of(const std::string& path);
+bool has_extension_of(const Container& container, const std::string& path);
 
 // Has the library judge one value.
 void check_setting(const std::string& key, const std::string& value);

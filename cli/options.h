@@ -51,6 +51,9 @@ struct Options {
   [[nodiscard]] std::string setting(const std::string& key, const std::string& otherwise = "") const {
     return settings.contains(key) ? settings.at(key) : otherwise;
   }
+  [[nodiscard]] std::string_view codec() const {
+    return av_strcasecmp(setting("codec").c_str(), "mpeg4") == 0 ? "mpeg4" : "h264";
+  }
 };
 
 }  // namespace warpenc::cli

@@ -144,11 +144,12 @@ class Crew {
   std::vector<std::jthread> workers_;  // Last, so that they end first.
 };
 
-// A buffer's level, a pass file and a wave of intra refresh each run through the whole stream.
+// A buffer's level, a pass file and a wave of intra refresh each run through the whole stream. So does the clock
+// of raw MPEG-4.
 bool allows_parts(const Options& options) {
   const auto is_set = [&](const char* key) { return std::stod(options.setting(key, "0")) > 0; };
   return options.part_frames > 0 && options.frames == INT64_MAX && !is_set("vbv-maxrate") && !is_set("vbv-bufsize") &&
-         !is_set("pass") && options.setting("intra-refresh") != "on" &&
+         !is_set("pass") && options.container != &kBareMpeg4 && options.setting("intra-refresh") != "on" &&
          av_isdigit(options.setting("keyint", "250")[0]) != 0;
 }
 

@@ -44,7 +44,8 @@ bool may_copy(const Container& container, const AVStream& input) {
       return (*container.audio == '\0' || av_match_name(name, container.audio) != 0) && takes(container, input);
     case AVMEDIA_TYPE_SUBTITLE:
       if (&container == &kMatroska) return codec.codec_id != AV_CODEC_ID_MOV_TEXT && takes(container, input);
-      return av_match_name(name, container.is_mov_family() ? "mov_text" : "dvb_subtitle,dvb_teletext") != 0;
+      if (&container == &kTransportStream) return av_match_name(name, "dvb_subtitle,dvb_teletext") != 0;
+      return container.is_mov_family() && codec.codec_id == AV_CODEC_ID_MOV_TEXT;
     default:
       return codec.codec_type == AVMEDIA_TYPE_ATTACHMENT && &container == &kMatroska && takes(container, input);
   }
@@ -103,9 +104,9 @@ AVStream& add_encoded_stream(AVFormatContext& context, const AVStream& input, co
 }
 
 std::unique_ptr<Track> add_track(AVFormatContext& context, const Container& container, const AVStream& input) {
-  if (&container == &kAnnexB) return nullptr;
+  if (!container.only_codec.empty()) return nullptr;
   if (may_copy(container, input)) return std::make_unique<CopiedTrack>(add_copy(context, input), input, container);
-  if (input.codecpar->codec_type == AVMEDIA_TYPE_AUDIO) return add_aac_track(context, input);
+  if (input.codecpar->codec_type == AVMEDIA_TYPE_AUDIO) return add_sound_track(context, container, input);
   const AVCodecDescriptor* codec = avcodec_descriptor_get(input.codecpar->codec_id);
   const bool is_text = codec != nullptr && (codec->props & AV_CODEC_PROP_TEXT_SUB) != 0;
   return is_text ? add_text_track(context, input, container.subtitles) : nullptr;

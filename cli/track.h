@@ -34,7 +34,7 @@ class Track {
 std::unique_ptr<Track> add_track(AVFormatContext& context, const Container& container, const AVStream& input);
 
 // The two conversions. Each is null if libav has no codec for it.
-std::unique_ptr<Track> add_aac_track(AVFormatContext& context, const AVStream& input);
+std::unique_ptr<Track> add_sound_track(AVFormatContext& context, const Container& container, const AVStream& input);
 std::unique_ptr<Track> add_text_track(AVFormatContext& context, const AVStream& input, AVCodecID codec);
 
 // What those share.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: ffmpeg/build-preload.sh PREFIX [--source FFMPEG_TREE]
-# Makes PREFIX/bin/ffmpeg-warpenc, which runs an installed ffmpeg with h264_warpenc preloaded. Only headers of FFmpeg's
+# Makes PREFIX/bin/ffmpeg-warpenc, which runs an installed ffmpeg with our encoders preloaded. Only headers of FFmpeg's
 # source are used: those of the tree, or else of the same release upstream, or else of the distribution's package.
 #   FFMPEG  the program (default: ffmpeg). It must link libavcodec dynamically.
 #   WARPENC_WORK, WARPENC_BUILD, JOBS  see build.sh

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: ffmpeg/build.sh PREFIX [--source FFMPEG_TREE] [CONFIGURE_FLAG...]
-# Builds warpenc, and an ffmpeg and ffprobe with h264_warpenc, into PREFIX. It works on a copy of the tree, or else of
+# Builds warpenc, and an ffmpeg and ffprobe with its encoders, into PREFIX. It works on a copy of the tree, or else of
 # the upstream release, or else of the distribution's source package.
 #   WARPENC_WORK   where sources and objects go (default: build-ffmpeg in the checkout)
 #   WARPENC_BUILD  a finished build folder of warpenc, to use as it is
@@ -62,6 +62,6 @@ fi
 
 cd "$tree"
 echo "Building FFmpeg $(<RELEASE) in $tree"
-./configure "${options[@]}" "$@" --enable-encoder=h264_warpenc >configure.log || { cat configure.log >&2; exit 1; }
+./configure "${options[@]}" "$@" --enable-encoder=h264_warpenc,mpeg4_warpenc >configure.log || { cat configure.log >&2; exit 1; }
 make -s -j"${JOBS:-$(nproc)}" install-progs 2>make.log >/dev/null || { tail -n 30 make.log >&2; exit 1; }
 echo "Built $prefix/bin/ffmpeg"

@@ -1,4 +1,4 @@
-/* h264_warpenc: libavcodec's frames into warpenc, and its packets out. For FFmpeg 5.1 to 9.0. */
+/* h264_warpenc and mpeg4_warpenc: libavcodec's frames into warpenc, and its packets out. For FFmpeg 5.1 to 9.0. */
 #include "libwarpenc.h"
 
 #include <string.h>
@@ -250,7 +250,7 @@ static int encode(AVCodecContext* avctx, AVPacket* packet, const AVFrame* frame,
   return *got_packet ? fill_packet(avctx, &received, packet) : ff_warpenc_error(avctx, status);
 }
 
-/* The generic defaults suit MPEG-4 part 2. -1 leaves the choice to the preset. */
+/* The generic defaults are 200 kb/s and a GOP of 12. -1 leaves the choice to the preset. */
 static const FFCodecDefault kDefaults[] = {
     {"b", "0"},     {"bf", "-1"},         {"g", "-1"},      {"qmin", "-1"},     {"qmax", "-1"},
     {"refs", "-1"}, {"keyint_min", "-1"}, {"threads", "0"}, {"flags", "+cgop"}, {"rc_init_occupancy", "-1"},
@@ -265,37 +265,44 @@ static const AVCodecHWConfigInternal* const kHardware[] = {HW_CONFIG_ENCODER_FRA
 /* Not av_default_item_name: a preloaded library must load where there is no libavutil. */
 static const char* item_name(void* object) { return (*(const AVClass**)object)->class_name; }
 
-static const AVClass kClass = {.class_name = "h264_warpenc",
-                               .item_name = item_name,
-                               .option = ff_warpenc_options,
-                               .version = LIBAVUTIL_VERSION_INT};
-
 #ifndef FF_CODEC_CAP_INIT_THREADSAFE /* From 6.0 it is the default. */
 #define FF_CODEC_CAP_INIT_THREADSAFE 0
 #endif
 
-const FFCodec ff_h264_warpenc_encoder = {
-    .p.name = "h264_warpenc",
-    .p.long_name = "H.264 on CUDA cores (warpenc)",
-    .p.type = AVMEDIA_TYPE_VIDEO,
-    .p.id = AV_CODEC_ID_H264,
-    .p.capabilities =
-        AV_CODEC_CAP_DELAY | AV_CODEC_CAP_HYBRID | AV_CODEC_CAP_OTHER_THREADS | AV_CODEC_CAP_ENCODER_REORDERED_OPAQUE,
-    .p.priv_class = &kClass,
-    .p.wrapper_name = "warpenc",
-#ifdef CODEC_PIXFMTS_ARRAY
-    CODEC_PIXFMTS_ARRAY(kFormats),
-#else
-    .p.pix_fmts = kFormats,
+#ifndef CODEC_PIXFMTS_ARRAY
+#define CODEC_PIXFMTS_ARRAY(formats) .p.pix_fmts = (formats)
 #endif
 #if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 19, 100)
-    .color_ranges = AVCOL_RANGE_MPEG | AVCOL_RANGE_JPEG,
+#define COLOUR_RANGES .color_ranges = AVCOL_RANGE_MPEG | AVCOL_RANGE_JPEG,
+#else
+#define COLOUR_RANGES
 #endif
-    .caps_internal = FF_CODEC_CAP_INIT_CLEANUP | FF_CODEC_CAP_AUTO_THREADS | FF_CODEC_CAP_INIT_THREADSAFE,
-    .priv_data_size = sizeof(WarpencContext),
-    .defaults = kDefaults,
-    .hw_configs = kHardware,
-    .init = init,
-    FF_CODEC_ENCODE_CB(encode),
-    .close = close_encoder,
-};
+
+/* Both take the same options, so that one which belongs to the other codec gets an error, where ffmpeg would only
+ * pass over it. */
+#define DEFINE_ENCODER(codec, title, codec_id)                                                               \
+  static const AVClass k_##codec##_class = {.class_name = #codec "_warpenc",                                 \
+                                            .item_name = item_name,                                          \
+                                            .option = ff_warpenc_options,                                    \
+                                            .version = LIBAVUTIL_VERSION_INT};                               \
+  const FFCodec ff_##codec##_warpenc_encoder = {                                                             \
+      .p.name = #codec "_warpenc",                                                                           \
+      .p.long_name = title " on CUDA cores (warpenc)",                                                       \
+      .p.type = AVMEDIA_TYPE_VIDEO,                                                                          \
+      .p.id = (codec_id),                                                                                    \
+      .p.capabilities = AV_CODEC_CAP_DELAY | AV_CODEC_CAP_HYBRID | AV_CODEC_CAP_OTHER_THREADS |              \
+                        AV_CODEC_CAP_ENCODER_REORDERED_OPAQUE,                                               \
+      .p.priv_class = &k_##codec##_class,                                                                    \
+      .p.wrapper_name = "warpenc",                                                                           \
+      CODEC_PIXFMTS_ARRAY(kFormats),                                                                         \
+      .caps_internal = FF_CODEC_CAP_INIT_CLEANUP | FF_CODEC_CAP_AUTO_THREADS | FF_CODEC_CAP_INIT_THREADSAFE, \
+      .priv_data_size = sizeof(WarpencContext),                                                              \
+      .defaults = kDefaults,                                                                                 \
+      .hw_configs = kHardware,                                                                               \
+      .init = init,                                                                                          \
+      FF_CODEC_ENCODE_CB(encode),                                                                            \
+      .close = close_encoder,                                                                                \
+      COLOUR_RANGES}
+
+DEFINE_ENCODER(h264, "H.264", AV_CODEC_ID_H264);
+DEFINE_ENCODER(mpeg4, "MPEG-4 Part 2", AV_CODEC_ID_MPEG4);

@@ -1,4 +1,4 @@
-/* The state of libavcodec's h264_warpenc encoder. It calls only public functions of FFmpeg, so the same source serves
+/* The state of libavcodec's two warpenc encoders. They call only public functions of FFmpeg, so the same source serves
  * inside a source tree and in a preloaded library. */
 #ifndef AVCODEC_LIBWARPENC_H
 #define AVCODEC_LIBWARPENC_H

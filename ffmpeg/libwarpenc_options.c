@@ -1,5 +1,5 @@
-/* The options of libx264 and h264_nvenc, as settings. They are given in libx264's order, and the library settles what
- * conflicts as x264 would. */
+/* The options of libx264, h264_nvenc and mpeg4, as settings. They are given in libx264's order, and the library settles
+ * what conflicts as x264 would. */
 #include <float.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 #include "libwarpenc.h"
 
 enum { kConstantQp, kVariableRate, kConstantRate };
-enum { kNvencBitRate = 2000000, kUsualQp = 23, kMostPlausibleFps = 300 };
+enum { kNvencBitRate = 2000000, kUsualQp = 23, kMaxQuantiser = 31, kMostPlausibleFps = 300 };
 
 #define VE (AV_OPT_FLAG_VIDEO_PARAM | AV_OPT_FLAG_ENCODING_PARAM)
 #define OWN(field) offsetof(WarpencContext, field)
@@ -54,7 +54,7 @@ const AVOption ff_warpenc_options[] = {
     {"x264-params", "x264's keys, as key=value:key=value", OWN(x264_params), AV_OPT_TYPE_DICT, {0}, 0, 0, VE},
     {"warpenc-params", "warpenc's keys, likewise", OWN(warpenc_params), AV_OPT_TYPE_DICT, {0}, 0, 0, VE},
 
-    TEXT("profile", "baseline, main or high", SLOT),
+    TEXT("profile", "baseline, main or high; for MPEG-4 simple or advanced-simple", SLOT),
     TEXT("level", "such as 4.1", SLOT),
     TEXT("deblock", "the filter's strength, as alpha:beta", SLOT),
     TEXT("stats", "a pass file, in place of -passlogfile", SLOT),
@@ -92,6 +92,7 @@ const AVOption ff_warpenc_options[] = {
     SWITCH("weighted_pred", "the same as -weightp", SLOT),
     SWITCH("no-scenecut", "the same as -sc_threshold 0", SLOT),
     SWITCH("cbr_padding", "pad the stream with filler", SLOT),
+    SWITCH("mpeg_quant", "MPEG-4 with MPEG's quantisation, in place of H.263's", SLOT),
 
     /* clang-format off */
     IGNORED("fastfirstpass"), IGNORED("crf_max"), IGNORED("psy"), IGNORED("psy-rd"), IGNORED("ssim"),
@@ -100,7 +101,8 @@ const AVOption ff_warpenc_options[] = {
     IGNORED("motion-est"), IGNORED("noise_reduction"), IGNORED("surfaces"), IGNORED("2pass"), IGNORED("multipass"),
     IGNORED("delay"), IGNORED("nonref_p"), IGNORED("strict_gop"), IGNORED("b_ref_mode"), IGNORED("init_qpP"),
     IGNORED("init_qpB"), IGNORED("init_qpI"), IGNORED("dpb_size"), IGNORED("lookahead_level"), IGNORED("tf_level"),
-    IGNORED("extra_sei"), IGNORED("s12m_tc"),
+    IGNORED("extra_sei"), IGNORED("s12m_tc"), IGNORED("data_partitioning"), IGNORED("alternate_scan"), IGNORED("ps"),
+    IGNORED("mpv_flags"),
     /* clang-format on */
     {NULL}};
 
@@ -120,6 +122,8 @@ static const Alias kPresets[] = {
     {"p1", "ultrafast"}, {"p2", "superfast"}, {"p3", "veryfast"}, {"p4", "medium"}, {"p5", "slow"}, {"p6", "slower"},
     {"p7", "veryslow"}, {"default", "medium"}, {"hp", "veryfast"}, {"hq", "slow"}, {"bd", "slow"}, {"ll", "medium"},
     {"llhp", "veryfast"}, {"llhq", "slow"}, {NULL}};
+static const Alias kMpeg4Profiles[] = {
+    {"0", "simple"}, {"mpeg4_sp", "simple"}, {"15", "advanced-simple"}, {"mpeg4_asp", "advanced-simple"}, {NULL}};
 static const Alias kTunes[] = {{"hq", "none"}, {"uhq", "none"}, {"ll", "zerolatency"}, {"ull", "zerolatency"}, {NULL}};
 /* clang-format on */
 
@@ -200,10 +204,15 @@ static void set_preset_and_tune(Setter* setter, const WarpencContext* ctx) {
   }
 }
 
+static int is_mpeg4(const AVCodecContext* avctx) { return avctx->codec_id == AV_CODEC_ID_MPEG4; }
+
 static WarpencRate rate_of(const AVCodecContext* avctx) {
   const WarpencContext* ctx = avctx->priv_data;
   WarpencRate rate = {avctx->bit_rate, avctx->rc_max_rate, avctx->rc_buffer_size, ctx->crf, ctx->qp};
   if (rate.crf < 0 && ctx->cq > 0) rate.crf = ctx->cq;
+  if (is_mpeg4(avctx) && avctx->flags & AV_CODEC_FLAG_QSCALE && rate.qp < 0 && rate.crf < 0) {
+    rate.qp = av_clip((avctx->global_quality + FF_QP2LAMBDA / 2) / FF_QP2LAMBDA, 1, kMaxQuantiser);
+  }
   if (ctx->rc == kConstantQp) {
     if (rate.qp < 0) rate.qp = rate.crf > 0 ? (int)lrintf(rate.crf) : kUsualQp;
     rate.crf = -1;
@@ -252,6 +261,8 @@ static void set_generic_options(Setter* setter, AVCodecContext* avctx) {
   set_number(setter, "level", avctx->level > 0 ? avctx->level : -1);
   set_number(setter, "psnr", (avctx->flags & AV_CODEC_FLAG_PSNR) != 0);
   if (profile == 66 || profile == 77) set(setter, "profile", profile == 66 ? "baseline" : "main");
+  if (is_mpeg4(avctx) && avctx->profile == 0) set(setter, "profile", "simple");
+  if (is_mpeg4(avctx) && avctx->flags & AV_CODEC_FLAG_QPEL) set(setter, "qpel", "on");
   if (avctx->flags & AV_CODEC_FLAG_INTERLACED_DCT) set(setter, "interlaced", "1");
 }
 
@@ -265,7 +276,8 @@ static void set_passed_options(Setter* setter, const WarpencContext* ctx) {
     } else if (*(char* const*)slot && option->help == kIgnored) {
       av_log(setter->avctx, AV_LOG_WARNING, "-%s has no counterpart in warpenc, and is ignored\n", option->name);
     } else if (*(char* const*)slot) {
-      set(setter, key, *(char* const*)slot);
+      const char* value = *(char* const*)slot;
+      set(setter, key, strcmp(key, "profile") == 0 ? meaning_of(value, kMpeg4Profiles) : value);
     }
   }
 }
@@ -300,6 +312,7 @@ int ff_warpenc_fill_settings(AVCodecContext* avctx, warpenc_settings* settings) 
   if (ctx->x264opts) set_x264opts(&setter, ctx->x264opts);
   set_all(&setter, ctx->x264_params);
   set_all(&setter, ctx->warpenc_params);
+  set(&setter, "codec", is_mpeg4(avctx) ? "mpeg4" : "h264");
   return setter.error;
 }
 

@@ -74,6 +74,6 @@ static int read_regions(AVCodecContext* avctx, const AVFrameSideData* regions, w
 
 int ff_warpenc_read_side_data(AVCodecContext* avctx, const AVFrame* frame, warpenc_frame* to) {
   const AVFrameSideData* regions = av_frame_get_side_data(frame, AV_FRAME_DATA_REGIONS_OF_INTEREST);
-  const int result = read_sei(avctx->priv_data, frame, to);
+  const int result = avctx->codec_id == AV_CODEC_ID_H264 ? read_sei(avctx->priv_data, frame, to) : 0;
   return result < 0 || !regions ? result : read_regions(avctx, regions, to);
 }

@@ -1,4 +1,4 @@
-/* Adds h264_warpenc to an ffmpeg that links libavcodec dynamically, through LD_PRELOAD.
+/* Adds our encoders to an ffmpeg that links libavcodec dynamically, through LD_PRELOAD.
  *
  * The codec's structure is private, and changes even within a major version. So under any libavcodec but the one whose
  * source this was built with, it stays out of the way. It names no libav library, and so loads into any program. */
@@ -14,16 +14,19 @@
 #define REAL(function) ((__typeof__(function)*)dlsym(RTLD_NEXT, #function))
 
 extern const FFCodec ff_h264_warpenc_encoder;
-static const AVCodec* const kOurs = &ff_h264_warpenc_encoder.p;
+extern const FFCodec ff_mpeg4_warpenc_encoder;
+static const AVCodec* const kH264 = &ff_h264_warpenc_encoder.p;
+static const AVCodec* const kMpeg4 = &ff_mpeg4_warpenc_encoder.p;
 
-/* As the state of an iteration, its address says that ours has been given. */
-static char finished;
+/* As the state of an iteration, these addresses say how many of ours have been given. */
+static char given[2];
 
 static int fits(void) { return REAL(avcodec_version)() >> 8 == LIBAVCODEC_VERSION_INT >> 8; }
 
 EXPORTED const AVCodec* avcodec_find_encoder_by_name(const char* name) {
-  if (!name || strcmp(name, kOurs->name) != 0) return REAL(avcodec_find_encoder_by_name)(name);
-  if (fits()) return kOurs;
+  const AVCodec* ours = name && strcmp(name, kMpeg4->name) == 0 ? kMpeg4 : kH264;
+  if (!name || strcmp(name, ours->name) != 0) return REAL(avcodec_find_encoder_by_name)(name);
+  if (fits()) return ours;
   const unsigned found = REAL(avcodec_version)();
   fprintf(stderr, "warpenc: the preloaded library was built for libavcodec %d.%d, and this is %u.%u: build it again\n",
           LIBAVCODEC_VERSION_MAJOR, LIBAVCODEC_VERSION_MINOR, AV_VERSION_MAJOR(found), AV_VERSION_MINOR(found));
@@ -31,11 +34,15 @@ EXPORTED const AVCodec* avcodec_find_encoder_by_name(const char* name) {
 }
 
 EXPORTED const AVCodec* av_codec_iterate(void** state) {
-  if (*state == &finished) return NULL;
+  if (*state == &given[1]) return NULL;
+  if (*state == &given[0]) {
+    *state = &given[1];
+    return kMpeg4;
+  }
   const AVCodec* codec = REAL(av_codec_iterate)(state);
   if (codec || !fits()) return codec;
-  *state = &finished;
-  return kOurs;
+  *state = &given[0];
+  return kH264;
 }
 
 static const AVClass* iterate_children(void** state) {

@@ -19,6 +19,10 @@ endfunction()
 warpenc_find_modules(TEST_AVCODEC libavcodec libavutil)
 warpenc_find_modules(TEST_OPENH264 openh264)
 
+add_library(warpenc_xvid STATIC xvid/decoder.cpp)
+target_include_directories(warpenc_xvid PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(warpenc_xvid PUBLIC xvidcore)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(warpenc_test_support STATIC ${support_sources})
 target_link_libraries(warpenc_test_support PUBLIC warpenc_core PkgConfig::TEST_AVCODEC GTest::gtest)
@@ -45,7 +49,7 @@ warpenc_compile_for_cpus(warpenc_unit_tests primitives HEADERS tests/unit/primit
 add_test(NAME CpuTargets.ShareNoCode
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-isolation ${CMAKE_NM} $<TARGET_FILE:warpenc_kernels>)
 set_tests_properties(CpuTargets.ShareNoCode PROPERTIES LABELS unit)
-warpenc_add_tests(conformance PkgConfig::TEST_OPENH264)
+warpenc_add_tests(conformance PkgConfig::TEST_OPENH264 warpenc_xvid)
 # Routes the encoder's calls of h264::write_slice_data through conformance/slice_watch.cpp.
 set(write_slice_data _ZN7warpenc4h26416write_slice_dataERKNS0_15SliceDataParamsEPKhRNS_9BitWriterE)
 target_link_options(warpenc_conformance_tests PRIVATE LINKER:--wrap=${write_slice_data})

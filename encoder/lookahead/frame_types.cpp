@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "encoder/codec_rules.h"
+
 namespace warpenc {
 namespace {
 
@@ -14,7 +16,7 @@ constexpr int64_t kDarkVariance = 12 * 12 << 16;
 int frames_past_span(const Config& config) { return config.scenecut > 0 && !config.zero_latency ? kFlashFrames : 0; }
 
 // Without weights, a fade is still no cut, and still stops the temporal filter.
-bool looks_for_fades(const Config& config) { return config.flat_groups() ? config.adaptive_groups : config.weighted_p; }
+bool looks_for_fades(const Config& config) { return config.flat_groups() ? config.temporal_filter : config.weighted_p; }
 
 }  // namespace
 
@@ -28,7 +30,9 @@ bool FrameTypes::can_begin(bool ended) const {
   return waiting() >= (ended ? 1 : config_.bframes + 1 + frames_past_span(config_));
 }
 
-bool FrameTypes::wants_costs() const { return config_.scenecut > 0 || config_.weighted_p || config_.adaptive_groups; }
+bool FrameTypes::wants_costs() const {
+  return config_.scenecut > 0 || looks_for_fades(config_) || config_.adaptive_groups;
+}
 
 void FrameTypes::begin() {
   visible_ = std::min(waiting(), config_.bframes + 1 + frames_past_span(config_));
@@ -145,6 +149,15 @@ bool FrameTypes::differs(int64_t inter_cost, int place) const {
   return inter_cost * 25600 >= costs_[intra_costs_.at(place)] * (25600 - saving);
 }
 
+// MPEG-4's I-frames have a least size, which a buffer may hold only now and then. A P-frame can always be smaller.
+bool FrameTypes::affords_intra(const SourceFrame& frame) const {
+  const Rate& rate = frame.request.terms.rate;
+  const double least = rules_of(config_).sizes.least_mb_bits[0] * config_.mb_width() * config_.mb_height();
+  const double earned =
+      static_cast<double>(rate.max_bitrate) * static_cast<double>(frame.index - last_intra_) * config_.frame_seconds();
+  return rate.buffer == 0 || 4 * least <= std::min(static_cast<double>(rate.buffer), earned);
+}
+
 // A cut also parts the frames a little further off on either side, which a flash does not.
 bool FrameTypes::is_cut(int place) {
   const auto fade = fades_.find(place);
@@ -154,7 +167,7 @@ bool FrameTypes::is_cut(int place) {
            std::max(moments_.at(place - 1).variance, moments_.at(place).variance) < kDarkVariance;
   };
   const bool fades = fade != fades_.end() && (fade->second.explains || goes_on());
-  if (fades || !differs(p_cost(place - 1, place), place)) return false;
+  if (fades || !affords_intra(at(place)) || !differs(p_cost(place - 1, place), place)) return false;
   std::vector<std::pair<int, int>> pairs{{place - 1, place}};
   for (int i = 1; i <= kFlashFrames; ++i) {
     if (place + i <= visible_) pairs.emplace_back(place - 1, place + i);
@@ -204,6 +217,7 @@ Group FrameTypes::take(int length, AnchorType type) {
   group.frames = {anchor_ < 0 ? nullptr : frames_[anchor_]};
   for (int place = 1; place <= length; ++place) group.frames.push_back(frames_[anchor_ + place]);
   if (type == AnchorType::kIdr) last_idr_ = group.anchor().index;
+  if (type != AnchorType::kP) last_intra_ = group.anchor().index;
   schedule_refresh(group);
   for (anchor_ += length; anchor_ > kFlashFrames; --anchor_, --prepared_) frames_.pop_front();
   return group;

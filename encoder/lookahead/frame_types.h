@@ -47,6 +47,7 @@ class FrameTypes {
   [[nodiscard]] int64_t p_cost(int past, int place) const;
   [[nodiscard]] int64_t in_terms_of(int place, int64_t cost, int64_t intra_cost) const;
   [[nodiscard]] bool differs(int64_t inter_cost, int place) const;
+  [[nodiscard]] bool affords_intra(const SourceFrame& frame) const;
   bool is_cut(int place);
   int64_t choose_anchors(int past, int future, std::vector<int>& anchors) const;
   Group take(int length, AnchorType type);
@@ -57,6 +58,7 @@ class FrameTypes {
   int anchor_ = -1;
   int prepared_ = 0;
   int64_t last_idr_ = 0;
+  int64_t last_intra_ = 0;
 
   int length_ = 0;  // Of the span being analysed; 0 for an IDR that is due.
   int visible_ = 0;

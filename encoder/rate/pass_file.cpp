@@ -23,6 +23,7 @@ namespace {
 constexpr std::string_view kMagic = "warpenc-pass";
 constexpr int kVersion = 1;
 constexpr std::string_view kKindLetters = "IPB";
+constexpr std::string_view kMpeg4Mark = "mpeg4";
 constexpr double kMicroseconds = 1e6;
 
 std::string name_of(const std::string& path) { return formatted("pass-file '{}'", path); }
@@ -89,7 +90,14 @@ FirstPass::FirstPass(const Config& config)
     refuse(formatted("belongs to another input: {}x{} at {}/{} frames/s, where this is {}x{} at {}/{}", width, height,
                      fps.num, fps.den, config.width, config.height, config.fps.num, config.fps.den));
   }
-  for (std::string word = read_word(file); word != "end"; word = read_word(file)) {
+  std::string word = read_word(file);
+  if (file.eof()) refuse_damage();
+  const bool is_mpeg4 = word == kMpeg4Mark;
+  if (is_mpeg4 != (config.codec == Codec::kMpeg4)) {
+    refuse(formatted("belongs to the codec {}: run pass 1 again", is_mpeg4 ? "mpeg4" : "h264"));
+  }
+  if (is_mpeg4) word = read_word(file);
+  for (; word != "end"; word = read_word(file)) {
     PassFrame frame;
     const size_t kind = word.size() == 1 ? kKindLetters.find(word) : std::string::npos;
     if (kind == std::string::npos || !read_frame(file, kind, frame)) refuse_damage();
@@ -141,6 +149,7 @@ PassWriter::PassWriter(const Config& config) : path_(config.pass_file) {
   namespace fs = std::filesystem;
   text_ =
       formatted("{} {}\n{} {} {} {}\n", kMagic, kVersion, config.width, config.height, config.fps.num, config.fps.den);
+  if (config.codec == Codec::kMpeg4) text_ += formatted("{}\n", kMpeg4Mark);
   if (config.pass_text) return;
   std::error_code missing;
   if (fs::exists(path_, missing)) {

@@ -1,4 +1,4 @@
-"""Turns tensors into H.264 video on the GPU that holds them.
+"""Turns tensors into H.264 or MPEG-4 video on the GPU that holds them.
 
 >>> mp4 = warpenc.encode(video, fps=24, crf=18, layout="CTHW", value_range=(-1, 1))
 

@@ -17,6 +17,9 @@ from warpenc._writer import Writer
 if TYPE_CHECKING:
     from typing import Unpack
 
+# So many encoders fill the GPU by themselves, and their streams would only hold each other up in its queues.
+_CROWD = 4
+
 
 @overload
 def encode(
@@ -52,7 +55,7 @@ def encode(
     Args:
         video: An array with DLPack (PyTorch, CuPy, JAX, NumPy), or a list or iterator of frames or PIL images.
         output: A path, or an object with `write`. Without one, the file is returned.
-        container: "mp4", "mov", "mkv", "ts" or "h264". By default the path's extension tells, or else it is MP4.
+        container: "mp4", "mov", "mkv", "ts", "avi", "h264" or "m4v". By default the extension tells, or else MP4.
         audio: An array of (samples,), (channels, samples) or (samples, channels): int16, or floats from -1 to 1.
         sample_rate: Of the audio.
         options: Such as `fps`, `crf`, `layout` and `value_range`. See `Options`.
@@ -120,6 +123,8 @@ def encode_many(
         if given is not None and len(given) != len(clips):
             raise ValueError(f"{name} has {len(given)} items, for {len(clips)} clips: give one for each")
     sounds = [None if audio is None or audio[i] is None else sound_of(audio[i], None) for i in range(len(clips))]
+    if min(workers, len(clips)) >= _CROWD and options.get("overlap") is None:
+        options["overlap"] = False
     memories = [io.BytesIO() for _ in clips]
     pool = ThreadPoolExecutor(workers, "warpenc")
     try:

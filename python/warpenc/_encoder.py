@@ -1,4 +1,4 @@
-"""Frames in, H.264 packets out."""
+"""Frames in, packets out."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _process_with_encoders: int | None = None
 
 
 class Packet(NamedTuple):
-    """One picture, as an access unit in Annex B form. Times are in units of `Encoder.timebase`."""
+    """One picture, with its start codes, as in Annex B. Times are in units of `Encoder.timebase`."""
 
     data: bytes
     pts: int
@@ -50,7 +50,7 @@ class StreamInfo(NamedTuple):
     width: int
     height: int
     headers: bytes
-    """The SPS and PPS in Annex B form. Each keyframe repeats them."""
+    """The SPS and PPS in Annex B form, or MPEG-4's VOS, VO and VOL. Each keyframe repeats them."""
     profile: int
     level: int
     reorder_depth: int
@@ -82,7 +82,7 @@ def _warn(message: str) -> None:
 
 
 class Encoder:
-    """Encodes frames to bare H.264 packets. It needs no PyAV.
+    """Encodes frames to bare packets. It needs no PyAV.
 
     The first frames fix the size and the device. Use it from one thread at a time.
 
@@ -102,6 +102,8 @@ class Encoder:
         self._closed = False
         self._next_pts = 0
         self._ready: list[Packet] = []  # Kept through an error, for the next call.
+        self.codec: str = self._settings.get("codec", "h264").lower()
+        """Either "h264" or "mpeg4"."""
         self.fps: Fraction = ratio_of(self._settings.get("fps", "25"))
         """Frames per second."""
         self.timebase: Fraction = ratio_of(self._settings.get("timebase", str(1 / self.fps)))

@@ -1,5 +1,6 @@
 """Packets and sound into a container, through PyAV. Only this module imports it."""
 
+import io
 from contextlib import suppress
 from fractions import Fraction
 
@@ -15,7 +16,7 @@ _SAMPLE_BYTES = 4
 
 
 class Muxer:
-    def __init__(self, target: str | Fragments, format_name: str, encoder: Encoder) -> None:
+    def __init__(self, target: str | Fragments, format_name: str, encoder: Encoder, first: list[Packet]) -> None:
         # Each track waits for the other, however far ahead it is given.
         options = {"fflags": "+bitexact", "max_interleave_delta": "0"}
         if isinstance(target, Fragments):
@@ -25,15 +26,33 @@ class Muxer:
         self._container = av.open(target, "w", format_name, container_options=options)
         self._timebase = encoder.timebase
         size = {"width": encoder.info.width, "height": encoder.info.height}
-        self._video = self._container.add_mux_stream("h264", encoder.fps, time_base=self._timebase, **size)
+        self._is_avi = format_name == "avi"
+        timebase = 1 / encoder.fps if self._is_avi else self._timebase  # AVI has only a frame count.
+        self._video: av.stream.Stream
+        if encoder.codec == "h264":
+            self._video = self._container.add_mux_stream("h264", encoder.fps, time_base=timebase, **size)
+        else:
+            self._video = self._add_mpeg4(first[0], timebase)
         self._audio: av.AudioStream | None = None
         self._sample_rate = 0
         self._samples = 0
 
+    def _add_mpeg4(self, keyframe: Packet, timebase: Fraction) -> av.VideoStream:
+        """Muxers find H.264's headers in the packets. PyAV can give them MPEG-4's only from a stream that it read."""
+        with av.open(io.BytesIO(keyframe.data), "r", "m4v") as bare:
+            video = self._container.add_stream_from_template(bare.streams.video[0], opaque=True)
+        video.time_base = timebase
+        if self._is_avi:  # Few players know libav's own tag.
+            video.codec_context.codec_tag = "XVID"
+        return video
+
     def add_audio(self, sample_rate: int, channels: int) -> None:
-        rate = next((rate for rate in _AAC_RATES if rate >= sample_rate), _AAC_RATES[-1])
-        self._audio = self._container.add_stream("aac", rate, {"aac_coder": "fast"}, layout=LAYOUTS[channels])
-        self._audio.bit_rate = channels * min(_CHANNEL_BITRATE, 3 * rate)
+        if self._is_avi:  # Its players lack AAC.
+            self._audio = self._container.add_stream("pcm_s16le", sample_rate, layout=LAYOUTS[channels])
+        else:
+            rate = next((rate for rate in _AAC_RATES if rate >= sample_rate), _AAC_RATES[-1])
+            self._audio = self._container.add_stream("aac", rate, {"aac_coder": "fast"}, layout=LAYOUTS[channels])
+            self._audio.bit_rate = channels * min(_CHANNEL_BITRATE, 3 * rate)
         self._sample_rate = sample_rate
 
     def write_video(self, packet: Packet) -> None:

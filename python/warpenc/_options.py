@@ -21,6 +21,7 @@ class Options(TypedDict, total=False):
         channels: Their order. The default is "rgb". A fourth channel is ignored, and a lone one is grey.
         value_range: Black and white. The default is (0, 255) for uint8 and (0, 1) for floats. Values outside are
             clamped, and NaN is black.
+        codec: "h264", the default, or "mpeg4" for MPEG-4 Part 2.
         fps: Frames per second. The default is 25.
         crf: Quality, from 1 to 51. Lower is better, and the default is 23.
         preset: From "ultrafast" to "veryslow". The default is "medium".
@@ -32,6 +33,7 @@ class Options(TypedDict, total=False):
     channels: Literal["rgb", "bgr", "rgba", "bgra", "grey", "gray"] | None
     value_range: tuple[float, float] | None
 
+    codec: Literal["h264", "mpeg4"]
     width: int
     height: int
     fps: Ratio
@@ -80,9 +82,12 @@ class Options(TypedDict, total=False):
     deblock: bool | str | tuple[int, int]
     slices: int | str
     aud: bool
+    qpel: bool
+    mpeg_quant: bool
     profile: str
     level: str | float
     device: str
+    overlap: bool
     threads: int | str
     recon: bool
     psnr: bool

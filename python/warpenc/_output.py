@@ -7,7 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, Protocol, runtime_checkable
 
-_FORMATS = {"mp4": "mp4", "m4v": "mp4", "mov": "mov", "mkv": "matroska", "ts": "mpegts", "h264": "h264", "264": "h264"}
+_FORMATS = {name: name for name in ("mp4", "m4v", "mov", "avi", "h264")} | {
+    "mkv": "matroska",
+    "ts": "mpegts",
+    "264": "h264",
+}
+RAW_FORMATS = ("h264", "m4v")
 _COPY_BYTES = 1 << 22
 
 
@@ -19,15 +24,18 @@ class Writable(Protocol):
 Destination = str | os.PathLike[str] | Writable
 
 
-def format_of(destination: Destination | None, container: str | None) -> str:
-    """As libav names it."""
+def format_of(destination: Destination | None, container: str | None, codec: str) -> str:
+    """As libav names it. With H.264, m4v is Apple's name for MP4."""
     if container is None and isinstance(destination, str | os.PathLike):
         container = Path(destination).suffix[1:].lower()
     if container and container not in _FORMATS:
         raise ValueError(
             f"cannot write {container!r}: end the name in, or give as container, one of {', '.join(_FORMATS)}"
         )
-    return _FORMATS[container or "mp4"]
+    name = _FORMATS[container or "mp4"]
+    if name == "h264" and codec != "h264":
+        raise ValueError(f"{container!r} cannot hold the codec {codec}: its raw stream is 'm4v'")
+    return "mp4" if name == "m4v" and codec == "h264" else name
 
 
 def write_all(file: Writable, data: bytes) -> None:

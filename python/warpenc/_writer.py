@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from warpenc._encoder import Encoder, Packet
 from warpenc._options import Options
-from warpenc._output import Destination, Fragments, Output, format_of, write_all
+from warpenc._output import RAW_FORMATS, Destination, Fragments, Output, format_of, write_all
 from warpenc._sound import Sound, sound_of
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Writer:
         """
         Args:
             output: A path, or an object with `write`. It may be None with `on_fragment`.
-            container: "mp4", "mov", "mkv", "ts" or "h264". By default the path's extension tells, or else it is MP4.
+            container: "mp4", "mov", "mkv", "ts", "avi", "h264" or "m4v". By default the extension tells, or else MP4.
             sample_rate: Of the audio, if there is to be any. Nothing is written before its first samples.
             on_fragment: Makes a fragmented MP4. It is called with the header, and then with each fragment once the
                 next keyframe has ended it. `keyint` then defaults to two seconds.
@@ -48,17 +48,17 @@ class Writer:
         from warpenc._muxer import Muxer
 
         self._make_muxer = Muxer
-        self._format = format_of(output, container)
+        self._encoder = Encoder(**options)
+        self._format = format_of(output, container, self._encoder.codec)
         if output is None and on_fragment is None:
             raise ValueError("a Writer needs an output or on_fragment: io.BytesIO() keeps the file in memory")
         if on_fragment is not None and self._format != "mp4":
             raise ValueError(f"on_fragment writes MP4, and not {self._format}")
         self._sample_rate = None if sample_rate is None else operator.index(sample_rate)
-        if self._sample_rate is not None and (not 1000 <= self._sample_rate <= 768_000 or self._format == "h264"):
+        if self._sample_rate is not None and (not 1000 <= self._sample_rate <= 768_000 or self._format in RAW_FORMATS):
             raise ValueError(
                 f"sample_rate {sample_rate} is not allowed: use 1000 to 768000, and a container with sound"
             )
-        self._encoder = Encoder(**options)
         if on_fragment is not None and options.get("keyint") is None:
             self._encoder.reconfigure(keyint=max(1, round(_FRAGMENT_SECONDS * self._encoder.fps)))
         self._on_fragment = on_fragment
@@ -145,7 +145,7 @@ class Writer:
 
     def _open_muxer(self) -> Muxer:
         target = self._fragments if self._on_fragment or not self._output else self._output.url
-        muxer = self._make_muxer(target, self._format, self._encoder)
+        muxer = self._make_muxer(target, self._format, self._encoder, self._packets)
         if self._sample_rate and self._channels:
             muxer.add_audio(self._sample_rate, self._channels)
         return muxer

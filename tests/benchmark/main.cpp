@@ -34,12 +34,23 @@ void reply(const Json& answer) {
   std::cout << answer << '\n' << std::flush;
 }
 
-OpenContender contender(const Json& request) { return request.at("encoder") == "x264" ? open_x264 : open_warpenc; }
+OpenContender contender(const Json& request) {
+  static const std::map<std::string, OpenContender> kByName{
+      {"warpenc", open_warpenc}, {"x264", open_x264}, {"ffmpeg-mpeg4", open_ffmpeg_mpeg4}, {"xvid", open_xvid}};
+  return kByName.at(request.at("encoder"));
+}
 
 Clip input_clip(const Json& request) {
   Clip clip = load_y4m(request.at("clip"));
   clip.borrowed = request.contains("borrowed");
   return request.contains("gpu") ? copy_to_gpu(clip, request.at("gpu")) : clip;
+}
+
+Clip with_length(const Clip& clip, int frames) {
+  Clip result = clip;
+  result.frames.resize(frames);
+  for (int frame = 0; frame < frames; ++frame) result.frames[frame] = clip.plane(frame, 0).data;
+  return result;
 }
 
 Json describe(const Json& request) {
@@ -74,14 +85,16 @@ void save(const Stream& stream, const std::string& path) {
 
 Json measure_point(const Json& job, std::counting_semaphore<>& encoders, int decoder_threads) {
   try {
-    const Clip clip = input_clip(job);
+    Clip clip = input_clip(job);
+    if (job.contains("frames")) clip = with_length(clip, job.at("frames"));
     encoders.acquire();
     std::unique_ptr<std::counting_semaphore<>, void (*)(std::counting_semaphore<>*)> turn(
         &encoders, [](std::counting_semaphore<>* held) { held->release(); });
     const Stream stream = encode_clip(contender(job), clip, job.at("options"));
     turn.reset();
     if (job.contains("save")) save(stream, job.at("save"));
-    return point_json(stream, measure_quality(clip, stream, decoder_threads));
+    const Judge judge = job.value("decoder", "ffmpeg") == "xvid" ? Judge::kXvid : Judge::kFfmpeg;
+    return point_json(stream, measure_quality(clip, stream, decoder_threads, judge));
   } catch (const std::exception& error) {
     return {{"error", error.what()}};
   }
@@ -92,7 +105,7 @@ void measure_points(const Json& request) {
   const Json& jobs = request.at("jobs");
   const int count = static_cast<int>(jobs.size());
   const int cores = request.at("cores");
-  std::counting_semaphore<> encoders(contender(jobs.at(0)) == open_x264 ? cores : kWarpencStreams);
+  std::counting_semaphore<> encoders(contender(jobs.at(0)) == open_warpenc ? kWarpencStreams : cores);
   std::atomic<int> next = 0;
   const auto work = [&] {
     for (int job = next++; job < count; job = next++) {

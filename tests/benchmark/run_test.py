@@ -85,6 +85,27 @@ class BenchmarkTest(unittest.TestCase):
         self.assertEqual([point["underflows"] for point in results["rate"][-1]["warpenc"]], [0] * 4)
         self.assertEqual([run["mode"] for run in results["rate-speed"]], ["CRF 23", "one pass", "1 s buffer"])
 
+    def test_mpeg4_reports(self) -> None:
+        process = self.benchmark("--parts=mpeg4,mpeg4-speed,drift", "--check", "--frames=9", "--runs=1")
+        self.assertEqual(process.returncode, 0, process.stdout + process.stderr)
+        results = json.loads((self.folder / "results.json").read_text())
+        for peer in ("ffmpeg-mpeg4", "xvid"):
+            self.assertIsInstance(results["mpeg4"][0][peer]["bd_rates"]["mean"], float)
+            self.assertIn("B", results["mpeg4"][0][peer]["points"]["bars"][0]["frame_types"])
+        self.assertEqual([run.get("qp") for run in results["mpeg4-speed"]], ["4", None, "4", "4"])
+        self.assertEqual([run["qp"] for run in results["drift"]], [2, 8])
+
+    def test_the_mpeg4_peer_is_ffmpegs_command(self) -> None:
+        settings = ["-mbd", "rd", "-flags", "+mv4", "-trellis", "2", "-cmp", "2", "-subcmp", "2", "-g", "250"]
+        stream = self.folder / "bars.m4v"
+        ffmpeg(
+            "-i", self.clip, "-c:v", "mpeg4", *settings, "-bf", "2", "-q:v", "4", "-threads", "1", "-f", "m4v", stream
+        )
+        options = {"qp": "4", "threads": "1"}
+        with closing(Worker(PROGRAMS, "ffmpeg-mpeg4", options)) as worker:
+            [(_, point)] = worker.points([{"clip": self.clip, "options": options}], cores=1)
+        self.assertEqual(point["bytes"], stream.stat().st_size)
+
     def test_the_buffer_model_counts_pictures_that_come_late(self) -> None:
         # 240 kb/s is 1,000 bytes a frame, and a buffer of two frames starts with 1,800.
         self.assertEqual(count_underflows([1800, 1000, 0, 0, 2000], 240, 2), 0)

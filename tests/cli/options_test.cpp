@@ -53,11 +53,11 @@ TEST_F(CliOptions, BadOptionExitsWith2AndNamesWhatIsAllowed) {
   EXPECT_TRUE(failed(run_with({"--preset", "quick"}), 2, "veryfast"));
   EXPECT_TRUE(failed(run_with({"--device", "tpu"}), 2, "cuda"));
   EXPECT_TRUE(failed(run_with({"--frames", "0"}), 2, "1 to"));
-  EXPECT_TRUE(failed(run_with({"--muxer", "avi"}), 2, "mp4, mkv, h264"));
+  EXPECT_TRUE(failed(run_with({"--muxer", "ogg"}), 2, "mp4, mkv, h264"));
   EXPECT_TRUE(failed(run_with({"--crf", "20", "--qp", "20"}), 2, "contradict"));
   EXPECT_TRUE(failed(run_with({"--width", "64"}), 2, "--width"));
   EXPECT_TRUE(failed(run({"in.y4m"}), 2, "--output"));
-  EXPECT_TRUE(failed(run({"in.y4m", "-o", "out.avi"}), 2, ".mp4"));
+  EXPECT_TRUE(failed(run({"in.y4m", "-o", "out.ogv"}), 2, ".mp4"));
   EXPECT_TRUE(failed(run({"in.y4m", "-o", "-", "--stats-json", "-"}), 2, "two outputs"));
   EXPECT_EQ(files(), Names{"in.y4m"});
 }

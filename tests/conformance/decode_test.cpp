@@ -11,24 +11,25 @@
 namespace warpenc::test {
 namespace {
 
-WARPENC_BACKEND_SUITE(Decode, "cpu", "cuda");
+WARPENC_CODEC_SUITE(Decode);
+WARPENC_BACKEND_SUITE(H264Decode, "cpu", "cuda");
 
 TEST_P(Decode, FfmpegAgreesOnRandomCases) {
-  for_random_cases(0, 300, [](const Clip& clip, const Options& options) {
+  for_random_cases(0, 300, is_mpeg4(), [](const Clip& clip, const Options& options) {
     const Stream stream = encode(clip, on_backend(options));
     EXPECT_EQ(std::ssize(stream.packets), clip.frames);
     EXPECT_TRUE(decodes_exactly(stream));
   });
 }
 
-TEST_P(Decode, OpenH264AgreesOnBaseline) {
-  for_random_cases(100'000, 60, [](const Clip& clip, const Options& options) {
+TEST_P(H264Decode, OpenH264AgreesOnBaseline) {
+  for_random_cases(100'000, 60, is_mpeg4(), [](const Clip& clip, const Options& options) {
     const Stream stream = encode(clip, on_backend(with(options, {{"profile", "baseline"}})));
     EXPECT_TRUE(same_pictures(decode_with_openh264(stream.packets), stream.reconstructions));
   });
 }
 
-TEST_P(Decode, EveryQpWithBothEntropyCoders) {
+TEST_P(H264Decode, EveryQpWithBothEntropyCoders) {
   for (uint32_t qp = 1; qp <= 51; ++qp) {
     for (const char* cabac : {"on", "off"}) {
       const Options options{{"qp", std::to_string(qp)}, {"cabac", cabac}};
@@ -49,7 +50,8 @@ TEST_P(Decode, QpVariesWithinAPictureUnderCrfOnly) {
 }
 
 TEST_P(Decode, ExtremeShapes) {
-  for (const auto& [width, height] : {std::pair{2, 2}, {8192, 2}, {2, 8192}, {8192, 16}, {16, 4320}}) {
+  const int longest = is_mpeg4() ? 8190 : 8192;
+  for (const auto& [width, height] : {std::pair{2, 2}, {longest, 2}, {2, longest}, {longest, 16}, {16, 4320}}) {
     const Clip clip{Content::kFastPan, width, height, 4};
     EXPECT_TRUE(decodes_exactly(encode(clip, on_backend()))) << clip;
   }
@@ -57,7 +59,7 @@ TEST_P(Decode, ExtremeShapes) {
 
 TEST_P(Decode, LargestSizes) {
   if (!is_long_run()) GTEST_SKIP() << "part of the check-long target";
-  for (const auto& [width, height] : {std::pair{8192, 4320}, {4320, 8192}}) {
+  for (const auto& [width, height] : {std::pair{8190, 4320}, {4320, 8190}}) {
     const Clip clip{Content::kObjects, width, height, 3};
     EXPECT_TRUE(decodes_exactly(encode(clip, on_backend({{"preset", "veryfast"}})))) << clip;
   }
@@ -68,7 +70,7 @@ TEST_P(Decode, PicturesAreCloseToTheInputAndReportTheirError) {
   for (int content = 0; content < kContentCount; ++content) {
     const Clip clip{static_cast<Content>(content), 70, 50, 10};
     SCOPED_TRACE(clip);
-    const Stream stream = encode(clip, on_backend({{"qp", "10"}, {"psnr", "on"}}));
+    const Stream stream = encode(clip, on_backend({{"qp", is_mpeg4() ? "1" : "10"}, {"psnr", "on"}}));
     ASSERT_TRUE(decodes_exactly(stream));
     for (const Packet& packet : stream.packets) {
       const Picture source = clip.picture(static_cast<int>(packet.frame_index));
@@ -84,7 +86,8 @@ TEST_P(Decode, PicturesAreCloseToTheInputAndReportTheirError) {
 
 TEST_P(Decode, MotionSearchFollowsAFastPan) {
   const Clip clip{Content::kFastPan, 480, 272, 4};
-  const Stream stream = encode(clip, on_backend({{"qp", "26"}, {"bframes", "0"}, {"preset", "veryfast"}}));
+  const Stream stream =
+      encode(clip, on_backend({{"qp", is_mpeg4() ? "6" : "26"}, {"bframes", "0"}, {"preset", "veryfast"}}));
   ASSERT_TRUE(decodes_exactly(stream));
   // At most a sixth of each picture is new, and a search that loses the pan pays for all of it.
   for (int i = 1; i < clip.frames; ++i) EXPECT_LT(stream.packets[i].size, stream.packets[0].size / 2) << "frame " << i;

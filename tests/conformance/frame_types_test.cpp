@@ -45,7 +45,7 @@ int64_t longest_keyframe_interval(const Stream& stream) {
   return longest;
 }
 
-WARPENC_BACKEND_SUITE(FrameTypes, "cpu", "cuda");
+WARPENC_CODEC_SUITE(FrameTypes);
 
 // The places cover a whole group and both of its edges.
 TEST_P(FrameTypes, ACutGetsAnIdrOnItsFrame) {
@@ -106,6 +106,7 @@ TEST_P(FrameTypes, EveryStructureFinishes) {
     const std::vector<Picture> pictures = Clip{Content::kCuts, 16, 16, 80 + lookahead, 3}.pictures();
     for (const int keyint : {1, 2, 7, 250}) {
       for (int bframes = 0; bframes <= 16; ++bframes) {
+        if (!is_long_run() && (bframes > keyint || (bframes > 3 && bframes % 8 != 7))) continue;
         const Options options{{"bframes", std::to_string(bframes)},
                               {"rc-lookahead", std::to_string(lookahead)},
                               {"keyint", std::to_string(keyint)}};

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
 #include <string>
 #include <vector>
@@ -36,7 +37,8 @@ std::string refusal(const std::function<void()>& call) {
   return "accepted";
 }
 
-WARPENC_BACKEND_SUITE(Live, "cpu", "cuda");
+WARPENC_CODEC_SUITE(Live);
+WARPENC_BACKEND_SUITE(H264Live, "cpu", "cuda");
 
 TEST_P(Live, R2KeyframesAreWhereTheyWereForced) {
   const Clip before{Content::kFlat, 64, 48, 120};
@@ -51,8 +53,10 @@ TEST_P(Live, R2KeyframesAreWhereTheyWereForced) {
   const Stream stream = recorder.finish();
   EXPECT_EQ(keyframes(stream), (std::vector<int64_t>{0, 30, 31, 90}));
   EXPECT_TRUE(decodes_exactly(stream));
+}
 
-  // Two IDR pictures of one flat frame differ in idr_pic_id alone.
+// Of one flat frame, they differ in idr_pic_id alone.
+TEST_P(H264Live, TwoIdrPicturesInARowDiffer) {
   const Stream pair = encode_changed({Content::kFlat, 64, 48, 2}, on_backend({{"qp", "30"}}),
                                      [](int, warpenc_frame& frame, Encoder&) { frame.force_keyframe = 1; });
   EXPECT_EQ(nal_types(pair.packets.at(1)).back(), 5);
@@ -65,7 +69,9 @@ TEST_P(Live, CrfChangesWithNoKeyframe) {
                                          if (index == 10) encoder.reconfigure({{"crf", "35"}});
                                        });
   EXPECT_EQ(keyframes(stream), std::vector<int64_t>{0});
-  EXPECT_NEAR(stream.packets[10].qp - stream.packets[9].qp, 12, 3);
+  const double before = stream.packets[9].qp;
+  const double after = stream.packets[10].qp;
+  EXPECT_NEAR(is_mpeg4() ? 6 * std::log2(after / before) : after - before, 12, 3);
   EXPECT_TRUE(decodes_exactly(stream));
 }
 
@@ -81,7 +87,7 @@ TEST_P(Live, ARefusedChangeLeavesTheEncoderAsItWas) {
   EXPECT_TRUE(same_bytes(stream, encode(clip, options)));
 }
 
-TEST_P(Live, MessagesGoWithTheirFrameAfterTheDelimiter) {
+TEST_P(H264Live, MessagesGoWithTheirFrameAfterTheDelimiter) {
   constexpr int kUnregistered = 5;
   const auto payload = [](int64_t index) {
     std::vector<uint8_t> bytes(16 + 40 * index);  // Zeros, which need emulation prevention.
@@ -106,10 +112,12 @@ TEST_P(Live, MessagesGoWithTheirFrameAfterTheDelimiter) {
 
 TEST_P(Live, ARegionOfInterestGetsTheQuality) {
   const Clip clip{Content::kNoise, 64, 32, 4};
+  const Options structure = is_mpeg4() ? Options{{"bframes", "0"}} : Options{};  // Its B-frames have one quantiser.
   constexpr std::array<int8_t, 8> kTopFirst{-12, -12, -12, -12, 0, 0, 0, 0};
-  for (const Options& options : {Options{{"qp", "34"}}, {{"crf", "26"}}, {{"bitrate", "200"}}}) {
-    const Stream stream = encode_changed(
-        clip, on_backend(options), [&](int, warpenc_frame& frame, Encoder&) { frame.qp_offsets = kTopFirst.data(); });
+  for (const Options& options : {Options{{"qp", is_mpeg4() ? "8" : "34"}}, {{"crf", "26"}}, {{"bitrate", "200"}}}) {
+    const Stream stream =
+        encode_changed(clip, on_backend(with(options, structure)),
+                       [&](int, warpenc_frame& frame, Encoder&) { frame.qp_offsets = kTopFirst.data(); });
     ASSERT_TRUE(decodes_exactly(stream));
     for (int index = 0; index < clip.frames; ++index) {
       const Picture source = clip.picture(index);
@@ -122,7 +130,7 @@ TEST_P(Live, ARegionOfInterestGetsTheQuality) {
   }
 }
 
-TEST_P(Live, BadExtrasAreRefusedAndLoseNothing) {
+TEST_P(H264Live, BadExtrasAreRefusedAndLoseNothing) {
   const Clip clip{Content::kObjects, 32, 16, 3};
   const Stream stream = encode_changed(clip, on_backend(), [](int, warpenc_frame& good, Encoder& encoder) {
     constexpr std::array<int8_t, 2> kOffsets{0, 52};
@@ -140,7 +148,7 @@ TEST_P(Live, BadExtrasAreRefusedAndLoseNothing) {
 }
 
 // The decoder starts on another clip's pictures, so anything that leans on what came before the wave shows.
-TEST_P(Live, IntraRefreshHealsADecoderWithinOneWave) {
+TEST_P(H264Live, IntraRefreshHealsADecoderWithinOneWave) {
   for (const Content content : {Content::kObjects, Content::kSlowPan, Content::kFastPan}) {
     for (const char* preset : {"ultrafast", "veryfast", "veryslow"}) {
       SCOPED_TRACE(preset);

@@ -95,7 +95,23 @@ void draw_tools(Random& random, Options& options) {
   }
 }
 
-void run_case(uint32_t seed, const std::function<void(const Clip&, const Options&)>& body) {
+// Takes out what is H.264's alone, and draws MPEG-4's tools.
+void turn_to_mpeg4(Random& random, Options& options) {
+  for (const warpenc_setting_info& info : setting_infos()) {
+    if (info.codec != nullptr) options.erase(info.key);
+  }
+  for (const char* key : {"qp", "qpmin", "qpmax"}) {
+    if (options.contains(key)) options[key] = std::to_string((30 * std::stoi(options[key]) + 20) / 50);
+  }
+  options["codec"] = "mpeg4";
+  options["profile"] = random.one_in(6) ? "simple" : "advanced-simple";
+  if (options.contains("level")) options["level"] = random.pick({"1", "3", "5"});
+  if (random.one_in(3)) options["qpel"] = "on";
+  if (random.one_in(3)) options["mpeg-quant"] = "on";
+  if (options.contains("vbv-maxrate") && random.one_in(3)) options["filler"] = "on";
+}
+
+void run_case(uint32_t seed, bool mpeg4, const std::function<void(const Clip&, const Options&)>& body) {
   Random random(hash(seed, 0, 0));  // The clip draws from the seed itself.
   const Clip clip = draw_clip(random, seed);
   Options options;
@@ -113,6 +129,8 @@ void run_case(uint32_t seed, const std::function<void(const Clip&, const Options
     options.erase("ref");
   }
   if (random.one_in(3)) options["slices"] = std::to_string(random.pick({2, 3, 5, 512}));
+  if (random.one_in(8)) options["overlap"] = "off";
+  if (mpeg4) turn_to_mpeg4(random, options);
 
   testing::Message description;
   description << "WARPENC_TEST_SEED=" << seed << ": " << clip << ";";
@@ -127,13 +145,14 @@ void run_case(uint32_t seed, const std::function<void(const Clip&, const Options
 
 }  // namespace
 
-void for_random_cases(uint32_t first, int count, const std::function<void(const Clip&, const Options&)>& body) {
+void for_random_cases(uint32_t first, int count, bool mpeg4,
+                      const std::function<void(const Clip&, const Options&)>& body) {
   if (const char* seed = std::getenv("WARPENC_TEST_SEED")) {
-    run_case(std::stoul(seed), body);
+    run_case(std::stoul(seed), mpeg4, body);
     return;
   }
   if (is_long_run()) count *= kLongRunFactor;
-  for (int i = 0; i < count && !testing::Test::HasFailure(); ++i) run_case(first + i, body);
+  for (int i = 0; i < count && !testing::Test::HasFailure(); ++i) run_case(first + i, mpeg4, body);
 }
 
 }  // namespace warpenc::test

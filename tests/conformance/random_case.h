@@ -11,6 +11,7 @@ namespace warpenc::test {
 
 // Calls `body` for `count` seeds from `first`, or 50 times as many in a long run, and stops at the first failure,
 // whose report has the seed, clip and settings. WARPENC_TEST_SEED=N runs that seed alone.
-void for_random_cases(uint32_t first, int count, const std::function<void(const Clip&, const Options&)>& body);
+void for_random_cases(uint32_t first, int count, bool mpeg4,
+                      const std::function<void(const Clip&, const Options&)>& body);
 
 }  // namespace warpenc::test

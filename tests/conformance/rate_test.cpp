@@ -41,12 +41,17 @@ std::vector<Picture> scenes() {
                  {Content::kObjects, 160, 96, 100, 2}});
 }
 
-bool has_filler(const Packet& packet) { return std::ranges::count(nal_types(packet), kFillerUnit) > 0; }
+bool has_filler(const Packet& packet) {
+  const bool mpeg4 = packet.bytes[2] == 1;
+  return mpeg4 ? !std::ranges::search(packet.bytes, std::vector<uint8_t>{0, 0, 1, 0xC3}).empty()
+               : std::ranges::count(nal_types(packet), kFillerUnit) > 0;
+}
 
-WARPENC_BACKEND_SUITE(Rate, "cpu", "cuda");
+WARPENC_CODEC_SUITE(Rate);
+WARPENC_BACKEND_SUITE(H264Rate, "cpu", "cuda");
 
 // Its bits go to the picture, and not to chroma's noise, whose QP is far lower.
-TEST_P(Rate, LiveVideoKeepsMovingUnderHeavyNoise) {
+TEST_P(H264Rate, LiveVideoKeepsMovingUnderHeavyNoise) {
   const std::vector<Picture> clean = Clip{Content::kSlowPan, 320, 176, 24}.pictures();
   std::vector<Picture> noisy = clean;
   for (int index = 4; index < 24; ++index) {
@@ -68,7 +73,8 @@ TEST_P(Rate, R1NoiseAfterBlackNeverBreaksTheBuffer) {
     EXPECT_TRUE(arrives_in_time(stream.packets, {1.0 * kilobits, 1.0 * buffer}));
     EXPECT_TRUE(decodes_exactly(stream));
   }
-  const Stream coarsest = encode({Content::kNoise, 640, 360, 10}, on_backend(at_30_fps({{"qp", "51"}})));
+  const Stream coarsest =
+      encode({Content::kNoise, 640, 360, 10}, on_backend(at_30_fps({{"qp", is_mpeg4() ? "31" : "51"}})));
   EXPECT_FALSE(arrives_in_time(coarsest.packets, {300, 150}));
 }
 
@@ -131,7 +137,7 @@ TEST_P(Rate, R4FillerKeepsAStillPictureAtTheRate) {
   EXPECT_TRUE(std::ranges::none_of(encode_pictures(still, on_backend(constant_rate(3000, 3000))).packets, has_filler));
 }
 
-TEST_P(Rate, TheSignalledBufferHolds) {
+TEST_P(H264Rate, TheSignalledBufferHolds) {
   const std::vector<Picture> pictures = joined({{Content::kCuts, 96, 64, 60}, {Content::kFlat, 96, 64, 60}});
   for (const std::string kind : {"vbr", "cbr"}) {
     for (const int buffer : {8, 64, 256}) {
@@ -161,7 +167,11 @@ TEST_P(Rate, R5TextAtRestGetsSharpAndThenCostsNothing) {
   pictures.resize(90, Picture(pictures.back()));
   const Stream stream =
       encode_pictures(pictures, on_backend(constant_rate(2000, 67, {{"tune", "zerolatency"}, {"psnr", "on"}})));
-  EXPECT_TRUE(arrives_in_time(stream.packets, {2000, 67}));
+  // No I-VOP of this size is small enough, which gets a warning.
+  EXPECT_TRUE(arrives_in_time(std::span(stream.packets).subspan(is_mpeg4()), {2000, 67}));
+  EXPECT_EQ(std::ranges::count_if(stream.warnings,
+                                  [](const std::string& each) { return each.starts_with("frame 0 breaks"); }),
+            is_mpeg4());
   const auto error = [&](int frame) { return stream.packets.at(frame).squared_error[0]; };
   EXPECT_LT(error(59), error(29) / 4);
   EXPECT_LE(error(89), error(59));

@@ -14,34 +14,35 @@
 namespace warpenc::test {
 namespace {
 
-WARPENC_BACKEND_SUITE(OtherBackend, "check", "cuda");
+WARPENC_BACKEND_SUITE(OtherBackend, "check", "cuda", "check_mpeg4", "cuda_mpeg4");
 
 TEST_P(OtherBackend, GivesTheBytesOfTheCpu) {
-  for_random_cases(200'000, GetParam() == "check" ? 50 : 200, [](const Clip& clip, const Options& options) {
+  for_random_cases(200'000, device() == "check" ? 50 : 200, is_mpeg4(), [](const Clip& clip, const Options& options) {
     EXPECT_TRUE(same_bytes(encode(clip, on_backend(options)), encode(clip, options)));
   });
 }
 
 // Small pictures leave a wavefront little room to race.
 TEST_P(OtherBackend, GivesTheBytesOfTheCpuOnALargePicture) {
-  const bool cheap = GetParam() == "check" && !is_long_run();
+  const bool cheap = device() == "check" && !is_long_run();
   const Clip clip{Content::kObjects, cheap ? 480 : 1920, cheap ? 270 : 1080, 10};
-  EXPECT_TRUE(same_bytes(encode(clip, on_backend()), encode(clip)));
+  EXPECT_TRUE(same_bytes(encode(clip, on_backend()), encode(clip, with(on_backend(), {{"device", "cpu"}}))));
 }
 
 TEST(CpuTargets, GiveTheSameBytes) {
   if (runtime::cpu_target() == runtime::CpuTarget::kBaseline) GTEST_SKIP() << "only the baseline runs here";
-  for_random_cases(250'000, 20, [](const Clip& clip, const Options& options) {
-    std::vector<Stream> streams;
-    for_each_cpu_target([&] { streams.push_back(encode(clip, options)); });
-    EXPECT_TRUE(same_bytes(streams.back(), streams.front()));
-  });
+  for (const bool mpeg4 : {false, true})
+    for_random_cases(250'000, 15, mpeg4, [](const Clip& clip, const Options& options) {
+      std::vector<Stream> streams;
+      for_each_cpu_target([&] { streams.push_back(encode(clip, options)); });
+      EXPECT_TRUE(same_bytes(streams.back(), streams.front()));
+    });
 }
 
-WARPENC_BACKEND_SUITE(SameBytes, "cpu", "cuda");
+WARPENC_CODEC_SUITE(SameBytes);
 
 TEST_P(SameBytes, WithoutReconstructionOrWithMeasurements) {
-  for_random_cases(300'000, 25, [](const Clip& clip, const Options& options) {
+  for_random_cases(300'000, 25, is_mpeg4(), [](const Clip& clip, const Options& options) {
     const Stream plain = encode(clip, on_backend(with(options, {{"recon", "off"}})));
     EXPECT_TRUE(plain.reconstructions.empty());
     EXPECT_TRUE(same_bytes(encode(clip, on_backend(with(options, {{"psnr", "on"}, {"timing", "on"}}))), plain));
@@ -49,7 +50,7 @@ TEST_P(SameBytes, WithoutReconstructionOrWithMeasurements) {
 }
 
 TEST_P(SameBytes, OnAnyNumberOfThreads) {
-  for_random_cases(400'000, 20, [](const Clip& clip, const Options& options) {
+  for_random_cases(400'000, 20, is_mpeg4(), [](const Clip& clip, const Options& options) {
     const Stream serial = encode(clip, on_backend(with(options, {{"threads", "1"}})));
     for (const char* threads : {"2", "7"}) {
       EXPECT_TRUE(same_bytes(encode(clip, on_backend(with(options, {{"threads", threads}}))), serial)) << threads;

@@ -23,7 +23,8 @@ bool starts_with(const std::vector<uint8_t>& bytes, const std::vector<uint8_t>& 
   return std::ranges::mismatch(prefix, bytes).in1 == prefix.end();
 }
 
-WARPENC_BACKEND_SUITE(Streams, "cpu", "cuda");
+WARPENC_CODEC_SUITE(Streams);
+WARPENC_BACKEND_SUITE(H264Streams, "cpu", "cuda");
 
 TEST_P(Streams, S1PaddingDoesNotShow) {
   for (const auto& [width, height] : {std::pair{1024, 600}, {1920, 1080}, {18, 18}}) {
@@ -39,7 +40,7 @@ TEST_P(Streams, S1PaddingDoesNotShow) {
   }
 }
 
-TEST_P(Streams, S3EntropyCodersDoNotOverflow) {
+TEST_P(H264Streams, S3EntropyCodersDoNotOverflow) {
   for (const Clip& clip : {Clip{Content::kNoise, 256, 256, 3}, Clip{Content::kCheckerboard, 256, 256, 3, 0},
                            Clip{Content::kCheckerboard, 256, 256, 3, 7}}) {
     for (const Options& coder : {Options{{"profile", "baseline"}}, {{"cabac", "off"}}, {{"cabac", "on"}}}) {

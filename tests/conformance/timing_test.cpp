@@ -45,7 +45,7 @@ int observed_reorder_depth(const std::vector<Packet>& packets) {
   return static_cast<int>(depth);
 }
 
-WARPENC_BACKEND_SUITE(Timing, "cpu", "cuda");
+WARPENC_CODEC_SUITE(Timing);
 
 TEST_P(Timing, S6DtsWithBFrames) {
   std::vector<int64_t> even{0};
@@ -79,7 +79,7 @@ TEST_P(Timing, R3ZeroLatencyGivesAPictureForEachCall) {
   EXPECT_EQ(decoder.context().has_b_frames, 0);
 }
 
-TEST_P(Timing, R3TheSpsDeclaresTheTrueDepth) {
+TEST_P(Timing, R3TheHeadersDeclareTheTrueDepth) {
   for (const char* bframes : {"0", "1", "2", "3", "7"}) {
     SCOPED_TRACE(bframes);
     const Stream stream = encode({Content::kFlat, 64, 64, 10}, on_backend({{"bframes", bframes}}));

@@ -62,6 +62,18 @@ TEST_F(TwoPasses, MeetTheBitrateWithinOnePercent) {
   EXPECT_TRUE(arrives_in_time(capped.packets, {360, 180}));
 }
 
+TEST_F(TwoPasses, Mpeg4MeetsTheBitrateAndKeepsToItsOwnFiles) {
+  const Clip clip{Content::kObjects, 160, 96, 200};
+  const Options mpeg4{{"codec", "mpeg4"}};
+  encode(clip, pass("1", mpeg4));
+  for (const int kilobits : {200, 450}) {
+    const Stream stream = encode(clip, pass("2", with(mpeg4, {{"bitrate", std::to_string(kilobits)}})));
+    EXPECT_NEAR(kilobits_of(stream.packets) / (kilobits * 200 / 30.0), 1, 0.015) << kilobits;
+    EXPECT_TRUE(decodes_exactly(stream));
+  }
+  EXPECT_PRED_FORMAT2(IsSubstring, "belongs to the codec mpeg4", refusal(clip));
+}
+
 // Noise costs nothing at one QP and many times the whole budget a few steps lower.
 TEST_F(TwoPasses, ABurstOfNoiseLeavesBitsForTheRest) {
   std::vector<Picture> pictures = Clip{Content::kSlowPan, 160, 96, 200}.pictures();

@@ -4,23 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from media import describe, flash_and_click, make_clip, pictures, probe, reference, times
+from media import codecs, describe, flash_and_click, make_clip, make_movie, pictures, probe, reference, times
 
 SUBTITLES = "1\n00:00:00,200 --> 00:00:00,800\nGrüße\n\n2\n00:00:01,000 --> 00:00:02,500\n日本語\n"
 CHAPTERS = ";FFMETADATA1\ntitle=Été\n" + "".join(
     f"[CHAPTER]\nTIMEBASE=1/1\nSTART={i}\nEND={i + 1}\ntitle=Part {i}\n" for i in range(3)
 )
-
-
-def make_movie(name, more="", seconds=3):
-    """With a flash and a click at 2 s."""
-    video = f"-f lavfi -i testsrc2=size=64x48:rate=25:d={seconds},drawbox=color=white:thickness=fill:enable='eq(n,50)'"
-    reference(f"{video} -f lavfi -i aevalsrc='0.9*between(t,2,2.002)':s=44100:d={seconds} {more} {name}")
-    return name
-
-
-def codecs(name):
-    return [stream["codec_name"] for stream in describe(name)["streams"] if stream["codec_type"] != "data"]
 
 
 @pytest.mark.parametrize(

@@ -136,3 +136,21 @@ def test_every_setting_is_a_typed_keyword():
         warpenc.encode(noise(), crf=np.float32(20.5), denoise=True, level=4.1, sar=Fraction(4, 3), **options)
     )[0]
     assert (frame.width, frame.height) == (64, 32)
+
+
+@pytest.mark.parametrize("container", ["mp4", "mkv", "avi", "m4v"])
+def test_mpeg4_goes_into_its_containers(container):
+    sound = {} if container == "m4v" else {"audio": np.zeros(8000, np.float32), "sample_rate": 8000}
+    data = warpenc.encode(numbered(30), fps=30, codec="mpeg4", qp=1, qpel=True, container=container, **sound)
+    assert numbers(data) == list(range(30))
+    with av.open(io.BytesIO(data)) as opened:
+        assert opened.streams.video[0].codec_context.name == "mpeg4"
+        assert len(opened.streams.audio) == bool(sound)
+        assert container != "avi" or opened.streams.video[0].codec_tag == "XVID"
+
+
+def test_mpeg4_refuses_what_is_h264s():
+    with pytest.raises(ValueError, match="cannot hold the codec mpeg4"):
+        warpenc.encode(numbered(5), codec="mpeg4", container="h264")
+    with pytest.raises(ValueError, match="belongs to the codec h264"):
+        warpenc.encode(numbered(5), codec="mpeg4", cabac=False)

@@ -8,7 +8,7 @@ namespace warpenc::test {
 bool is_long_run() { return std::getenv("WARPENC_TEST_LONG") != nullptr; }
 
 void BackendTest::SetUp() {
-  if (GetParam() != "cuda") return;
+  if (device() != "cuda") return;
   try {
     const Encoder probe(make_settings({Content::kFlat, 16, 16, 0}, on_backend()));
   } catch (const Error& error) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 extern "C" {
+#include <libavutil/cpu.h>
 #include <libavutil/motion_vector.h>
 #include <libavutil/video_enc_params.h>
 }
@@ -51,9 +52,10 @@ int spread_of_qps(const AVFrame& frame) {
 
 }  // namespace
 
-FfmpegDecoder::FfmpegDecoder()
-    : context_(
-          own<AVCodecContext, avcodec_free_context>(avcodec_alloc_context3(avcodec_find_decoder_by_name("h264")))) {
+void FfmpegDecoder::open(AVCodecID codec) {
+  context_ = own<AVCodecContext, avcodec_free_context>(avcodec_alloc_context3(avcodec_find_decoder(codec)));
+  context_->codec_tag = codec_tag_;
+  if (mode_ == Mode::kAsXvid) context_->idct_algo = FF_IDCT_XVID;
   av_log_set_callback(keep_complaint);
   context_->thread_count = 1;
   context_->err_recognition = AV_EF_EXPLODE | AV_EF_BITSTREAM | AV_EF_BUFFER | AV_EF_COMPLIANT | AV_EF_CAREFUL;
@@ -64,13 +66,17 @@ FfmpegDecoder::FfmpegDecoder()
 }
 
 std::vector<Picture> FfmpegDecoder::decode(std::span<const uint8_t> access_unit) {
+  if (!context_)
+    open(access_unit[2] == 1 ? AV_CODEC_ID_MPEG4 : AV_CODEC_ID_H264);  // H.264's first start code is longer.
+  // The short cuts are in its assembly. Its bitexact flag would also change how it dequantises.
+  av_force_cpu_flags(mode_ != Mode::kDefault && context_->codec_id == AV_CODEC_ID_MPEG4 ? 0 : -1);
   const auto packet = own<AVPacket, av_packet_free>(av_packet_alloc());
   check(av_new_packet(packet.get(), static_cast<int>(access_unit.size())));
   std::ranges::copy(access_unit, packet->data);
   return exchange(packet.get());
 }
 
-std::vector<Picture> FfmpegDecoder::flush() { return exchange(nullptr); }
+std::vector<Picture> FfmpegDecoder::flush() { return context_ ? exchange(nullptr) : std::vector<Picture>(); }
 
 std::vector<Picture> FfmpegDecoder::decode_all(std::span<const Packet> packets) {
   std::vector<Picture> pictures;

@@ -1,4 +1,4 @@
-// FFmpeg's H.264 decoder as the judge of a stream.
+// FFmpeg's decoders as the judge of a stream.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -20,7 +20,12 @@ namespace warpenc::test {
 // Throws std::runtime_error on anything that FFmpeg reports, even if it could conceal it.
 class FfmpegDecoder {
  public:
-  FfmpegDecoder();
+  // For MPEG-4, FFmpeg by default takes short cuts in the rounding of two kinds of prediction. kExact turns them off.
+  // kAsXvid does too, and takes Xvid's inverse DCT.
+  enum class Mode { kExact, kAsXvid, kDefault };
+
+  // The first packet tells the codec.
+  explicit FfmpegDecoder(Mode mode = Mode::kExact, uint32_t codec_tag = 0) : mode_(mode), codec_tag_(codec_tag) {}
 
   // Each gives the pictures that became due, in display order.
   std::vector<Picture> decode(std::span<const uint8_t> access_unit);
@@ -37,10 +42,13 @@ class FfmpegDecoder {
   [[nodiscard]] int longest_vertical_vector() const { return longest_vertical_vector_; }
 
  private:
+  void open(AVCodecID codec);
   void measure_vectors(const AVFrame& frame);
   std::vector<Picture> exchange(const AVPacket* packet);
 
-  std::unique_ptr<AVCodecContext, void (*)(AVCodecContext*)> context_;
+  Mode mode_;
+  uint32_t codec_tag_;
+  std::unique_ptr<AVCodecContext, void (*)(AVCodecContext*)> context_{nullptr, nullptr};
   int qp_spread_ = 0;
   int longest_vertical_vector_ = 0;
 };

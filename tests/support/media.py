@@ -16,9 +16,20 @@ def make_clip(name="in.y4m", frames=24, size="128x96", rate="24", more=""):
     return name
 
 
+def make_movie(name, more="", seconds=3):
+    """With a flash and a click at 2 s."""
+    video = f"-f lavfi -i testsrc2=size=64x48:rate=25:d={seconds},drawbox=color=white:thickness=fill:enable='eq(n,50)'"
+    reference(f"{video} -f lavfi -i aevalsrc='0.9*between(t,2,2.002)':s=44100:d={seconds} {more} {name}")
+    return name
+
+
 def describe(name, *more):
     command = ["ffprobe", "-v", "error", "-of", "json", "-show_streams", "-show_format", "-show_chapters", *more, name]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def codecs(name):
+    return [stream["codec_name"] for stream in describe(name)["streams"] if stream["codec_type"] != "data"]
 
 
 def probe(name):

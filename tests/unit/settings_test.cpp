@@ -63,6 +63,26 @@ TEST(Settings, WidthAndHeightAreRequired) {
   EXPECT_THROW(std::ignore = choices.resolve(ignore_log), EncoderError);
 }
 
+TEST(Settings, WhatBelongsToTheOtherCodecIsRefused) {
+  for (const auto& setting : Values{{"cabac", "on"}, {"deblock", "off"}, {"ref", "2"}, {"profile", "high"}}) {
+    EXPECT_PRED_FORMAT2(IsSubstring, "belongs to the codec h264", refusal({setting, {"codec", "mpeg4"}}));
+  }
+  for (const auto& setting : Values{{"qpel", "on"}, {"mpeg-quant", "on"}, {"profile", "simple"}, {"level", "3b"}}) {
+    EXPECT_PRED_FORMAT2(IsSubstring, "belongs to the codec mpeg4", refusal({setting}));
+    EXPECT_EQ(refusal({setting, {"codec", "mpeg4"}}), "accepted");
+  }
+}
+
+TEST(Settings, Mpeg4HasLimitsOfItsOwn) {
+  const auto as_mpeg4 = [](const char* key, const char* value) { return refusal({{"codec", "mpeg4"}, {key, value}}); };
+  EXPECT_EQ(as_mpeg4("qp", "31"), "accepted");
+  EXPECT_PRED_FORMAT2(IsSubstring, "1 to 31", as_mpeg4("qp", "32"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "1 to 31", as_mpeg4("qpmin", "32"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "at most 8190", as_mpeg4("width", "8192"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "not one of mpeg4's", as_mpeg4("level", "4.1"));
+  EXPECT_EQ(as_mpeg4("tune", "film,fastdecode"), "accepted");
+}
+
 TEST(Settings, Sizes) {
   EXPECT_EQ(refusal({{"width", "8192"}, {"height", "4320"}}), "accepted");
   EXPECT_EQ(refusal({{"width", "4320"}, {"height", "8192"}}), "accepted");

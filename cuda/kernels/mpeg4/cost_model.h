@@ -12,17 +12,16 @@ inline constexpr int kErrorCost = 8;
 
 struct CostModel {
   // Lambda, in 64ths of the squared quantiser.
-  int lambda = 48;
+  int lambda = 46;
   int intra_lambda = 40;  // In an I-frame.
-  int satd_lambda = 50;   // SATD for a bit, in 256ths of a step.
+  int satd_lambda = 70;   // SATD for a bit, in 256ths of a step.
 
   // In bits.
-  int coded_block = 1;  // What a block adds to its macroblock's pattern.
-  int intra_dcs = 34;
-  int b_remedy = 12;  // What a B-frame would spend on a macroblock that differs from its reference.
+  int intra_dcs = 20;
+  int b_remedy = 20;  // What a B-frame would spend on a macroblock that differs from its reference.
 
-  int hysteresis = 448;    // In 256ths of a QP: the quantiser follows only what is wanted further off than this.
-  int long_vectors = 170;  // A longer vector code is used once one macroblock in this many needs it.
+  int hysteresis = 352;   // In 256ths of a QP: the quantiser follows only what is wanted further off than this.
+  int long_vectors = 50;  // A longer vector code is used once one macroblock in this many needs it.
 };
 
 // A quantiser's step is twice itself, and H.264's is 2^((QP - 4) / 6).
@@ -33,13 +32,13 @@ struct Wanted {
   uint32_t quantiser_q8;
 
   static constexpr Wanted at(int qp_q8) {
-    return {static_cast<uint32_t>(exp2_q8((clamp(qp_q8, 0, 57 * 256) + 2 * 256) / 6) >> 2)};
+    return {static_cast<uint32_t>(exp2_q8((clamp(qp_q8, 0, 70 * 256) + 2 * 256) / 6) >> 2)};
   }
   [[nodiscard]] constexpr int quantiser() const {
     return clamp(static_cast<int>(quantiser_q8 + 128) >> 8, 1, kMaxQuantiser);
   }
   [[nodiscard]] constexpr int lambda(int share) const {
-    return static_cast<int>((quantiser_q8 * quantiser_q8 >> 8) * share / (256 * 64 / kErrorCost)) + 1;
+    return static_cast<int>((uint64_t{quantiser_q8} * quantiser_q8 >> 8) * share / (256 * 64 / kErrorCost)) + 1;
   }
 };
 

@@ -55,8 +55,7 @@ struct Measure : MbKernel {
     const int threshold = quantiser.threshold(lambda);
     if (error < job.effort.quiet_energy * (threshold * threshold / kErrorCost)) return;
     const uint64_t large = transform(source, prediction, threshold, scratch.blocks[lane]);
-    const int change = choose_levels(quantiser, lambda, large, scratch.blocks[lane], nullptr).change;
-    scratch.changes[lane] = change + lambda * job.model.coded_block < 0 ? change : 0;
+    scratch.changes[lane] = choose_levels(quantiser, lambda, large, scratch.blocks[lane], nullptr).change;
   }
 
   // Costs are in sixteenths of a bit from here on, since neighbours have other lambdas.

@@ -18,7 +18,7 @@ struct Propose : MbKernel {
   }
 
   // Where a side is no multiple of 16, FFmpeg stops an 8x8 block at the shown edge, and the standard at the coded one.
-  // A B-frame's hidden blocks do not matter.
+  // Xvid cuts a vector short a macroblock outside the picture, before it derives chroma's from the four.
   static WARPENC_FN bool all_decoders_agree(auto& team, const Job& job, const MbPlace& mb, const Motion& motion) {
     const Layout& layout = job.layout;
     const auto passes = [&](int place, int quarters, int side, int plane) {
@@ -34,7 +34,12 @@ struct Propose : MbKernel {
       }
       const int x = 16 * mb.x + 8 * (block & 1);
       const int y = 16 * mb.y + 8 * (block >> 1);
-      if (job.lists() == 2 && (x >= layout.width || y >= layout.height)) return false;
+      const auto strays = [](int place, int quarters, int count) {
+        return quarters < -64 * (place + 1) || quarters > 64 * (count - place);
+      };
+      if (strays(mb.x, vectors[block].x(), layout.mb_width) || strays(mb.y, vectors[block].y(), layout.mb_height))
+        return true;
+      if (job.lists() == 2 && (x >= layout.width || y >= layout.height)) return false;  // Never shown.
       return passes(x, vectors[block].x(), layout.width, 0) || passes(y, vectors[block].y(), layout.height, 0);
     }) == 0;
   }

@@ -66,7 +66,7 @@ struct Quantiser {
   // Below this, a coefficient saves less than the shortest code costs.
   [[nodiscard]] constexpr int threshold(int lambda) const {
     const int least = value_of(1, 16);
-    return (kErrorCost * least * least + 2 * lambda) / (2 * least);
+    return lesser((kErrorCost * least * least + 2 * lambda) / (2 * least), kCoefficientScale * kMaxCoefficient);
   }
   [[nodiscard]] WARPENC_FN int bits(int level, int run) const {
     return kLevelTables.bits[intra][lesser(level, kPricedLevels - 1)][run];

@@ -86,7 +86,13 @@ struct VopJob {
   [[nodiscard]] constexpr bool starts_slice(int row) const {
     return is_first_row_of_slice(row, slices, layout.mb_height);
   }
-  [[nodiscard]] constexpr Wanted pressed(int mb) const { return Wanted::at(qps_q8[mb] + excess_qp_q8); }
+  // Where little more than skips fit, alike macroblocks would all be coded or none. So the pressure differs from run to
+  // run, and a small buffer takes the picture in over several frames.
+  [[nodiscard]] constexpr Wanted pressed(int mb) const {
+    constexpr int kGoldenStep = 157;
+    return Wanted::at(qps_q8[mb] + excess_qp_q8 -
+                      (lesser(excess_qp_q8, 9 * 256) * ((mb >> 5) * kGoldenStep & 255) >> 8));
+  }
   [[nodiscard]] constexpr int lambda(int mb) const {
     return pressed(mb).lambda(type == PictureType::kI ? model.intra_lambda : model.lambda);
   }

@@ -1,4 +1,4 @@
-"""x264's rate-distortion points, which are slow to make and serve on any host."""
+"""The peers' rate-distortion points, which are slow to make and serve on any host."""
 
 import fcntl
 import json

@@ -35,8 +35,10 @@ def _write_long_clip(clip: Clip, frames: int, target: int) -> None:
 
 
 def _run(bench: Bench, preset: str, folder: Path) -> Json:
-    command: list[str | Path] = [bench.programs / "warpenc", folder / "long.y4m", "-o", folder / "long.264"]
-    flags = [f"--{key}={value}" for key, value in bench.options.for_encoder("warpenc", preset).items()]
+    settings = bench.options.for_encoder("warpenc", preset)
+    output = folder / ("long.m4v" if settings.get("codec") == "mpeg4" else "long.264")
+    command: list[str | Path] = [bench.programs / "warpenc", folder / "long.y4m", "-o", output]
+    flags = [f"--{key}={value}" for key, value in settings.items()]
     before, start = os.times(), time.perf_counter()
     process = subprocess.run([*command, "--overwrite", *flags], stderr=subprocess.PIPE, text=True, check=False)
     seconds, after = time.perf_counter() - start, os.times()

@@ -20,6 +20,7 @@ from driver.ladder import measure_ladder
 from driver.long_file import measure_file, measure_scaler
 from driver.made_clips import derived_set, small_set
 from driver.match import check_match
+from driver.mpeg4 import measure_drift, measure_mpeg4, measure_mpeg4_speed
 from driver.options import Options, parse_options
 from driver.python_speed import measure_python
 from driver.quality import measure_quality
@@ -41,6 +42,7 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "latency": measure_latency,
     "cpu": measure_cpu_backend,
     "rate-speed": measure_rate_speed,
+    "mpeg4-speed": measure_mpeg4_speed,
     "file": measure_file,
     "scaler": measure_scaler,
     "ffmpeg": measure_ffmpeg,
@@ -49,6 +51,8 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "crf": measure_crf_scale,
     "ladder": measure_ladder,
     "rate": measure_rate,
+    "mpeg4": measure_mpeg4,
+    "drift": measure_drift,
     "match": check_match,
 }
 

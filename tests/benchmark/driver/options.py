@@ -9,7 +9,19 @@ from pathlib import Path
 
 USUAL_PARTS = ("long", "gpu-long", "cli", "short", "latency", "quality")
 # These need warpenc among the encoders.
-WARPENC_PARTS = ("2160p", "heavy", "flat", "transfers", "cpu", "rate-speed", "file", "scaler", "ffmpeg", "python")
+WARPENC_PARTS: tuple[str, ...] = (
+    "2160p",
+    "heavy",
+    "flat",
+    "transfers",
+    "cpu",
+    "rate-speed",
+    "file",
+    "scaler",
+    "ffmpeg",
+    "python",
+)
+WARPENC_PARTS += ("mpeg4", "mpeg4-speed", "drift")
 PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "crf", "ladder", "rate", "match")
 ENCODERS = ("warpenc", "x264")
 METRICS = ("psnr", "ssim")
@@ -54,7 +66,8 @@ class Options:
         if encoder == "x264":
             shared = {key: value for key, value in self.settings.items() if key == "crf"}
             return {"preset": self.peer_preset(preset), "crf": "23", **shared, **fixed}
-        return {"preset": preset, "crf": "23", **self.settings, **fixed}
+        chosen = (self.settings if encoder == "warpenc" else {}) | fixed
+        return {"preset": preset} | ({} if "qp" in chosen else {"crf": "23"}) | chosen
 
 
 def bundle_folder() -> Path | None:

@@ -23,52 +23,63 @@ def _worst(frames: list[float]) -> float:
     return fmean(sorted(frames)[: math.ceil(WORST_SHARE * len(frames))])
 
 
-def _point(bench: Bench, task: Task, settings: dict[str, str], measured: Json) -> Json:
-    clip, crf = task
+def _point(bench: Bench, clip: Clip, settings: dict[str, str], measured: Json) -> Json:
     point: Json = {"clip": clip.name, "set": "small" if bench.options.small else "full"}
-    point |= {"preset": settings["preset"], "tune": settings.get("tune", "none"), "crf": crf}
+    point |= {"preset": settings["preset"], "tune": settings.get("tune", "none")}
     point |= {key: measured[key] for key in ("bytes", "psnr", "plane_psnr", "ssim")}
     point |= {f"worst_{metric}": _worst(measured[f"frame_{metric}"]) for metric in ("psnr", "ssim")}
     point |= {"frame_types": "".join(measured["frame_types"]), "frame_bytes": measured["frame_bytes"]}
     return point | {key: [round(value, 2) for value in measured[key]] for key in ("frame_psnr", "frame_ssim")}
 
 
-def _measure(bench: Bench, encoder: str, tasks: list[Task], settings: dict[str, str]) -> Iterator[tuple[Task, Json]]:
+def _measure(
+    bench: Bench, encoder: str, tasks: list[Task], settings: dict[str, str], knob: str
+) -> Iterator[tuple[Task, Json]]:
     # The largest first, so that no core is left with a long job at the end.
     tasks = sorted(tasks, key=lambda task: (-task[0].path.stat().st_size, task[1]))
-    jobs = [{"clip": clip.path, "options": settings | {"crf": str(crf)}} for clip, crf in tasks]
+    jobs = [{"clip": clip.path, "options": settings | {knob: str(value)}} for clip, value in tasks]
     for index, measured in bench.workers[encoder].points(jobs, bench.options.cores):
-        clip, crf = tasks[index]
+        clip, value = tasks[index]
         if "error" in measured:
-            bench.fail(f"{encoder}, {clip.name}, CRF {crf}: {measured['error']}")
+            bench.fail(f"{encoder}, {clip.name}, {knob.upper()} {value}: {measured['error']}")
         else:
-            yield tasks[index], _point(bench, tasks[index], settings, measured)
+            yield tasks[index], _point(bench, clip, settings, measured) | {knob: value}
 
 
-def _by_clip(bench: Bench, points: dict[Task, Json], crfs: tuple[int, ...]) -> Curves:
-    return {clip.name: [points[clip, crf] for crf in crfs if (clip, crf) in points] for clip in bench.clips}
+def _by_clip(bench: Bench, points: dict[Task, Json], values: tuple[int, ...]) -> Curves:
+    return {clip.name: [points[clip, value] for value in values if (clip, value) in points] for clip in bench.clips}
+
+
+def measured_curves(bench: Bench, settings: dict[str, str], values: tuple[int, ...], knob: str = "crf") -> Curves:
+    """warpenc's points, at each of the values of the setting `knob`."""
+    return _by_clip(bench, dict(_measure(bench, "warpenc", list(product(bench.clips, values)), settings, knob)), values)
+
+
+def cached_curves(
+    bench: Bench, peer: str, settings: dict[str, str], values: tuple[int, ...], knob: str = "crf"
+) -> Curves:
+    """The same for a peer, whose points are made only once."""
+    with ThreadPoolExecutor() as pool:
+        hashes = dict(zip(bench.clips, pool.map(content_hash, bench.clips), strict=True))
+    method = f"{bench.workers[peer].facts['version']}/{settings['preset']}/{settings.get('tune', 'none')}"
+    keys = {(clip, value): f"{hashes[clip]}/{method}/{value}" for clip, value in product(bench.clips, values)}
+    cache = PointCache(bench.options.cache)
+    if missing := [task for task, key in keys.items() if key not in cache.points]:
+        print(f"\nMaking {len(missing)} points of {peer} {settings['preset']} that {bench.options.cache} lacks")
+    for task, point in _measure(bench, peer, missing, settings, knob):
+        cache.add(keys[task], point)
+    return _by_clip(bench, {task: cache.points[key] for task, key in keys.items() if key in cache.points}, values)
 
 
 def _warpenc_curves(bench: Bench, preset: str, tune: str, crfs: tuple[int, ...]) -> Curves:
     settings = {"tune": tune} | bench.options.for_encoder("warpenc", preset)
-    if bench.options.check:
-        settings["recon"] = "1"
-    return _by_clip(bench, dict(_measure(bench, "warpenc", list(product(bench.clips, crfs)), settings)), crfs)
+    return measured_curves(bench, settings | ({"recon": "1"} if bench.options.check else {}), crfs)
 
 
 def x264_curves(bench: Bench, preset: str, tune: str, crfs: tuple[int, ...]) -> Curves:
     # On one thread x264 compresses best, and its points do not depend on the host's core count.
     settings = bench.options.for_encoder("x264", preset, threads="1") | ({} if tune == "none" else {"tune": tune})
-    with ThreadPoolExecutor() as pool:
-        hashes = dict(zip(bench.clips, pool.map(content_hash, bench.clips), strict=True))
-    method = f"{bench.workers['x264'].facts['version']}/{settings['preset']}/{tune}"
-    keys = {(clip, crf): f"{hashes[clip]}/{method}/{crf}" for clip, crf in product(bench.clips, crfs)}
-    cache = PointCache(bench.options.cache)
-    if missing := [task for task, key in keys.items() if key not in cache.points]:
-        print(f"\nMaking {len(missing)} points of x264 {settings['preset']} that {bench.options.cache} lacks")
-    for task, point in _measure(bench, "x264", missing, settings):
-        cache.add(keys[task], point)
-    return _by_clip(bench, {task: cache.points[key] for task, key in keys.items() if key in cache.points}, crfs)
+    return cached_curves(bench, "x264", settings, crfs)
 
 
 def measure_curves(bench: Bench, preset: str, tune: str, crfs: tuple[int, ...]) -> dict[str, Json]:
@@ -88,7 +99,8 @@ def bd_rate(bench: Bench, anchor: list[Json], test: list[Json], key: str) -> flo
 
     if min(len(anchor), len(test)) < len(CRFS):
         return None
-    percent: float | None = bench.workers["x264"].ask("bd_rate", anchor=curve(anchor), test=curve(test))["percent"]
+    worker = next(iter(bench.workers.values()))
+    percent: float | None = worker.ask("bd_rate", anchor=curve(anchor), test=curve(test))["percent"]
     return percent
 
 

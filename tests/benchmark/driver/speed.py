@@ -85,9 +85,8 @@ def _print_long_run(result: Json) -> None:
         for name, figures in (clips | {"all": result}).items()
     ]
     title = "Long run: {} from {} memory".format(*_label(result))
-    print_table(
-        f"{title}, {result['height']}p, CRF {result['crf']}, {result['frames']} frames", ["Clip", *columns], rows
-    )
+    rate = f"CRF {result['crf']}" if result["crf"] else f"QP {result['qp']}"
+    print_table(f"{title}, {result['height']}p, {rate}, {result['frames']} frames", ["Clip", *columns], rows)
 
     stages = [clip["stage_ms_per_frame"] for clip in clips.values()]
     if rows := [[name, *(number(times.get(name), "{:.3f}") for times in stages)] for name in stages[0]]:
@@ -103,7 +102,12 @@ def long_run(bench: Bench, run: LongRun, *, show: bool = True) -> Json:
         for clip in run.clips
     }
     result = _case(run.encoder, settings, run.placement)
-    result |= {"frames": run.frames, "height": run.clips[0].height, "crf": settings["crf"]}
+    result |= {
+        "frames": run.frames,
+        "height": run.clips[0].height,
+        "crf": settings.get("crf"),
+        "qp": settings.get("qp"),
+    }
     for keys, combine in (
         (("fps", "kbit_per_frame"), geometric_mean),
         (("cores", "cpu_ms_per_frame"), fmean),

@@ -1,4 +1,4 @@
-// The encoders under measurement, behind one interface so that the same code times and scores both.
+// The encoders under measurement, behind one interface so that the same code times and scores all.
 #pragma once
 
 #include <functional>
@@ -48,6 +48,9 @@ using OpenContender = std::unique_ptr<Contender> (*)(const Clip& clip, const Opt
 
 std::unique_ptr<Contender> open_warpenc(const Clip& clip, const Options& options);
 std::unique_ptr<Contender> open_x264(const Clip& clip, const Options& options);
+// These two read only "qp" and "threads".
+std::unique_ptr<Contender> open_ffmpeg_mpeg4(const Clip& clip, const Options& options);
+std::unique_ptr<Contender> open_xvid(const Clip& clip, const Options& options);
 
 // Frees what closed encoders left, which would count as the next one's memory.
 void release_kept_memory();

@@ -1,4 +1,4 @@
-// Decodes a stream with FFmpeg and scores it against its master.
+// Decodes a stream and scores it against its master.
 #pragma once
 
 #include "tests/benchmark/measure/stream.h"
@@ -20,7 +20,10 @@ struct Quality {
   std::vector<FrameQuality> frames;  // In display order.
 };
 
+enum class Judge { kFfmpeg, kXvid };
+
 // Throws if the stream is damaged, lacks a frame, or decodes to anything but a reconstruction that it carries.
-Quality measure_quality(const Clip& master, const Stream& stream, int decoder_threads = 1);
+Quality measure_quality(const Clip& master, const Stream& stream, int decoder_threads = 1,
+                        Judge judge = Judge::kFfmpeg);
 
 }  // namespace warpenc::bench

@@ -4,26 +4,15 @@
 #include <string_view>
 
 namespace warpenc::bench {
-namespace {
-
-size_t hash_reconstruction(const Clip& clip, const uint8_t* samples) {
-  if (!samples) return 0;
-  Clip shown;
-  shown.width = clip.width;
-  shown.height = clip.height;
-  shown.frames = {samples};
-  return hash_picture({shown.plane(0, 0), shown.plane(0, 1), shown.plane(0, 2)});
-}
-
-}  // namespace
 
 Stream encode_clip(OpenContender open, const Clip& clip, const Options& options) {
   Stream stream;
   const PacketSink keep = [&](const Packet& packet) {
-    stream.packets.push_back({.data = {packet.data.begin(), packet.data.end()},
-                              .frame = packet.frame,
-                              .type = packet.type,
-                              .reconstruction_hash = hash_reconstruction(clip, packet.reconstruction)});
+    stream.packets.push_back(
+        {.data = {packet.data.begin(), packet.data.end()},
+         .frame = packet.frame,
+         .type = packet.type,
+         .reconstruction_hash = packet.reconstruction ? hash_picture(packed_picture(clip, packet.reconstruction)) : 0});
   };
   const auto encoder = open(clip, options);
   const auto start = std::chrono::steady_clock::now();
@@ -31,6 +20,14 @@ Stream encode_clip(OpenContender open, const Clip& clip, const Options& options)
   encoder->finish(keep);
   stream.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return stream;
+}
+
+Picture packed_picture(const Clip& clip, const uint8_t* samples) {
+  Clip one;
+  one.width = clip.width;
+  one.height = clip.height;
+  one.frames = {samples};
+  return {one.plane(0, 0), one.plane(0, 1), one.plane(0, 2)};
 }
 
 size_t hash_picture(const Picture& picture) {

@@ -23,6 +23,9 @@ struct Stream {
 
 Stream encode_clip(OpenContender open, const Clip& clip, const Options& options);
 
+// A view of packed I420 that has the clip's size.
+Picture packed_picture(const Clip& clip, const uint8_t* samples);
+
 // Of the samples alone, whatever the pitch. Never 0.
 size_t hash_picture(const Picture& picture);
 
