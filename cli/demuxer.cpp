@@ -36,6 +36,11 @@ AVStream* main_video(std::span<AVStream* const> streams) {
   return best;
 }
 
+// The library's limits, with the longer side first.
+Size largest_input(const Options& options) {
+  return options.scale || options.crop ? Size{16384, 16384} : Size{8192, 4320};
+}
+
 bool index_passes_end(AVStream& stream, int64_t file_size) {
   const AVIndexEntry* last = avformat_index_get_entry(&stream, avformat_index_get_entries_count(&stream) - 1);
   return file_size > 0 && last != nullptr && last->pos + last->size > file_size;
@@ -91,11 +96,39 @@ void Demuxer::open(const Options& options) {
   const int result = avformat_open_input(&context, url.c_str(),
                                          options.input_size ? av_find_input_format("rawvideo") : nullptr, &keys);
   av_dict_free(&keys);
+  if (result < 0) refuse_if_too_large(take_refused_size(), options);
   check(result, "cannot read " + name_);
   context_.reset(context);
   if (context->pb != nullptr) end_of_last_packet_ = avio_tell(context->pb);
-  check(avformat_find_stream_info(context, nullptr), "cannot read " + name_);
+  probe(options);
   reported_cut_off_ = logged_early_end();  // That may have read all of a short file.
+}
+
+// Probing decodes a few frames, so the size is checked before it, and bounded during it.
+void Demuxer::probe(const Options& options) {
+  const auto check_size = [&] {
+    const AVStream* video = main_video(streams());
+    if (video == nullptr) return;
+    const Size stated{video->codecpar->width, video->codecpar->height};
+    refuse_if_too_large(stated.width > 0 ? stated : take_refused_size(), options);
+  };
+  check_size();
+  const Size most = largest_input(options);
+  std::vector<AVDictionary*> keys(context_->nb_streams);
+  for (AVDictionary*& each : keys) av_dict_set_int(&each, "max_pixels", int64_t{most.width} * (most.height + 64), 0);
+  const int result = avformat_find_stream_info(context_.get(), keys.empty() ? nullptr : keys.data());
+  for (AVDictionary*& each : keys) av_dict_free(&each);
+  check_size();
+  check(result, "cannot read " + name_);
+}
+
+void Demuxer::refuse_if_too_large(Size size, const Options& options) const {
+  const Size most = largest_input(options);
+  const auto [shorter, longer] = std::minmax(size.width, size.height);
+  if (longer <= most.width && shorter <= most.height) return;
+  throw std::runtime_error(fmt::format("{} is {}x{}, and the most is {}x{}{}", name_, size.width, size.height,
+                                       most.width, most.height,
+                                       most.width == most.height ? "" : " without --scale or --crop"));
 }
 
 bool Demuxer::is_y4m() const { return std::string_view(context_->iformat->name) == "yuv4mpegpipe"; }

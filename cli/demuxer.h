@@ -61,6 +61,8 @@ class Demuxer {
   };
 
   void open(const Options& options);
+  void probe(const Options& options);
+  void refuse_if_too_large(Size size, const Options& options) const;
   void add_tracks();
   AvPtr<AVPacket> read_packet();
   void queue(AvPtr<AVPacket> packet);

@@ -66,6 +66,7 @@ Encoder open_encoder(const Options& options, const VideoFormat& input, const std
   const VideoFormat format = output_format(options, input);
   Settings settings;
   for (const auto& [key, value] : options.settings) settings.set(key, value);
+  if (options.pass_text) settings.set_pass_text(*options.pass_text);
   settings.set("device", device).set("scale", options.scale.has_value());
   if (const auto& crop = options.crop) {
     const Size corner = corner_of(*crop, input);

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdarg>
 #include <cstdio>
+#include <sstream>
 #include <stdexcept>
 
 namespace warpenc::cli {
@@ -13,11 +14,21 @@ namespace {
 
 // Demuxers and muxers log on the thread that calls them, so this needs no lock.
 thread_local std::array<char, 256> last_message;
+thread_local std::array<char, 256> size_complaint;
 
 void keep_message(void* context, int level, const char* format, va_list arguments) {
   if (level > AV_LOG_ERROR || context == nullptr) return;
-  if (*static_cast<const AVClass**>(context) != avformat_get_class()) return;
-  std::vsnprintf(last_message.data(), last_message.size(), format, arguments);
+  if (std::string_view(format).starts_with("Picture size ")) {
+    std::vsnprintf(size_complaint.data(), size_complaint.size(), format, arguments);
+  } else if (*static_cast<const AVClass**>(context) == avformat_get_class()) {
+    std::vsnprintf(last_message.data(), last_message.size(), format, arguments);
+  }
+}
+
+std::string take_line(std::array<char, 256>& buffer) {
+  const std::string message = buffer.data();
+  buffer[0] = '\0';
+  return message.substr(0, message.find('\n'));
 }
 
 }  // namespace
@@ -56,10 +67,14 @@ AvPtr<AVFrame> on_host(const AVFrame& frame) {
 
 void capture_libav_log() { av_log_set_callback(keep_message); }
 
-std::string take_libav_message() {
-  const std::string message = last_message.data();
-  last_message[0] = '\0';
-  return message.substr(0, message.find('\n'));
+std::string take_libav_message() { return take_line(last_message); }
+
+Size take_refused_size() {
+  Size size;
+  char times = 0;
+  std::string word;
+  std::istringstream(take_line(size_complaint)) >> word >> word >> size.width >> times >> size.height;
+  return size;
 }
 
 #if LIBAVUTIL_VERSION_INT >= AV_VERSION_INT(58, 7, 100)

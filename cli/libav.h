@@ -52,6 +52,14 @@ int check(int result, const std::string& action);
 void capture_libav_log();
 std::string take_libav_message();
 
+struct Size {
+  int width = 0;
+  int height = 0;
+};
+
+// That of the last picture that libav found too large on this thread, or 0x0.
+Size take_refused_size();
+
 // Keeps libav from reading the part of a name before a colon as a protocol.
 inline std::string file_url(const std::string& path) { return "file:" + path; }
 

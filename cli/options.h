@@ -13,11 +13,6 @@ namespace warpenc::cli {
 
 inline constexpr const char* kStandardStream = "-";
 
-struct Size {
-  int width = 0;
-  int height = 0;
-};
-
 struct Crop {
   Size size;
   std::optional<Size> corner;  // Else it is centred.
@@ -47,6 +42,7 @@ struct Options {
   bool audio = true;
   bool stats = false;
   std::map<std::string, std::string> settings;  // All but the device and those that describe the input.
+  std::optional<std::string> pass_text;         // What the pass before left, where passes use no file.
 
   [[nodiscard]] std::string setting(const std::string& key, const std::string& otherwise = "") const {
     return settings.contains(key) ? settings.at(key) : otherwise;

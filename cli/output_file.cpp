@@ -52,6 +52,7 @@ OutputFile::OutputFile(std::string name, bool overwrite)
 
 OutputFile::~OutputFile() {
   if (stream_ != nullptr) std::fclose(stream_);
+  if (nameless_ >= 0) ::close(nameless_);
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
@@ -62,6 +63,9 @@ void OutputFile::create_temporary() {
   // A file that is replaced must not become readable to more people.
   struct stat old {};
   const mode_t mode = stat(target_.c_str(), &old) == 0 ? (old.st_mode & 0666) | 0600 : 0666;
+  nameless_ = open(target_.parent_path().c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+  path_to_write_ = nameless_ >= 0 ? fmt::format("/proc/self/fd/{}", nameless_) : temporary_;
+  if (nameless_ >= 0) return;
   const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (descriptor < 0) fail();
   ::close(descriptor);
@@ -79,6 +83,8 @@ void OutputFile::close() {
 void OutputFile::commit() {
   if (temporary_.empty()) return;
   refuse_if_taken();  // It may have appeared during the encode.
+  if (nameless_ >= 0 && linkat(AT_FDCWD, path_to_write_.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    fail();
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
   temporary_.clear();
   cleanup_.reset();

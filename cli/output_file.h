@@ -20,8 +20,8 @@ bool names_a_stream(const std::string& path);
 // Whether two names, of which neither need exist yet, lead to one regular file.
 bool is_same_file(const std::string& first, const std::string& second);
 
-// "-" is standard output. Other data goes to a hidden file in the same folder, which commit() renames and the
-// destructor otherwise removes.
+// "-" is standard output. Other data goes to a file in the same folder that has no name until commit(), so that even
+// SIGKILL leaves nothing. Where the file system has no such files, it has a hidden name.
 class OutputFile {
  public:
   OutputFile(std::string name, bool overwrite);
@@ -32,7 +32,7 @@ class OutputFile {
   [[nodiscard]] bool is_stream() const { return temporary_.empty(); }
 
   // For a writer that opens the file itself, instead of using write() and close().
-  [[nodiscard]] const std::string& path_to_write() const { return temporary_.empty() ? name_ : temporary_; }
+  [[nodiscard]] const std::string& path_to_write() const { return path_to_write_; }
 
   void write(const void* data, size_t size);
 
@@ -51,6 +51,8 @@ class OutputFile {
   bool overwrite_;
   std::filesystem::path target_;  // The name with its links followed.
   std::string temporary_;         // Empty for a device or pipe, and after the commit.
+  std::string path_to_write_ = name_;
+  int nameless_ = -1;  // A descriptor.
   std::optional<RemoveOnInterrupt> cleanup_;
   std::FILE* stream_ = nullptr;
 };

@@ -46,6 +46,7 @@ Report run_pass(const Options& options, Source& source, Outputs& outputs, Consol
   } else {
     report.stages = encode(
         source, *encoder, [&](int64_t sent) { return sent < options.frames && !interrupted(); }, write);
+    if (options.pass_text) report.pass_text = encoder->pass_text();
   }
   report.encode_seconds = watch.seconds();
   if (const int64_t damaged = source.damaged_frames(); damaged > 0) {

@@ -26,6 +26,7 @@ struct Report {
   int64_t first_pts = INT64_MAX;
   int64_t end_pts = INT64_MIN;
   std::array<double, 3> squared_error{};
+  std::string pass_text;
 
   double whole_seconds = 0;
   double encode_seconds = 0;  // From the first frame to the last packet.

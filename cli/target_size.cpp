@@ -44,11 +44,11 @@ Report run_first_pass(Options& options, Outputs& outputs, Console& console) {
 }  // namespace
 
 Report fit_target_size(Options& options, std::unique_ptr<Outputs>& outputs, Console& console) {
-  const OutputFile scratch(options.output, /*overwrite=*/true);  // Never committed.
-  options.settings.try_emplace("pass-file", scratch.path_to_write());
+  options.pass_text = "";
   const auto target = static_cast<double>(options.target_size);
   Report first = run_first_pass(options, *outputs, console);
   if (interrupted()) return first;
+  options.pass_text = first.pass_text;
   const double rest = size_of(*outputs) - static_cast<double>(first.bytes);
   const auto refuse = [&](const std::string& cause) {
     throw std::runtime_error(fmt::format("cannot fit the file in {} bytes: {}", options.target_size, cause));
@@ -64,6 +64,7 @@ Report fit_target_size(Options& options, std::unique_ptr<Outputs>& outputs, Cons
     auto attempt = std::make_unique<Outputs>(options);
     const Report report = run_pass(options, *open_source(options, console), *attempt, console);
     if (interrupted()) return first;
+    options.pass_text = report.pass_text;
     const double earlier_size = std::exchange(size, size_of(*attempt));
     if (size <= target && (!best || size > size_of(*outputs))) {
       outputs = std::move(attempt);

@@ -174,7 +174,9 @@ std::vector<StageTime> Pipeline::stage_times() const {
   return parts_->clock.stages();
 }
 
-bool Pipeline::may_read(const void* address) const { return parts_->device->may_read(address); }
+bool Pipeline::may_read(const void* address, bool on_gpu) const {
+  return parts_->device->may_read(address, on_gpu ? runtime::Reader::kKernel : runtime::Reader::kHost);
+}
 
 uint8_t* Pipeline::borrow() { return parts_->intake.stager().borrow(); }
 

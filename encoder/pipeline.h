@@ -38,7 +38,7 @@ class Pipeline {
   [[nodiscard]] PipelineFacts facts() const;
   [[nodiscard]] std::vector<StageTime> stage_times() const;
   // False where the device is sure to fault on the address.
-  [[nodiscard]] bool may_read(const void* address) const;
+  [[nodiscard]] bool may_read(const void* address, bool on_gpu) const;
 
   // A pinned buffer for one packed frame. Sending it ends the loan, even on failure.
   uint8_t* borrow();

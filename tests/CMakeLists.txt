@@ -41,6 +41,12 @@ function(warpenc_add_tests folder)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
     target_link_libraries(${target} PRIVATE CUDA::cudart_static)
   endif()
+  foreach(source IN LISTS sources cuda_sources)  # See support/wrap.h.
+    file(READ ${source} text)
+    string(REGEX MATCHALL "WARPENC_WRAP\\([^\"]*\"[^\"]*" wraps "${text}")
+    list(TRANSFORM wraps REPLACE ".*\"" "LINKER:--wrap=")
+    target_link_options(${target} PRIVATE ${wraps})
+  endforeach()
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${folder} TIMEOUT 900)
 endfunction()
 
@@ -50,24 +56,31 @@ add_test(NAME CpuTargets.ShareNoCode
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-isolation ${CMAKE_NM} $<TARGET_FILE:warpenc_kernels>)
 set_tests_properties(CpuTargets.ShareNoCode PROPERTIES LABELS unit)
 warpenc_add_tests(conformance PkgConfig::TEST_OPENH264 warpenc_xvid)
-# Routes the encoder's calls of h264::write_slice_data through conformance/slice_watch.cpp.
-set(write_slice_data _ZN7warpenc4h26416write_slice_dataERKNS0_15SliceDataParamsEPKhRNS_9BitWriterE)
-target_link_options(warpenc_conformance_tests PRIVATE LINKER:--wrap=${write_slice_data})
-set_source_files_properties(conformance/slice_watch.cpp PROPERTIES
-  COMPILE_DEFINITIONS WARPENC_WRAPPED="${write_slice_data}")
+warpenc_add_tests(faults)
+if(WARPENC_HAS_CUDA)
+  add_executable(warpenc_gpu_hog faults/programs/gpu_hog.cu)
+  foreach(stub old_driver older_driver)
+    add_library(${stub} MODULE faults/programs/old_driver.c)
+    target_link_options(${stub} PRIVATE LINKER:-soname,libcuda.so.1)
+    set_target_properties(${stub} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  endforeach()
+  target_compile_definitions(older_driver PRIVATE OLDER)
+  add_dependencies(warpenc_faults_tests warpenc_gpu_hog old_driver older_driver)
+endif()
 
-foreach(folder cli benchmark)
+foreach(folder cli benchmark fuzz)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
 endforeach()
 
-# The Python package, and the program on files that ffmpeg makes.
-foreach(folder python files)
+# The Python package, the program on files that ffmpeg makes, playback in Chromium, and the manual's examples.
+foreach(folder python files browser docs)
   add_test(NAME Pytest.${folder} COMMAND ${PROJECT_SOURCE_DIR}/scripts/python -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   set_tests_properties(Pytest.${folder} PROPERTIES LABELS ${folder} COST 100 ENVIRONMENT_MODIFICATION
     "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
 endforeach()
+set_tests_properties(Pytest.docs PROPERTIES ENVIRONMENT WARPENC_LIBRARY=$<TARGET_FILE:warpenc_shared>)
 if(NOT TARGET _native)
   set_tests_properties(Pytest.python PROPERTIES DISABLED ON)
 endif()

@@ -17,6 +17,7 @@ struct PictureRecord {
   uint64_t bits;  // About what the macroblocks that are not skipped will take.
   uint64_t squared_error[3];
   uint8_t vector_codes[2];  // MPEG-4's vop_fcode_forward and vop_fcode_backward.
+  bool stalled = false;     // A wavefront gave up, so the records are worthless.
 };
 
 constexpr int first_record_offset(int mb_count) { return static_cast<int>(sizeof(PictureRecord)) + 4 * mb_count; }

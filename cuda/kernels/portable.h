@@ -55,19 +55,33 @@ struct Lanes {
 // it. In the calls that wait, each lane names a slot or a macroblock, or a negative number for none.
 //
 //   team.send(wavefront, slot, word), in a phase, and team.receive(wavefront, f(lane))    pass only the word
-//   team.publish(wavefront, macroblock) and team.wait(wavefront, f(lane))                 order all memory, and cost
-//   more
+//   team.publish(wavefront, macroblock) and team.wait(wavefront, f(lane))                 order all memory, at a cost
+//
+// No wait is endless. One that runs out of patience hears zeros, ends all the others, and fails the stream. Patience
+// counts looks and not time, so none is lost while another process has the card.
 struct Wavefront {
   static constexpr int kSlots = 8;
+  static constexpr uint32_t kLooksPerRound = 256;
+
+  struct Control {
+    uint32_t ticket = 0;           // Zero between launches.
+    uint32_t patience = 1U << 17;  // In rounds of looks: on a GPU, some ten seconds. Zero after a stall.
+  };
 
   const uint32_t* order;  // The number of macroblocks to take, then those, each after all that it waits for.
-  uint32_t* ticket;       // Zero between launches.
+  Control* control;
   uint64_t* mail;
   uint32_t stamp;
   int crew;  // How many teams share the work on a GPU.
 
   [[nodiscard]] constexpr uint64_t stamped(uint32_t word) const { return uint64_t{stamp} << 32 | word; }
   [[nodiscard]] constexpr bool is_current(uint64_t letter) const { return letter >> 32 == stamp; }
+  [[nodiscard]] WARPENC_FN bool gives_up_after(uint32_t rounds) const {
+    volatile uint32_t& patience = control->patience;
+    if (rounds < patience) return false;
+    patience = 0;
+    return true;
+  }
 };
 
 struct NoScratch {};

@@ -61,7 +61,7 @@ class CpuDevice final : public Device {
 
   [[nodiscard]] bool is_gpu() const override { return false; }
   [[nodiscard]] std::string name() const override { return "CPU"; }
-  [[nodiscard]] bool may_read(const void* /*address*/) const override { return true; }
+  [[nodiscard]] bool may_read(const void* /*address*/, Reader /*reader*/) const override { return true; }
 
   std::unique_ptr<Stream> make_stream(Priority /*priority*/, const Resource& /*resource*/) override {
     return std::make_unique<CpuStream>(threads_, checked_, clock_);

@@ -148,12 +148,12 @@ class CudaDevice final : public Device {
   [[nodiscard]] bool is_gpu() const override { return true; }
   [[nodiscard]] std::string name() const override { return stock_->facts.name; }
 
-  [[nodiscard]] bool may_read(const void* address) const override {
-    if (stock_->facts.reads_pageable_memory) return true;
+  [[nodiscard]] bool may_read(const void* address, Reader reader) const override {
+    if (reader == Reader::kKernel && stock_->facts.reads_pageable_memory) return true;
     const CudaContext::Current current(stock_->context);
     cudaPointerAttributes attributes{};
     if (cudaPointerGetAttributes(&attributes, address) == cudaSuccess) {
-      return attributes.type != cudaMemoryTypeUnregistered;
+      return attributes.type != (reader == Reader::kHost ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered);
     }
     cudaGetLastError();  // Or the next launch would report it.
     return true;

@@ -57,11 +57,12 @@ class Stream {
   // Sleeps until all work so far is done.
   virtual void finish() = 0;
 
- private:
+  // launch(), without the types.
   virtual void run(const EntryPoints& kernel, const void* jobs, int count) = 0;
 };
 
 enum class Priority { kNormal, kHigh };
+enum class Reader { kHost, kKernel };
 
 // Its memory starts out dirty, and lives as long as it does. Its streams and events must go first, and a stream
 // finishes when it goes.
@@ -71,8 +72,8 @@ class Device {
 
   [[nodiscard]] virtual bool is_gpu() const = 0;
   [[nodiscard]] virtual std::string name() const = 0;
-  // False only where a kernel is sure to fault on the address.
-  [[nodiscard]] virtual bool may_read(const void* address) const = 0;
+  // False only where that reader is sure to fault on the address.
+  [[nodiscard]] virtual bool may_read(const void* address, Reader reader) const = 0;
 
   template <class T>
   T* allocate(size_t count) {

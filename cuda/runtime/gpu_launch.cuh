@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(kLanes* kTeamsPerBlock<Kernel>, kBlocksPerMult
     const uint32_t count = job.wavefront.order[0];
     for (;;) {
       Lanes<uint32_t> drawn{};
-      team.once([&] { drawn.value = atomicInc(job.wavefront.ticket, count + gridDim.x - 1); });
+      team.once([&] { drawn.value = atomicInc(&job.wavefront.control->ticket, count + gridDim.x - 1); });
       const uint32_t ticket = team.get(drawn, 0);
       if (ticket >= count) return;
       Kernel::run(team, scratch[0], job, static_cast<int>(job.wavefront.order[1 + ticket]));

@@ -70,9 +70,10 @@ class LoopTeam {
     return map([&](int lane) {
       const int slot = needed(lane);
       if (slot < 0) return uint32_t{0};
-      for (;; order_.wait_for(slot / Wavefront::kSlots)) {
+      for (uint32_t looks = 1;; ++looks, order_.wait_for(slot / Wavefront::kSlots)) {
         const uint64_t letter = __atomic_load_n(&wavefront.mail[slot], __ATOMIC_ACQUIRE);
         if (wavefront.is_current(letter)) return static_cast<uint32_t>(letter);
+        if (wavefront.gives_up_after(looks / Wavefront::kLooksPerRound)) return uint32_t{0};
       }
     });
   }

@@ -78,8 +78,10 @@ void ThreadPool::parallel_for(int count, int width, const std::function<void(int
   const int helpers = std::min({count, width, size()}) - 1;
   if (helpers > 0) {
     const std::lock_guard lock(mutex_);
-    for (int i = 0; i < helpers; ++i) tasks_.emplace_front(take_part);
-    queued_ += helpers;
+    try {
+      for (int i = 0; i < helpers; ++i, ++queued_) tasks_.emplace_front(take_part);
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): fewer help. Leaving would strand those queued.
+    }
   }
   if (2 * helpers > size()) {
     wake_.notify_all();  // One system call costs less than a few threads woken for nothing.

@@ -93,10 +93,12 @@ class WarpTeam {
   WARPENC_FN Lanes<uint32_t> receive(const Wavefront& wavefront, const auto& needed) const {
     const int slot = needed(lane_);
     uint64_t letter = wavefront.stamped(0);
-    do {
+    for (uint32_t looks = 1;; ++looks) {
       if (slot >= 0) letter = Slot(wavefront.mail[slot]).load(cuda::memory_order_relaxed);
-    } while (!__all_sync(kAll, wavefront.is_current(letter)));
-    return {static_cast<uint32_t>(letter)};
+      if (__all_sync(kAll, wavefront.is_current(letter))) return {static_cast<uint32_t>(letter)};
+      if (looks % Wavefront::kLooksPerRound != 0) continue;
+      if (__any_sync(kAll, wavefront.gives_up_after(looks / Wavefront::kLooksPerRound))) return {0};
+    }
   }
 
   WARPENC_FN void publish(const Wavefront& wavefront, int mb) const {

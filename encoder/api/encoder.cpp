@@ -201,13 +201,14 @@ void Encoder::check_open_for_input() const {
   if (flushed_) throw EncoderError(WARPENC_ERROR_STATE, "the encoder was flushed, and takes no more frames");
 }
 
-// A kernel that faulted would ruin the whole CUDA context, for the caller too.
+// A kernel that faulted would ruin the whole CUDA context, for the caller too. A copy that did would end the process.
 void Encoder::check_memory(const InputPicture& picture) const {
-  if (!picture.on_gpu) return;
-  if (!pipeline_.facts().on_gpu) refuse_argument("the frame is in GPU memory, but the encoder runs on the CPU");
+  if (picture.on_gpu && !pipeline_.facts().on_gpu)
+    refuse_argument("the frame is in GPU memory, but the encoder runs on the CPU");
   for (int plane = 0; plane < 3; ++plane) {
-    if (pipeline_.may_read(picture.planes[plane].samples)) continue;
-    refuse_argument(formatted("the frame's plane {} is not in GPU memory: use WARPENC_MEMORY_HOST", plane));
+    if (pipeline_.may_read(picture.planes[plane].samples, picture.on_gpu)) continue;
+    refuse_argument(formatted("the frame's plane {} is {} GPU memory: use WARPENC_MEMORY_{}", plane,
+                              picture.on_gpu ? "not in" : "in", picture.on_gpu ? "HOST" : "CUDA"));
   }
 }
 

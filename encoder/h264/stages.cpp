@@ -53,6 +53,7 @@ std::vector<uint32_t> diagonal_order(const Layout& layout, int slices) {
 
 Stages::Stages(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int slices, int batch)
     : stream_(stream) {
+  static constexpr Wavefront::Control kAtRest;
   const std::vector<uint32_t> host_order = diagonal_order(layout, slices);
   auto* order = device.allocate<uint32_t>(host_order.size());
   stream_.upload(order, host_order.data(), host_order.size() * sizeof *order);
@@ -62,8 +63,8 @@ Stages::Stages(runtime::Device& device, runtime::Stream& stream, const Layout& l
     workspaces_.push_back(make_workspace(device, layout));
     const size_t slots = host_order.size() * Wavefront::kSlots;
     const Wavefront& wavefront = wavefronts_.emplace_back(
-        Wavefront{order, device.allocate<uint32_t>(1), device.allocate<uint64_t>(slots), 0, crew});
-    stream_.clear(wavefront.ticket, sizeof *wavefront.ticket);
+        Wavefront{order, device.allocate<Wavefront::Control>(1), device.allocate<uint64_t>(slots), 0, crew});
+    stream_.upload(wavefront.control, &kAtRest, sizeof kAtRest);
     stream_.clear(wavefront.mail, slots * sizeof *wavefront.mail);
   }
   stream_.finish();

@@ -73,6 +73,7 @@ struct Coding {
     job.mpeg_quant = config.mpeg_quant;
     job.bare = parts.group.bare;
     job.steered = qps_differ && plan.type != PictureType::kB && !job.bare;
+    job.staggered = config.rate.buffer > 0 && plan.type == PictureType::kP;
     job.estimates = config.watches_sizes();
     job.rounding = plan.rounding;
     job.slices = config.slices;

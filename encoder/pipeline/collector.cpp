@@ -35,6 +35,7 @@ Collector::Downloaded Collector::download(PictureTask task) {
   task.inputs.clear();
   Downloaded picture{std::move(task), {}, {}};
   auto& header = *reinterpret_cast<PictureRecord*>(output.host_records);
+  if (header.stalled) throw runtime::DeviceError("a kernel gave up waiting for its neighbours");
   picture.wanted = outbox_.may_pass(picture.task.order, static_cast<double>(header.bits));
   if (!picture.wanted) return picture;
   const size_t size = first_record_offset(config_.mb_width() * config_.mb_height()) + header.size;

@@ -7,12 +7,13 @@
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 namespace warpenc {
 
 struct Stopped : std::exception {};
 
-template <class T>
+template <class T, class Queue = std::deque<T>>
 class Channel {
  public:
   void push(T item) {
@@ -26,7 +27,7 @@ class Channel {
     ready_.wait(lock, [this] { return closed_ || !items_.empty(); });
     if (closed_) throw Stopped();
     T item = std::move(items_.front());
-    items_.pop_front();
+    items_.erase(items_.begin());
     return item;
   }
 
@@ -39,7 +40,7 @@ class Channel {
  private:
   std::mutex mutex_;
   std::condition_variable ready_;
-  std::deque<T> items_;
+  Queue items_;
   bool closed_ = false;
 };
 
@@ -60,7 +61,7 @@ class Pool {
 
  private:
   std::deque<T> items_;
-  Channel<T*> free_;
+  Channel<T*, std::vector<T*>> free_;  // It has once held them all, so giving back cannot fail.
 };
 
 }  // namespace warpenc

@@ -17,6 +17,7 @@ constexpr double kMostSurpriseOfRest = 0.1;  // In a second pass, also of what i
 constexpr double kRetryShare = 0.8;          // Of its limit: what a refused group then aims at.
 constexpr double kHopeless = 1.3;            // Estimates are never this much too high.
 constexpr double kCliff = 1.5;               // Times the forecast.
+constexpr double kMostlyRefining = 4;        // Times what the frame would take at a steady QP.
 constexpr double kNoisy = 0.5;
 constexpr double kCliffMargin = 1;
 constexpr double kCliffRetreat = 0.1;  // QP for each frame.
@@ -62,6 +63,12 @@ Decision Controller::propose(bool ended) const {
     // What takes many times its forecast is mostly noise, whose bits fall off faster than the model's.
     const double step = qp - refused_qp_;
     qp = std::min(refused_qp_ + std::max(std::min(step, 1.5 + step / 2), 0.25 * (1 << refusals_)), Curve::kTopQp);
+    // Bettering a picture at rest takes nothing at its own QP, and can take too much a little below. So seek the edge.
+    const FrameForecast& anchor = next().anchor();
+    const bool refines = account.unscaled_bits(anchor, refused_qp_) > kMostlyRefining * anchor.steady.at(refused_qp_);
+    if (refines && refusals_ < kMostRefusalsForRate && refused_qp_ + 1 < account.qp.value_or(0)) {
+      qp = std::min(qp, (refused_qp_ + *account.qp) / 2);
+    }
   }
   const bool pressed = rate.bitrate > 0 || 256 * qp > constant_qp_q8(config_, rate) || refusals_ > 0;
   Decision decision{qp, pressed && (rate.buffer > 0 || rate.max_qp == kMaxQp)};

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
 #include <iomanip>
 #include <locale>
 #include <random>
@@ -158,40 +159,29 @@ PassWriter::PassWriter(const Config& config) : path_(config.pass_file) {
     if (!kMagic.starts_with(read_word(old)))
       fail_on(path_, "exists and is not one of warpenc's: remove it or name another");
   }
-  partial_ = fs::path(path_).replace_filename(formatted(".warpenc-{}-{:08x}.tmp", getpid(), std::random_device()()));
-  file_.open(partial_);
-  write(std::exchange(text_, {}));
-}
-
-PassWriter::~PassWriter() {
-  if (!partial_.empty()) std::remove(partial_.c_str());
+  const fs::path folder = fs::absolute(path_, missing).parent_path();
+  if (access(folder.c_str(), W_OK) != 0) fail_on(path_, "cannot be written: " + system_cause());
+  partial_ = folder / formatted(".warpenc-{}-{:08x}.tmp", getpid(), std::random_device()());
 }
 
 void PassWriter::add(const PassFrame& frame) {
   std::array<int64_t, Curve::kPoints> bits{};
   std::ranges::transform(frame.curve.bits, bits.begin(), rounded);
-  write(formatted("{} {} {} {}\n", kKindLetters[frame.kind], rounded(frame.seconds * kMicroseconds),
-                  fmt::join(frame.fingerprint, " "), fmt::join(bits, " ")));
+  text_ += formatted("{} {} {} {}\n", kKindLetters[frame.kind], rounded(frame.seconds * kMicroseconds),
+                     fmt::join(frame.fingerprint, " "), fmt::join(bits, " "));
   ++frames_;
 }
 
-void PassWriter::write(const std::string& line) {
-  if (partial_.empty()) {
-    text_ += line;
-  } else if (!(file_ << line)) {
-    fail();
-  }
-}
-
 std::string PassWriter::commit() {
-  write(formatted("end {}\n", frames_));
+  text_ += formatted("end {}\n", frames_);
   if (partial_.empty()) return std::move(text_);
-  file_.close();
-  if (!file_ || std::rename(partial_.c_str(), path_.c_str()) != 0) fail();
-  partial_.clear();
-  return "";
+  std::ofstream file(partial_);
+  file << text_;
+  file.close();
+  if (file && std::rename(partial_.c_str(), path_.c_str()) == 0) return "";
+  const std::string cause = system_cause();
+  std::remove(partial_.c_str());
+  fail_on(path_, "cannot be written: " + cause);
 }
-
-void PassWriter::fail() const { fail_on(path_, "cannot be written: " + system_cause()); }
 
 }  // namespace warpenc::rate

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <fstream>
 #include <string>
 #include <vector>
 
@@ -46,23 +45,18 @@ class FirstPass {
   double spent_ = 0;
 };
 
-// The file appears under its name only once it is whole.
+// Nothing is on disk until the commit, so a process that is killed leaves nothing behind.
 class PassWriter {
  public:
   explicit PassWriter(const Config& config);
-  ~PassWriter();
 
   void add(const PassFrame& frame);
   // Returns the text where there is no file.
   std::string commit();
 
  private:
-  void write(const std::string& line);
-  [[noreturn]] void fail() const;
-
   std::string path_;
-  std::string partial_;  // Empty where there is no file, and after the commit.
-  std::ofstream file_;
+  std::string partial_;  // Empty where there is no file.
   std::string text_;
   int64_t frames_ = 0;
 };

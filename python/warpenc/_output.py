@@ -4,6 +4,7 @@ import os
 import secrets
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Protocol, runtime_checkable
 
@@ -50,6 +51,7 @@ class Output:
     def __init__(self, destination: Destination) -> None:
         self._file: BinaryIO | None = None
         self._temporary: Path | None = None
+        self._is_nameless = False
         self.stream: Writable
         if isinstance(destination, str | os.PathLike):
             self._target = Path(destination).resolve() if os.path.isfile(destination) else Path(destination).absolute()  # noqa: PTH113
@@ -61,7 +63,10 @@ class Output:
         else:
             raise TypeError(f"cannot write to a {type(destination).__name__}: use a path, or an object with write()")
         self._memory = None if self._temporary else os.fdopen(os.memfd_create("warpenc"), "rb")
-        self.url = f"file:/proc/self/fd/{self._memory.fileno()}" if self._memory else f"file:{self._temporary}"
+        written = self._memory or self._file
+        assert written
+        self._path = f"/proc/self/fd/{written.fileno()}"
+        self.url = f"file:{self._path}"
         self.discard = weakref.finalize(self, _remove, os.getpid(), self._temporary, self._file, self._memory)
 
     def _create(self, name: str | os.PathLike[str]) -> BinaryIO:
@@ -69,6 +74,10 @@ class Output:
             return self._target.open("wb")
         # A file that is replaced must not become readable to more people.
         mode = self._target.stat().st_mode & 0o666 | 0o600 if self._target.exists() else 0o666
+        with suppress(OSError):  # Not even SIGKILL leaves such a file behind, but some file systems have none.
+            file = os.fdopen(os.open(self._target.parent, os.O_WRONLY | os.O_TMPFILE, mode), "wb")
+            self._is_nameless = True
+            return file
         try:
             return os.fdopen(os.open(self._temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb")
         except OSError as error:
@@ -77,6 +86,9 @@ class Output:
     def commit(self) -> None:
         while self._memory and (data := self._memory.read(_COPY_BYTES)):
             write_all(self.stream, data)
+        if self._temporary and self._is_nameless:
+            # Only with a descriptor, here unused, does Python follow the link.
+            os.link(self._path, self._temporary, src_dir_fd=0)
         if self._file:
             self._file.close()
         if self._temporary:

@@ -12,6 +12,7 @@ if(WARPENC_HAS_CUDA)
   target_link_libraries(warpenc_measure PRIVATE CUDA::cudart_static)
 endif()
 
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # It only passes JSON about.
 add_executable(warpenc_bench main.cpp)
 target_link_libraries(warpenc_bench PRIVATE warpenc_measure nlohmann_json::nlohmann_json Threads::Threads)
 

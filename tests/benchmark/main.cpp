@@ -11,12 +11,15 @@
 
 #include "tests/benchmark/measure/bd_rate.h"
 #include "tests/benchmark/measure/gpu_clip.h"
+#include "tests/benchmark/measure/load.h"
 #include "tests/benchmark/measure/quality.h"
 #include "tests/benchmark/measure/speed.h"
 
 namespace warpenc::bench {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RatePoint, bytes, decibels)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadWindow, fps, host_bytes, gpu_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, windows, gops, distinct_gops)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Facts, version, device, on_gpu, device_bytes, pinned_bytes, stage_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedRun, seconds, total_seconds, open_seconds, close_seconds, cpu_seconds, bytes,
                                    host_bytes, facts)
@@ -44,13 +47,6 @@ Clip input_clip(const Json& request) {
   Clip clip = load_y4m(request.at("clip"));
   clip.borrowed = request.contains("borrowed");
   return request.contains("gpu") ? copy_to_gpu(clip, request.at("gpu")) : clip;
-}
-
-Clip with_length(const Clip& clip, int frames) {
-  Clip result = clip;
-  result.frames.resize(frames);
-  for (int frame = 0; frame < frames; ++frame) result.frames[frame] = clip.plane(frame, 0).data;
-  return result;
 }
 
 Json describe(const Json& request) {
@@ -86,7 +82,7 @@ void save(const Stream& stream, const std::string& path) {
 Json measure_point(const Json& job, std::counting_semaphore<>& encoders, int decoder_threads) {
   try {
     Clip clip = input_clip(job);
-    if (job.contains("frames")) clip = with_length(clip, job.at("frames"));
+    if (job.contains("frames")) clip = clip.with_length(job.at("frames"));
     encoders.acquire();
     std::unique_ptr<std::counting_semaphore<>, void (*)(std::counting_semaphore<>*)> turn(
         &encoders, [](std::counting_semaphore<>* held) { held->release(); });
@@ -129,6 +125,14 @@ Json measure_latency(const Json& request) {
                                    request.at("rate"))}};
 }
 
+Json measure_load(const Json& request) {
+  const Clip clip = input_clip(request);
+  const Options options = request.at("options");
+  release_kept_memory();
+  if (request.contains("frames")) return load_one_stream(clip, options, request.at("frames"), request.at("windows"));
+  return load_many_encoders(clip, options, request.at("threads"), request.at("clips_each"), request.at("windows"));
+}
+
 Json compare_curves(const Json& request) {
   const auto percent = bd_rate(request.at("anchor"), request.at("test"));
   return {{"percent", percent ? Json(*percent) : Json()}};
@@ -140,6 +144,7 @@ void serve(const Json& request) {
   if (task == "points") return measure_points(request);
   if (task == "speed") return reply(measure_speed(request));
   if (task == "latency") return reply(measure_latency(request));
+  if (task == "load") return reply(measure_load(request));
   if (task == "bd_rate") return reply(compare_curves(request));
   throw std::runtime_error("unknown task " + task);
 }

@@ -95,6 +95,13 @@ class BenchmarkTest(unittest.TestCase):
         self.assertEqual([run.get("qp") for run in results["mpeg4-speed"]], ["4", None, "4", "4"])
         self.assertEqual([run["qp"] for run in results["drift"]], [2, 8])
 
+    def test_load_reports(self) -> None:
+        process = self.benchmark("--parts=load", "--load-frames=63", "--load-threads=2", "device=cpu")
+        self.assertEqual(process.returncode, 0, process.stdout + process.stderr)
+        one, many = json.loads((self.folder / "results.json").read_text())["load"]
+        self.assertEqual((one["gops"], many["gops"], many["distinct_gops"]), (7, 40, 1))
+        self.assertLess(one["distinct_gops"], one["gops"])
+
     def test_the_mpeg4_peer_is_ffmpegs_command(self) -> None:
         settings = ["-mbd", "rd", "-flags", "+mv4", "-trellis", "2", "-cmp", "2", "-subcmp", "2", "-g", "250"]
         stream = self.folder / "bars.m4v"

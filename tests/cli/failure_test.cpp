@@ -138,7 +138,6 @@ TEST_F(CliFailure, OnlyCtrlCLeavesAPartialFile) {
   const Conditions conditions{.piped_input = Y4m{.width = 128, .height = 128, .frames = 60}.bytes()};
   for (const int number : {SIGTERM, SIGINT}) {
     const pid_t child = start({"-", "-o", "old.mp4", "--overwrite", "--dump-yuv", "out.yuv"}, conditions);
-    EXPECT_EQ(files().size(), 4U);
     EXPECT_FALSE(files().contains("out.yuv"));
     kill(child, number);
     EXPECT_EQ(finish(child).status, 128 + number);

@@ -32,7 +32,8 @@ testing::AssertionResult arrives_in_time(std::span<const Packet> packets, const 
   const double longest_wait = channel.buffer_kilobits / channel.kilobits_per_second;
   double arrived = 0;
   for (const Packet& packet : packets) {
-    const double due = 0.9 * longest_wait + static_cast<double>(packet.dts - packets[0].dts) * channel.tick_seconds;
+    const double due =
+        channel.start * longest_wait + static_cast<double>(packet.dts - packets[0].dts) * channel.tick_seconds;
     arrived = std::max(arrived, due - longest_wait) + seconds_to_send(packet, channel);
     if (arrived > due + kSlack) return late(packet, arrived - due);
   }

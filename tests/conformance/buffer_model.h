@@ -16,9 +16,10 @@ struct Channel {
   double kilobits_per_second;
   double buffer_kilobits;
   double tick_seconds = 1.0 / 30;  // Of the timestamps.
+  double start = 0.9;              // How full the buffer is at the first DTS.
 };
 
-// Whether each packet has arrived by its DTS, with the buffer 90% full at the first.
+// Whether each packet has arrived by its DTS.
 testing::AssertionResult arrives_in_time(std::span<const Packet> packets, const Channel& channel);
 
 // The same by the times in the stream's own SEI messages. At a constant rate the buffer must not overflow either.

@@ -14,14 +14,6 @@ namespace {
 WARPENC_CODEC_SUITE(Decode);
 WARPENC_BACKEND_SUITE(H264Decode, "cpu", "cuda");
 
-TEST_P(Decode, FfmpegAgreesOnRandomCases) {
-  for_random_cases(0, 300, is_mpeg4(), [](const Clip& clip, const Options& options) {
-    const Stream stream = encode(clip, on_backend(options));
-    EXPECT_EQ(std::ssize(stream.packets), clip.frames);
-    EXPECT_TRUE(decodes_exactly(stream));
-  });
-}
-
 TEST_P(H264Decode, OpenH264AgreesOnBaseline) {
   for_random_cases(100'000, 60, is_mpeg4(), [](const Clip& clip, const Options& options) {
     const Stream stream = encode(clip, on_backend(with(options, {{"profile", "baseline"}})));

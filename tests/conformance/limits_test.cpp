@@ -5,6 +5,7 @@
 #include <string>
 #include <tuple>
 
+#include "tests/conformance/level_check.h"
 #include "tests/conformance/slice_watch.h"
 #include "tests/support/backend.h"
 #include "tests/support/ffmpeg_decoder.h"
@@ -49,6 +50,45 @@ TEST_P(Limits, NoMacroblockPasses3200Bits) {
   }
 }
 
+// Each slice is one macroblock here, so its size shows in the stream.
+TEST_P(Limits, TheCheckerFindsNoLargeMacroblock) {
+  for (uint32_t qp = 1; qp <= 12; ++qp) {
+    for (const char* cabac : {"on", "off"}) {
+      const Options options{{"qp", std::to_string(qp)}, {"cabac", cabac}, {"slices", "512"}, {"scenecut", "0"}};
+      const Stream stream = encode_pictures(graded_noise({Content::kNoise, 16, 448, 3, qp}), on_backend(options));
+      EXPECT_TRUE(keeps_its_level(stream, 25)) << "qp " << qp << ", cabac " << cabac;
+    }
+  }
+}
+
+TEST(LevelCheck, FindsEachKindOfFault) {
+  constexpr int kLevelByte = 7;
+  const auto fault_at = [](int level, Stream stream) -> std::string {
+    stream.packets[0].bytes.at(kLevelByte) = level;
+    return keeps_its_level(stream, 25).message();
+  };
+  const Options slow{{"fps", "10"}, {"level", "3.1"}, {"preset", "veryfast"}};
+  const Clip tall{Content::kSlowPan, 64, 384, 3};
+  using testing::IsSubstring;
+  EXPECT_PRED_FORMAT2(IsSubstring, "size", fault_at(10, encode({Content::kFlat, 320, 240, 1}, slow)));
+  EXPECT_PRED_FORMAT2(IsSubstring, "macroblock rate", fault_at(10, encode(tall)));
+  EXPECT_PRED_FORMAT2(IsSubstring, "max_dec_frame", fault_at(10, encode(tall, with(slow, {{"ref", "16"}}))));
+  EXPECT_PRED_FORMAT2(
+      IsSubstring, "reach",
+      fault_at(10, encode_pictures(tall.scrolled_by(100), with(slow, {{"bframes", "0"}, {"scenecut", "0"}}))));
+
+  Stream buffered = encode({Content::kObjects, 16, 16, 9}, {{"bitrate", "100"}, {"vbv-bufsize", "20"}});
+  EXPECT_PRED_FORMAT2(IsSubstring, "bitrate", fault_at(10, buffered));
+  buffered.packets[1].bytes.resize(buffered.packets[1].bytes.size() + 400, 1);
+  EXPECT_PRED_FORMAT2(IsSubstring, "in bits", fault_at(31, buffered));
+
+  Stream late = encode({Content::kObjects, 64, 48, 9}, {{"bitrate", "100"}, {"vbv-bufsize", "20"}});
+  late.packets[4].size += 2500;
+  EXPECT_PRED_FORMAT2(IsSubstring, "late", fault_at(31, late));
+  late.packets[0].frame_index = 100;
+  EXPECT_PRED_FORMAT2(IsSubstring, "number of", fault_at(31, late));
+}
+
 TEST_P(Limits, VerticalVectorsObeyTheLevel) {
   const Clip clip{Content::kSlowPan, 64, 384, 5};  // Level 1 holds 99 macroblocks.
   const auto longest_vector = [&](int level, int lines, const char* bframes) {
@@ -57,7 +97,8 @@ TEST_P(Limits, VerticalVectorsObeyTheLevel) {
     EXPECT_EQ(stream.info.level, level);
     FfmpegDecoder decoder;
     EXPECT_TRUE(same_pictures(decoder.decode_all(stream.packets), stream.reconstructions));
-    return decoder.longest_vertical_vector();
+    EXPECT_TRUE(keeps_its_level(stream, 10));
+    return decoder.vectors().longest_vertical;
   };
   // Table A-1. Just past the limit, refinement is drawn across it; far past it, the coarse search is.
   for (const auto& [level, limit, lines] :

@@ -26,7 +26,8 @@ Clip draw_clip(Random& random, uint32_t seed) {
   if (random.one_in(3)) clip.content = random.pick({Content::kObjects, Content::kCuts});  // These mix the most modes.
   if (random.one_in(8)) clip.content = Content::kFade;  // Little else gets explicit weights.
   const int macroblocks = (clip.width + 15) / 16 * ((clip.height + 15) / 16);
-  clip.frames = std::min(random.between(1, 40), kMaxMacroblocks / macroblocks);
+  clip.frames =
+      std::min(random.between(1, 40), std::max(3, random.pick({150, 150, 400, kMaxMacroblocks}) / macroblocks));
   return clip;
 }
 
@@ -111,7 +112,9 @@ void turn_to_mpeg4(Random& random, Options& options) {
   if (options.contains("vbv-maxrate") && random.one_in(3)) options["filler"] = "on";
 }
 
-void run_case(uint32_t seed, bool mpeg4, const std::function<void(const Clip&, const Options&)>& body) {
+}  // namespace
+
+void run_random_case(uint32_t seed, bool mpeg4, const std::function<void(const Clip&, const Options&)>& body) {
   Random random(hash(seed, 0, 0));  // The clip draws from the seed itself.
   const Clip clip = draw_clip(random, seed);
   Options options;
@@ -133,7 +136,7 @@ void run_case(uint32_t seed, bool mpeg4, const std::function<void(const Clip&, c
   if (mpeg4) turn_to_mpeg4(random, options);
 
   testing::Message description;
-  description << "WARPENC_TEST_SEED=" << seed << ": " << clip << ";";
+  description << "seed " << seed << ": " << clip << ";";
   for (const auto& [key, value] : options) description << " " << key << "=" << value;
   SCOPED_TRACE(description);
   try {
@@ -143,16 +146,14 @@ void run_case(uint32_t seed, bool mpeg4, const std::function<void(const Clip&, c
   }
 }
 
-}  // namespace
-
 void for_random_cases(uint32_t first, int count, bool mpeg4,
                       const std::function<void(const Clip&, const Options&)>& body) {
   if (const char* seed = std::getenv("WARPENC_TEST_SEED")) {
-    run_case(std::stoul(seed), mpeg4, body);
+    run_random_case(std::stoul(seed), mpeg4, body);
     return;
   }
   if (is_long_run()) count *= kLongRunFactor;
-  for (int i = 0; i < count && !testing::Test::HasFailure(); ++i) run_case(first + i, mpeg4, body);
+  for (int i = 0; i < count && !testing::Test::HasFailure(); ++i) run_random_case(first + i, mpeg4, body);
 }
 
 }  // namespace warpenc::test

@@ -9,8 +9,11 @@
 
 namespace warpenc::test {
 
-// Calls `body` for `count` seeds from `first`, or 50 times as many in a long run, and stops at the first failure,
-// whose report has the seed, clip and settings. WARPENC_TEST_SEED=N runs that seed alone.
+// A failure's report has the seed, clip and settings.
+void run_random_case(uint32_t seed, bool mpeg4, const std::function<void(const Clip&, const Options&)>& body);
+
+// Calls `body` for `count` seeds from `first`, or 50 times as many in a long run, and stops at the first failure.
+// WARPENC_TEST_SEED=N runs that seed alone.
 void for_random_cases(uint32_t first, int count, bool mpeg4,
                       const std::function<void(const Clip&, const Options&)>& body);
 

@@ -5,6 +5,8 @@
 
 #include "cuda/kernels/portable.h"
 #include "encoder/h264/slice_data.h"
+#include "tests/conformance/syntax_counts.h"
+#include "tests/support/wrap.h"
 
 namespace warpenc::test {
 namespace {
@@ -14,12 +16,13 @@ SliceFacts facts;
 
 }  // namespace
 
-// The names that the linker's --wrap gives to the function itself and to its stand-in.
-decltype(h264::write_slice_data) write_unwatched __asm__("__real_" WARPENC_WRAPPED);
-decltype(h264::write_slice_data) write_watched __asm__("__wrap_" WARPENC_WRAPPED);
+WARPENC_WRAP(decltype(h264::write_slice_data), write_slice_data,
+             "_ZN7warpenc4h26416write_slice_dataERKNS0_15SliceDataParamsEPKhRNS_9BitWriterE");
 
-h264::SliceDataStats write_watched(const h264::SliceDataParams& params, const uint8_t* records, BitWriter& out) {
-  const h264::SliceDataStats stats = write_unwatched(params, records, out);
+h264::SliceDataStats wrapped_write_slice_data(const h264::SliceDataParams& params, const uint8_t* records,
+                                              BitWriter& out) {
+  const h264::SliceDataStats stats = real_write_slice_data(params, records, out);
+  count_h264_slice(params, records);
   const std::lock_guard lock(mutex);
   facts.largest_mb_bits = std::max(facts.largest_mb_bits, stats.largest_mb_bits);
   for (int mb = params.first_row * params.mb_width; mb < (params.first_row + params.mb_height) * params.mb_width;

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from manual import commands
 from media import flash_and_click, keyframes, make_clip, pictures, probe, psnr, reference, syntax, times, video_bytes
 
 ENCODE = "-i in.y4m -c:v h264_warpenc"
@@ -108,3 +109,10 @@ def test_each_hls_segment_plays_alone(ffmpeg):
     ffmpeg(f"{ENCODE} -maxrate 300k -bufsize 300k -force_key_frames expr:gte(t,n_forced) -hls_time 1 out.m3u8")
     for segment in ("out0.ts", "out1.ts", "out2.ts"):
         assert len(pictures(segment)) == 24 and keyframes(segment) == [0]
+
+
+@pytest.mark.parametrize("command", [line for line in commands("ffmpeg") if "cuda" not in line])
+def test_the_manuals_examples(ffmpeg, command):
+    make_clip(re.search(r"-i (\S+)", command)[1], frames=5)
+    ffmpeg(command.split(maxsplit=1)[1])
+    assert len(pictures(command.split()[-1])) == 5

@@ -8,7 +8,7 @@ import pytest
 from media import codecs, flash_and_click, make_clip, make_movie, pictures, probe, psnr, times
 
 
-@pytest.mark.parametrize("rate", ["30000/1001", "120000/1001"])
+@pytest.mark.parametrize("rate", ["30000/1001", "105611/500"])
 def test_every_container_shows_the_same_pictures_at_the_rate(warpenc, rate):
     make_clip(frames=20, size="70x38", rate=rate)
     warpenc("in.y4m -o out.m4v --codec mpeg4 --qp 3")
@@ -66,5 +66,5 @@ def test_parts_and_a_target_size(warpenc):
     make_clip("in.mp4", frames=120, size="64x48")
     warpenc("in.mp4 -o out.avi --codec mpeg4 --keyint 20 --split 40 --qp 3")
     assert len(pictures("out.avi")) == 120 and psnr("out.avi", "in.mp4") > 33
-    warpenc("in.mp4 -o out.mp4 --codec mpeg4 --target-size 40K")
-    assert 38_000 < Path("out.mp4").stat().st_size <= 40_000
+    warpenc("in.mp4 -o out.mp4 --codec mpeg4 --target-size 12K")
+    assert 11_500 < Path("out.mp4").stat().st_size <= 12_000

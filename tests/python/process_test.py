@@ -84,3 +84,20 @@ def test_many_cycles_leak_nothing(place):
 
     before, after = cycles(100), cycles(900)
     assert after[0] < before[0] + 16 and after[1:] == before[1:]
+
+
+def test_a_killed_process_leaves_the_old_file_and_no_other(tmp_path):
+    (tmp_path / "out.mp4").write_text("old")
+    code = """
+import os, signal, numpy, warpenc
+with warpenc.Writer("out.mp4", tune="zerolatency") as writer:
+    writer.write(numpy.zeros((5, 32, 32, 3), numpy.uint8))
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=False).returncode == -9
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.mp4": "old"}
+
+
+def test_a_huge_frame_is_refused_before_it_is_copied():
+    with pytest.raises(ValueError, match="100000"):
+        warpenc.encode(np.broadcast_to(np.uint8(0), (5, 100_000, 100_000, 3)))

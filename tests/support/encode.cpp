@@ -13,7 +13,7 @@ Options with(const Options& base, Options changes) {
 Settings make_settings(const Clip& clip, const Options& options) {
   Settings settings;
   settings.set("width", clip.width).set("height", clip.height).set("device", "cpu");
-  for (const auto& [key, value] : options) settings.set(key, value);
+  for (const auto& [key, value] : options) key == kPassText ? settings.set_pass_text(value) : settings.set(key, value);
   return settings;
 }
 
@@ -59,6 +59,7 @@ void Recorder::send(const warpenc_frame& frame) {
 Stream Recorder::finish() {
   encoder_.flush();
   drain();
+  stream_.pass_text = encoder_.pass_text();
   for (auto& [index, picture] : reconstructions_) stream_.reconstructions.push_back(std::move(picture));
   return std::move(stream_);
 }

@@ -16,6 +16,9 @@ namespace warpenc::test {
 
 using Options = std::map<std::string, std::string>;
 
+// Not a setting: its value goes to warpenc_settings_set_pass_text.
+inline constexpr const char* kPassText = "pass text";
+
 // `base`, with the keys of `changes` added or replaced.
 Options with(const Options& base, Options changes);
 
@@ -36,6 +39,7 @@ struct Stream {
   std::vector<Packet> packets;           // In decoding order.
   std::vector<Picture> reconstructions;  // In display order.
   std::vector<std::string> warnings;
+  std::string pass_text;
 };
 
 // Their indices, in decoding order.

@@ -114,9 +114,16 @@ void FfmpegDecoder::measure_vectors(const AVFrame& frame) {
   // A level's range has one more step below zero than above it.
   const auto reach = [](int vector) { return vector < 0 ? -vector - 1 : vector; };
   const auto* vectors = reinterpret_cast<const AVMotionVector*>(side_data->data);
+  const int mb_width = (frame.width + 15) / 16;
+  std::vector<int> pairs(1 + mb_width * ((frame.height + 15) / 16));
   for (const AVMotionVector& vector : std::span(vectors, side_data->size / sizeof *vectors)) {
-    longest_vertical_vector_ = std::ranges::max(longest_vertical_vector_, vector.motion_y, {}, reach);
+    vectors_.longest_horizontal = std::ranges::max(vectors_.longest_horizontal, vector.motion_x, {}, reach);
+    vectors_.longest_vertical = std::ranges::max(vectors_.longest_vertical, vector.motion_y, {}, reach);
+    const int mb = vector.dst_y / 16 * mb_width + vector.dst_x / 16;
+    ++pairs.at(mb);
+    ++pairs.at(mb + 1);
   }
+  vectors_.most_in_two_macroblocks = std::max(vectors_.most_in_two_macroblocks, std::ranges::max(pairs));
 }
 
 testing::AssertionResult decodes_exactly(const Stream& stream) {

@@ -17,6 +17,13 @@ extern "C" {
 
 namespace warpenc::test {
 
+struct VectorFacts {
+  // Those that reach furthest, in quarter samples and with their sign.
+  int longest_horizontal = 0;
+  int longest_vertical = 0;
+  int most_in_two_macroblocks = 0;  // That follow each other.
+};
+
 // Throws std::runtime_error on anything that FFmpeg reports, even if it could conceal it.
 class FfmpegDecoder {
  public:
@@ -38,8 +45,8 @@ class FfmpegDecoder {
   // The widest range of macroblock QPs in any one picture so far.
   [[nodiscard]] int qp_spread() const { return qp_spread_; }
 
-  // The vertical vector that reaches furthest so far, in quarter samples and with its sign.
-  [[nodiscard]] int longest_vertical_vector() const { return longest_vertical_vector_; }
+  // Of all pictures so far.
+  [[nodiscard]] const VectorFacts& vectors() const { return vectors_; }
 
  private:
   void open(AVCodecID codec);
@@ -50,7 +57,7 @@ class FfmpegDecoder {
   uint32_t codec_tag_;
   std::unique_ptr<AVCodecContext, void (*)(AVCodecContext*)> context_{nullptr, nullptr};
   int qp_spread_ = 0;
-  int longest_vertical_vector_ = 0;
+  VectorFacts vectors_;
 };
 
 // Whether FFmpeg decodes the stream, with no complaint, to exactly its reconstructions. A failure names the first

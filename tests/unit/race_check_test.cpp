@@ -88,6 +88,8 @@ int count_alarms(int variant, bool mended) {
     Cells cells{};
     std::array<uint64_t, kTeams * Wavefront::kSlots> mail{};
     Planted::Job job{{}, &cells, mended, variant};
+    Wavefront::Control control;
+    job.wavefront.control = &control;
     job.wavefront.order = order.data();
     job.wavefront.mail = mail.data();
     job.wavefront.stamp = 1;

@@ -97,6 +97,7 @@ struct Pack : MbKernel {
     const MbState state = job.work.states[index];
     auto& picture = *reinterpret_cast<PictureRecord*>(job.records);
     uint8_t* slot = job.records + first_record_offset(index);
+    if (index == 0) team.once([&] { picture.stalled = job.wavefront.control->patience == 0; });
 
     MbType type = state.type;
     Lanes<Labelling> labels{};

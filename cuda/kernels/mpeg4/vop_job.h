@@ -54,6 +54,7 @@ struct VopJob {
   bool first_pass;  // Of a kernel that runs more than once.
   bool bare;        // The picture must take the fewest bits that it can, however it looks.
   bool steered;     // Macroblocks have quantisers of their own.
+  bool staggered;   // Equal macroblocks get unequal lambdas, or a flat area would be bettered whole or not at all.
   bool estimates;   // Whether PictureRecord::bits is wanted.
   int rounding;     // vop_rounding_type
   int slices;
@@ -90,7 +91,7 @@ struct VopJob {
   // run, and a small buffer takes the picture in over several frames.
   [[nodiscard]] constexpr Wanted pressed(int mb) const {
     constexpr int kGoldenStep = 157;
-    return Wanted::at(qps_q8[mb] + excess_qp_q8 -
+    return Wanted::at(qps_q8[mb] + excess_qp_q8 + (staggered ? 3 * ((mb * kGoldenStep & 255) - 128) : 0) -
                       (lesser(excess_qp_q8, 9 * 256) * ((mb >> 5) * kGoldenStep & 255) >> 8));
   }
   [[nodiscard]] constexpr int lambda(int mb) const {

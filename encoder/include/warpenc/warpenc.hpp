@@ -91,6 +91,11 @@ class Settings {
     return *this;
   }
 
+  Settings& set_pass_text(const std::string& text) {
+    detail::throw_on_error(warpenc_settings_set_pass_text(get(), text.c_str()));
+    return *this;
+  }
+
   Settings& set_cuda_context(void* cuda_context) {
     warpenc_settings_set_cuda_context(get(), cuda_context);
     return *this;
@@ -138,6 +143,12 @@ class Encoder {
   void send(const warpenc_tensor& tensor) { detail::throw_on_error(warpenc_send_tensor(get(), &tensor)); }
 
   void reconfigure(const Settings& changes) { detail::throw_on_error(warpenc_reconfigure(get(), changes.get())); }
+
+  [[nodiscard]] std::string pass_text() const {
+    const char* text = nullptr;
+    detail::throw_on_error(warpenc_get_pass_text(get(), &text));
+    return text;
+  }
 
   // A pinned frame to fill and then send or give back.
   [[nodiscard]] warpenc_frame borrow(warpenc_format format = WARPENC_FORMAT_I420) {

@@ -17,10 +17,12 @@ from driver.crf_scale import measure_crf_scale
 from driver.extremes import measure_2160p, measure_cpu_backend, measure_flatness, measure_heavy
 from driver.ffmpeg_speed import measure_ffmpeg
 from driver.ladder import measure_ladder
+from driver.load import measure_load
 from driver.long_file import measure_file, measure_scaler
 from driver.made_clips import derived_set, small_set
 from driver.match import check_match
 from driver.mpeg4 import measure_drift, measure_mpeg4, measure_mpeg4_speed
+from driver.nvdec import check_nvdec
 from driver.options import Options, parse_options
 from driver.python_speed import measure_python
 from driver.quality import measure_quality
@@ -33,6 +35,7 @@ from driver.worker import BenchmarkError, Json, Worker
 PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "long": measure_long_run,
     "flat": measure_flatness,
+    "load": measure_load,
     "heavy": measure_heavy,
     "2160p": measure_2160p,
     "gpu-long": measure_gpu_long_run,
@@ -54,6 +57,7 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "mpeg4": measure_mpeg4,
     "drift": measure_drift,
     "match": check_match,
+    "nvdec": check_nvdec,
 }
 
 

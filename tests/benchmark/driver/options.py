@@ -21,7 +21,7 @@ WARPENC_PARTS: tuple[str, ...] = (
     "ffmpeg",
     "python",
 )
-WARPENC_PARTS += ("mpeg4", "mpeg4-speed", "drift")
+WARPENC_PARTS += ("mpeg4", "mpeg4-speed", "drift", "load", "nvdec")
 PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "crf", "ladder", "rate", "match")
 ENCODERS = ("warpenc", "x264")
 METRICS = ("psnr", "ssim")
@@ -47,6 +47,8 @@ class Options:
     cpu_frames: int
     latency_frames: int
     rate_frames: int
+    load_frames: int
+    load_threads: int
     file_seconds: int
     runs: int
     cores: int
@@ -130,6 +132,8 @@ def parse_options() -> Options:
     add("--latency-frames", type=_count, default=250, help="for each clip; default %(default)s")
     add("--file-seconds", type=_count, default=600, help="of the long file; default %(default)s")
     add("--rate-frames", type=_count, default=900, help="of the joined clip; default %(default)s")
+    add("--load-frames", type=_count, default=500_000, help="of the stream in load; default %(default)s")
+    add("--load-threads", type=_count, default=64, help="of the crowd in load; default %(default)s")
     add("--runs", type=_count, default=3, help="timed runs, of which the median counts; default %(default)s")
     add("--cores", type=_count, default=len(os.sched_getaffinity(0)), help="points measured at once; default all cores")
     add("--out", type=Path, metavar="DIR", help="where to write results.json and the plots")

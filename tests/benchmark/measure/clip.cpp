@@ -46,12 +46,18 @@ bool parse_header(std::string_view line, Clip& clip) {
 }  // namespace
 
 Plane Clip::plane(int frame, int component) const {
-  const int period = count() > 1 ? 2 * count() - 2 : 1;
-  const int phase = frame % period;
-  const uint8_t* luma = frames[phase < count() ? phase : period - phase];
+  const int phase = frame % period();
+  const uint8_t* luma = frames[phase < count() ? phase : period() - phase];
   if (component == 0) return {luma, width, width, height};
   const size_t chroma_bytes = frame_bytes() / 6;
   return {luma + chroma_bytes * (3 + component), width / 2, width / 2, height / 2};
+}
+
+Clip Clip::with_length(int length) const {
+  Clip result = *this;
+  result.frames.resize(length);
+  for (int frame = 0; frame < length; ++frame) result.frames[frame] = plane(frame, 0).data;
+  return result;
 }
 
 Clip load_y4m(const std::string& path) {

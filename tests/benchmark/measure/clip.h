@@ -31,6 +31,8 @@ struct Clip {
 
   // Past its end the clip plays backwards, then forwards again, so a stream of any length has no cut.
   [[nodiscard]] Plane plane(int frame, int component) const;
+  [[nodiscard]] int period() const { return count() > 1 ? 2 * count() - 2 : 1; }
+  [[nodiscard]] Clip with_length(int length) const;
 };
 
 // Maps a Y4M file, with all its pages resident. Throws if it is not whole frames of 8-bit 4:2:0.

@@ -30,7 +30,16 @@ Clip copy_to_gpu(const Clip& clip, int device) {
   return copy;
 }
 
+uint64_t gpu_bytes_in_use() {
+  size_t free = 0;
+  size_t total = 0;
+  if (cudaMemGetInfo(&free, &total) != cudaSuccess) throw std::runtime_error("cannot read the GPU's use of memory");
+  return total - free;
+}
+
 #else
+
+uint64_t gpu_bytes_in_use() { return 0; }
 
 Clip copy_to_gpu(const Clip& /*clip*/, int /*device*/) { throw std::runtime_error("this build has no CUDA"); }
 

@@ -16,6 +16,8 @@ using Seconds = std::chrono::duration<double>;
 
 double seconds_since(Clock::time_point start) { return Seconds(Clock::now() - start).count(); }
 
+}  // namespace
+
 uint64_t resident_bytes_beside(const Clip& clip) {
   uint64_t mapped_pages = 0;
   uint64_t resident_pages = 0;
@@ -24,8 +26,6 @@ uint64_t resident_bytes_beside(const Clip& clip) {
   const uint64_t clip_bytes = clip.on_gpu ? 0 : clip.frame_bytes() * clip.count();
   return resident > clip_bytes ? resident - clip_bytes : 0;
 }
-
-}  // namespace
 
 TimedRun time_run(OpenContender open, const Clip& clip, const Options& options, int frames) {
   TimedRun run;

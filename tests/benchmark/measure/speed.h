@@ -16,6 +16,8 @@ struct TimedRun {
   Facts facts;
 };
 
+uint64_t resident_bytes_beside(const Clip& clip);
+
 TimedRun time_run(OpenContender open, const Clip& clip, const Options& options, int frames);
 
 // Sends `rate` frames a second, and gives each frame's seconds from send to packet.

@@ -1,0 +1,13 @@
+# The preset "fuzz" builds these. Elsewhere they are only there for the lint to read.
+foreach(name settings pass_file cli_text)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE warpenc_core)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
+
+if(WARPENC_CLI)
+  set(parsers input_file.cpp option_values.cpp video_format.cpp y4m_header.cpp)
+  list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/cli/)
+  target_sources(fuzz_cli_text PRIVATE ${parsers})
+  target_link_libraries(fuzz_cli_text PRIVATE PkgConfig::LIBAV)
+endif()
