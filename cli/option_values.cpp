@@ -74,7 +74,10 @@ int64_t read_microseconds(const char* option, const std::string& text, int64_t l
 
 AVRational read_rate(const std::string& text) {
   AVRational rate{};
-  if (av_parse_video_rate(&rate, text.c_str()) < 0) refuse("fps", text, "a rate such as 25, 29.97 or 30000/1001");
+  // libav cuts what is higher still down to 1001000.
+  if (av_parse_video_rate(&rate, text.c_str()) < 0 || av_q2d(rate) > 1e6 || av_q2d(rate) < 1e-3) {
+    refuse("fps", text, "a rate from 0.001 to 1000000, such as 25, 29.97 or 30000/1001");
+  }
   return rate;
 }
 

@@ -34,8 +34,8 @@ void start_ultrafast(Config& config) {
   tuning.noise = 12;
   tuning.bi_share = 48;
   tuning.filter_slope = 60;
-  tuning.propagated_crf = 1280;
-  tuning.plain_crf = 0;
+  tuning.propagated_crf = 192;
+  tuning.plain_crf = -640;
 }
 
 void add_veryfast(Config& config) {

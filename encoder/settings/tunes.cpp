@@ -33,7 +33,7 @@ void grain(Config& config) {
   tuning.model.level_lambda = tuning.model.intra_level_lambda = tuning.model.lambda = 12;
   tuning.mpeg4_model.lambda = tuning.mpeg4_model.intra_lambda = tuning.mpeg4_model.lambda / 2;
   tuning.propagate_strength /= 2;
-  tuning.propagated_crf /= 2;
+  tuning.propagated_crf -= 960;  // About what the lost half took off the QP.
   tuning.b_offset = tuning.leaf_offset = 0;
 }
 

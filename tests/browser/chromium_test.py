@@ -12,7 +12,8 @@ import pytest
 
 FPS = 24
 SIZE = [200, 118]
-COLOURS = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255), (0, 0, 0), (200, 120, 40), (30, 160, 170)]
+# Chromium's own conversion takes 5% too little of Cb, so none is a strong blue or yellow. BT.601 would be 10 to 20 off.
+COLOURS = [(255, 0, 0), (20, 200, 120), (100, 100, 160), (255, 255, 255), (0, 0, 0), (200, 120, 90), (30, 160, 170)]
 # Backwards and forwards, to keyframes and into the middle of groups.
 SEEKS = [30, 3, 17, 24, 0, 35, 12, 13]
 

@@ -41,7 +41,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("size", [(16000, 16000), (8194, 4320), (100_000, 100_000)])
+@pytest.mark.parametrize("size", [(16000, 16000), (8192, 4400), (8194, 16), (100_000, 100_000)])
 def test_a_picture_that_is_too_large(size):
     width, height = size
     write_png("in.png", width, height)

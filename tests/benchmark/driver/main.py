@@ -71,6 +71,7 @@ def _prepare(options: Options, cleanup: ExitStack) -> Bench:
     clips = find_clips(options.folder, options.clips)
     programs = options.bin or _build_programs()
     scratch = options.scratch or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+    scratch.mkdir(parents=True, exist_ok=True)
     if options.small:
         clips = small_set(clips, options.small, programs)
     if options.derived:

@@ -1,4 +1,7 @@
 #include <cstring>
+#include <iostream>
+#include <mutex>
+#include <set>
 
 #include "tests/benchmark/measure/contender.h"
 #include "warpenc/warpenc.hpp"
@@ -6,8 +9,17 @@
 namespace warpenc::bench {
 namespace {
 
+// Hundreds of encoders may have the same thing to say.
+void log_once(warpenc_log_level level, const char* message) {
+  static std::mutex mutex;
+  static std::set<std::string> said;
+  const std::scoped_lock lock(mutex);
+  if (level <= WARPENC_LOG_WARNING && said.insert(message).second) std::cerr << "warpenc: " << message << '\n';
+}
+
 Settings make_settings(const Clip& clip, const Options& options) {
   Settings settings;
+  settings.set_log(log_once);
   settings.set("width", clip.width).set("height", clip.height);
   settings.set("fps", std::to_string(clip.fps_num) + "/" + std::to_string(clip.fps_den));
   for (const auto& [key, value] : options) settings.set(key, value);
