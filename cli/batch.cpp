@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "cli/devices.h"
 #include "cli/interrupt.h"
@@ -44,7 +45,8 @@ void check_target_size(const Options& job) {
   if (names_a_stream(job.output)) throw UsageError("--target-size measures the output, so it needs a file");
 }
 
-void check_names(const Options& job, const std::vector<std::string>& inputs, std::vector<std::string>& outputs) {
+// Both sets hold identities.
+void check_names(const Options& job, const std::set<std::string>& inputs, std::set<std::string>& outputs) {
   if (job.dump_yuv == kStandardStream)
     throw UsageError("--dump-yuv cannot go to standard output: name a file or a pipe");
   if (job.output == kStandardStream && isatty(STDOUT_FILENO) != 0)
@@ -52,14 +54,12 @@ void check_names(const Options& job, const std::vector<std::string>& inputs, std
   for (const std::string& name : {job.output, job.dump_yuv, job.stats_json, job.setting("pass-file")}) {
     if (name.empty()) continue;
     const std::string path = name == kStandardStream ? "/dev/stdout" : name;
-    const auto is_it = [&](const std::string& other) {
-      return is_same_file(path, other == kStandardStream ? "/dev/stdin" : other);
-    };
-    if (std::ranges::any_of(inputs, is_it)) throw UsageError(fmt::format("the output '{}' is also the input", name));
-    if (std::ranges::any_of(outputs, is_it) || (name == kStandardStream && std::ranges::count(outputs, path) > 0)) {
-      throw UsageError(fmt::format("'{}' is named for two outputs", name));
-    }
-    outputs.push_back(path);
+    const bool shareable = is_device_or_pipe(path);
+    if (shareable && name != kStandardStream) continue;
+    const std::string identity = identity_of(path);
+    if (!shareable && inputs.contains(identity))
+      throw UsageError(fmt::format("the output '{}' is also the input", name));
+    if (!outputs.insert(identity).second) throw UsageError(fmt::format("'{}' is named for two outputs", name));
   }
 }
 
@@ -77,7 +77,10 @@ std::vector<Options> plan_jobs(const Command& command) {
   if (command.inputs.size() > 1 && given.settings.contains("pass"))
     throw UsageError("--pass takes one input, since it has one pass file");
   std::vector<Options> jobs;
-  std::vector<std::string> outputs;
+  std::set<std::string> inputs;
+  std::set<std::string> outputs;
+  for (const std::string& input : command.inputs)
+    inputs.insert(identity_of(input == kStandardStream ? "/dev/stdin" : input));
   for (const std::string& input : command.inputs) {
     Options& job = jobs.emplace_back(given);
     job.input = input;
@@ -86,7 +89,7 @@ std::vector<Options> plan_jobs(const Command& command) {
       job.output =
           fs::path(given.output) / fs::path(input).filename().replace_extension(extension.empty() ? ".mp4" : extension);
     }
-    check_names(job, command.inputs, outputs);
+    check_names(job, inputs, outputs);
     if (job.target_size > 0) check_target_size(job);
     job.container = container_for(job);
   }

@@ -32,9 +32,9 @@ bool is_device_or_pipe(const std::string& path) {
 
 bool names_a_stream(const std::string& path) { return path == "-" || is_device_or_pipe(path); }
 
-bool is_same_file(const std::string& first, const std::string& second) {
-  std::error_code error;
-  return !is_device_or_pipe(first) && (fs::equivalent(first, second, error) || resolved(first) == resolved(second));
+std::string identity_of(const std::string& path) {
+  struct stat file {};
+  return stat(path.c_str(), &file) == 0 ? fmt::format("{}:{}", file.st_dev, file.st_ino) : resolved(path).string();
 }
 
 OutputFile::OutputFile(std::string name, bool overwrite)

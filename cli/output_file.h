@@ -17,8 +17,8 @@ bool is_device_or_pipe(const std::string& path);
 // The same, or "-".
 bool names_a_stream(const std::string& path);
 
-// Whether two names, of which neither need exist yet, lead to one regular file.
-bool is_same_file(const std::string& first, const std::string& second);
+// The same for all names that lead to one file, which need not exist yet.
+std::string identity_of(const std::string& path);
 
 // "-" is standard output. Other data goes to a file in the same folder that has no name until commit(), so that even
 // SIGKILL leaves nothing. Where the file system has no such files, it has a hidden name.

@@ -144,13 +144,19 @@ class Crew {
   std::vector<std::jthread> workers_;  // Last, so that they end first.
 };
 
+std::string keyint_of(const Options& options) {
+  const auto infos = setting_infos();
+  return options.setting(
+      "keyint", std::ranges::find(infos, std::string_view("keyint"), &warpenc_setting_info::key)->default_value);
+}
+
 // A buffer's level, a pass file and a wave of intra refresh each run through the whole stream. So does the clock
 // of raw MPEG-4.
 bool allows_parts(const Options& options) {
   const auto is_set = [&](const char* key) { return std::stod(options.setting(key, "0")) > 0; };
   return options.part_frames > 0 && options.frames == INT64_MAX && !is_set("vbv-maxrate") && !is_set("vbv-bufsize") &&
          !is_set("pass") && options.container != &kBareMpeg4 && options.setting("intra-refresh") != "on" &&
-         av_isdigit(options.setting("keyint", "250")[0]) != 0;
+         av_isdigit(keyint_of(options)[0]) != 0;
 }
 
 }  // namespace
@@ -161,7 +167,7 @@ std::vector<int64_t> plan_cuts(const Options& options, Source& source) {
   if (decoded == nullptr || options.input == kStandardStream || !source.demuxer()->can_seek() || !allows_parts(options))
     return {};
   const VideoFormat& format = source.format();
-  const int64_t keyint = std::stoll(options.setting("keyint", "250"));
+  const int64_t keyint = std::stoll(keyint_of(options));
   const int64_t rounds = (format.estimated_frames / options.part_frames + kPartsOnAGpu / 2) / kPartsOnAGpu;
   const int64_t intervals = format.estimated_frames / keyint;
   const int64_t count = std::min({rounds * kPartsOnAGpu, intervals, format.estimated_frames / 2});

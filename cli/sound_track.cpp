@@ -12,7 +12,7 @@
 namespace warpenc::cli {
 namespace {
 
-constexpr const char* kAction = "cannot encode the sound";
+constexpr const char* kCannotEncode = "cannot encode the sound";
 constexpr int kChannelBitrate = 96000;
 constexpr std::array kRates{8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000};
 // AAC's own configurations, by the number of channels. Players know no others.
@@ -59,11 +59,11 @@ class SoundTrack final : public Track {
       frame->pts = std::max(frame->pts, next_pts_);
       next_pts_ = frame->pts + frame->nb_samples;
     }
-    check(avcodec_send_frame(encoder_.get(), frame), kAction);
+    check(avcodec_send_frame(encoder_.get(), frame), kCannotEncode);
     const auto packet = own(av_packet_alloc());
     int result = 0;
     while ((result = avcodec_receive_packet(encoder_.get(), packet.get())) >= 0) sink(*packet, encoder_->time_base);
-    if (result != AVERROR(EAGAIN) && result != AVERROR_EOF) check(result, kAction);
+    if (result != AVERROR(EAGAIN) && result != AVERROR_EOF) check(result, kCannotEncode);
   }
 
   AvPtr<AVCodecContext> decoder_;
@@ -84,15 +84,15 @@ std::unique_ptr<Track> add_sound_track(AVFormatContext& context, const Container
   if (codec == nullptr || !decoder || channels < 1 || channels > std::ssize(kLayouts)) return nullptr;
   auto encoder = own(avcodec_alloc_context3(codec));
   const char* layout = kLayouts[channels - 1];
-  check(av_channel_layout_from_string(&encoder->ch_layout, layout), kAction);
+  check(av_channel_layout_from_string(&encoder->ch_layout, layout), kCannotEncode);
   encoder->sample_rate = *std::lower_bound(kRates.begin(), kRates.end() - 1, rate);
   encoder->sample_fmt = AV_SAMPLE_FMT_FLTP;
   encoder->time_base = {1, encoder->sample_rate};
   if (!avi) encoder->bit_rate = int64_t{channels} * std::min(kChannelBitrate, 3 * encoder->sample_rate);
   encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER | AV_CODEC_FLAG_BITEXACT;
   // As good at this rate, and keeps up.
-  if (!avi) check(av_opt_set(encoder->priv_data, "aac_coder", "fast", 0), kAction);
-  check(avcodec_open2(encoder.get(), codec, nullptr), kAction);
+  if (!avi) check(av_opt_set(encoder->priv_data, "aac_coder", "fast", 0), kCannotEncode);
+  check(avcodec_open2(encoder.get(), codec, nullptr), kCannotEncode);
   AVStream& output = add_encoded_stream(context, input, *encoder);
   // AVI has no timestamps, so sound that starts late needs silence before it.
   return std::make_unique<SoundTrack>(output, std::move(decoder), std::move(encoder), layout, avi);

@@ -5,11 +5,11 @@
 namespace warpenc::cli {
 namespace {
 
-constexpr const char* kAction = "cannot copy a track";
+constexpr const char* kCannotCopy = "cannot copy a track";
 
 AVStream& add_stream_like(AVFormatContext& context, const AVStream& input) {
   AVStream& stream = *allocated(avformat_new_stream(&context, nullptr));
-  check(av_dict_copy(&stream.metadata, input.metadata, 0), kAction);
+  check(av_dict_copy(&stream.metadata, input.metadata, 0), kCannotCopy);
   stream.time_base = input.time_base;
   stream.disposition = input.disposition;
   return stream;
@@ -17,7 +17,7 @@ AVStream& add_stream_like(AVFormatContext& context, const AVStream& input) {
 
 AVStream& add_copy(AVFormatContext& context, const AVStream& input) {
   AVStream& stream = add_stream_like(context, input);
-  check(avcodec_parameters_copy(stream.codecpar, input.codecpar), kAction);
+  check(avcodec_parameters_copy(stream.codecpar, input.codecpar), kCannotCopy);
   stream.codecpar->codec_tag = 0;
   return stream;
 }
@@ -26,7 +26,7 @@ AVStream& add_copy(AVFormatContext& context, const AVStream& input) {
 bool takes(const Container& container, const AVStream& input) {
   const auto trial = make_output_context(container);
   add_copy(*trial, input);
-  check(avio_open_dyn_buf(&trial->pb), kAction);
+  check(avio_open_dyn_buf(&trial->pb), kCannotCopy);
   const bool taken = avformat_write_header(trial.get(), nullptr) >= 0;
   uint8_t* written = nullptr;
   avio_close_dyn_buf(trial->pb, &written);
@@ -57,16 +57,16 @@ class CopiedTrack final : public Track {
     // libavformat strips ADTS headers by itself, but not for a fragmented file.
     const bool adts = input.codecpar->codec_id == AV_CODEC_ID_AAC && input.codecpar->extradata_size == 0;
     AVBSFContext* filter = nullptr;
-    check(av_bsf_list_parse_str(adts && container.is_mov_family() ? "aac_adtstoasc" : nullptr, &filter), kAction);
+    check(av_bsf_list_parse_str(adts && container.is_mov_family() ? "aac_adtstoasc" : nullptr, &filter), kCannotCopy);
     filter_ = own(filter);
     filter->time_base_in = input.time_base;
-    check(avcodec_parameters_copy(filter->par_in, input.codecpar), kAction);
-    check(av_bsf_init(filter), kAction);
+    check(avcodec_parameters_copy(filter->par_in, input.codecpar), kCannotCopy);
+    check(av_bsf_init(filter), kCannotCopy);
   }
 
   void write(AVPacket* packet, const Sink& sink) override {
     if (packet == nullptr || packet->size == 0) return;
-    check(av_bsf_send_packet(filter_.get(), packet), kAction);
+    check(av_bsf_send_packet(filter_.get(), packet), kCannotCopy);
     if (av_bsf_receive_packet(filter_.get(), packet) < 0) return count_damage();
     sink(*packet, filter_->time_base_in);
   }

@@ -4,6 +4,7 @@ add_library(warpenc_kernels STATIC
   runtime/back_off.cpp runtime/cpu_target.cpp runtime/cpu_device.cpp runtime/shelf.cpp runtime/thread_pool.cpp)
 target_include_directories(warpenc_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(warpenc_kernels PUBLIC Threads::Threads)
+set_target_properties(warpenc_kernels PROPERTIES UNITY_BUILD OFF)
 
 if(WARPENC_HAS_CUDA)
   target_sources(warpenc_kernels PRIVATE

@@ -10,10 +10,18 @@ function(warpenc_find_modules name)
   endif()
 endfunction()
 
-# Optimising GoogleTest's macros takes longer than it saves. The helpers beside the tests do the heavy work.
-function(warpenc_leave_tests_unoptimised)
-  list(FILTER ARGN INCLUDE REGEX "_test\\.cpp$")
-  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O0)
+# Makes a program of the sources in a folder, linked to the further arguments. Optimising GoogleTest's macros takes
+# longer than it saves, so only <target>_helpers, which do the heavy work, are optimised.
+function(warpenc_add_test_program target folder)
+  file(GLOB tests CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  file(GLOB helpers CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(REMOVE_ITEM helpers ${tests})
+  add_library(${target}_helpers OBJECT ${helpers})
+  target_include_directories(${target}_helpers PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target}_helpers PUBLIC GTest::gtest_main ${ARGN})
+  add_executable(${target} ${tests})
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  target_link_libraries(${target} PRIVATE ${target}_helpers)
 endfunction()
 
 warpenc_find_modules(TEST_AVCODEC libavcodec libavutil)
@@ -31,10 +39,8 @@ target_compile_definitions(warpenc_test_support PUBLIC WARPENC_SOURCE_DIR="${PRO
 # Makes warpenc_<folder>_tests from the sources in a folder, and gives its tests the folder's name as a label.
 function(warpenc_add_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  warpenc_leave_tests_unoptimised(${sources})
   set(target warpenc_${folder}_tests)
-  add_executable(${target} ${sources})
-  target_link_libraries(${target} PRIVATE warpenc_test_support GTest::gtest_main ${ARGN})
+  warpenc_add_test_program(${target} ${folder} warpenc_test_support ${ARGN})
   if(WARPENC_HAS_CUDA)
     file(GLOB cuda_sources CONFIGURE_DEPENDS ${folder}/*.cu)
     target_sources(${target} PRIVATE ${cuda_sources})
@@ -51,7 +57,8 @@ function(warpenc_add_tests folder)
 endfunction()
 
 warpenc_add_tests(unit)
-warpenc_compile_for_cpus(warpenc_unit_tests primitives HEADERS tests/unit/primitive_kernel.h KERNELS test::PrimitiveCheck)
+warpenc_compile_for_cpus(warpenc_unit_tests_helpers primitives
+  HEADERS tests/unit/primitive_kernel.h KERNELS test::PrimitiveCheck)
 add_test(NAME CpuTargets.ShareNoCode
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-isolation ${CMAKE_NM} $<TARGET_FILE:warpenc_kernels>)
 set_tests_properties(CpuTargets.ShareNoCode PROPERTIES LABELS unit)

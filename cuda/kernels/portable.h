@@ -24,7 +24,11 @@
 #else
 #define WARPENC_FN inline
 #define WARPENC_TABLE inline constexpr
+#ifdef __SANITIZE_ADDRESS__
+#define WARPENC_UNROLL  // With every access checked, unrolled loops take long to compile.
+#else
 #define WARPENC_UNROLL _Pragma("GCC unroll 16")
+#endif
 #define WARPENC_NO_UNROLL
 #endif
 

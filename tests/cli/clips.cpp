@@ -18,7 +18,7 @@ using cli::own;
 
 constexpr int kSampleRate = 16000;
 constexpr int kSamplesPerFrame = 1024;
-constexpr const char* kAction = "cannot make a clip";
+constexpr const char* kCannotMake = "cannot make a clip";
 
 size_t chroma_bytes(int width, int height) { return size_t{2} * ((width + 1) / 2) * ((height + 1) / 2); }
 
@@ -32,15 +32,15 @@ AvPtr<AVCodecContext> make_encoder(AVCodecID id) { return own(avcodec_alloc_cont
 
 Track open_track(AVFormatContext& file, AVCodecContext& encoder) {
   if ((file.oformat->flags & AVFMT_GLOBALHEADER) != 0) encoder.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
-  check(avcodec_open2(&encoder, nullptr, nullptr), kAction);
+  check(avcodec_open2(&encoder, nullptr, nullptr), kCannotMake);
   AVStream* stream = cli::allocated(avformat_new_stream(&file, nullptr));
-  check(avcodec_parameters_from_context(stream->codecpar, &encoder), kAction);
+  check(avcodec_parameters_from_context(stream->codecpar, &encoder), kCannotMake);
   stream->time_base = encoder.time_base;
   return {stream, {}, encoder.time_base};
 }
 
 void encode(AVCodecContext& encoder, const AVFrame* frame, Track& track) {
-  check(avcodec_send_frame(&encoder, frame), kAction);
+  check(avcodec_send_frame(&encoder, frame), kCannotMake);
   for (auto packet = own(av_packet_alloc()); avcodec_receive_packet(&encoder, packet.get()) == 0;
        packet = own(av_packet_alloc())) {
     track.packets.push_back(std::move(packet));
@@ -53,7 +53,7 @@ AvPtr<AVFrame> paint(const Movie& movie, const AVCodecContext& encoder, int inde
   frame->width = movie.width;
   frame->height = movie.height;
   frame->pts = index;
-  check(av_frame_get_buffer(frame.get(), 0), kAction);
+  check(av_frame_get_buffer(frame.get(), 0), kCannotMake);
   for (int y = 0; y < movie.height; ++y) {
     uint8_t* row = frame->data[0] + y * frame->linesize[0];
     if (movie.rgb) {
@@ -112,7 +112,7 @@ Track sound_track(AVFormatContext& file, const Sound& sound) {
     frame->nb_samples = kSamplesPerFrame;
     frame->pts = std::lround(sound.start * kSampleRate) + first;
     av_channel_layout_default(&frame->ch_layout, 1);
-    check(av_frame_get_buffer(frame.get(), 0), kAction);
+    check(av_frame_get_buffer(frame.get(), 0), kCannotMake);
     std::fill_n(frame->data[0], frame->linesize[0], 0);
     const int64_t click = std::lround(sound.click * kSampleRate) - frame->pts;
     if (aac && click >= 0 && click < kSamplesPerFrame) reinterpret_cast<float*>(frame->data[0])[click] = 0.9F;
@@ -150,23 +150,23 @@ std::vector<int64_t> Movie::count_from(int64_t first, int count) {
 
 void Movie::save(const std::string& path) const {
   AVFormatContext* context = nullptr;
-  check(avformat_alloc_output_context2(&context, nullptr, nullptr, cli::file_url(path).c_str()), kAction);
+  check(avformat_alloc_output_context2(&context, nullptr, nullptr, cli::file_url(path).c_str()), kCannotMake);
   const auto file = own(context);
   std::vector<Track> tracks;
   if (codec != AV_CODEC_ID_NONE) tracks.push_back(video_track(*file, *this));
   for (const Sound& sound : sounds) tracks.push_back(sound_track(*file, sound));
   if (cover_art) tracks.push_back(cover_track(*file));
-  if ((file->oformat->flags & AVFMT_NOFILE) == 0) check(avio_open(&file->pb, file->url, AVIO_FLAG_WRITE), kAction);
+  if ((file->oformat->flags & AVFMT_NOFILE) == 0) check(avio_open(&file->pb, file->url, AVIO_FLAG_WRITE), kCannotMake);
   av_opt_set(file.get(), "movflags", "+faststart", AV_OPT_SEARCH_CHILDREN);  // Other containers have no such option.
-  check(avformat_write_header(file.get(), nullptr), kAction);
+  check(avformat_write_header(file.get(), nullptr), kCannotMake);
   for (const Track& track : tracks) {
     for (const auto& packet : track.packets) {
       packet->stream_index = track.stream->index;
       av_packet_rescale_ts(packet.get(), track.timebase, track.stream->time_base);
-      check(av_interleaved_write_frame(file.get(), packet.get()), kAction);
+      check(av_interleaved_write_frame(file.get(), packet.get()), kCannotMake);
     }
   }
-  check(av_write_trailer(file.get()), kAction);
+  check(av_write_trailer(file.get()), kCannotMake);
 }
 
 }  // namespace warpenc::cli_test

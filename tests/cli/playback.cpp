@@ -16,14 +16,14 @@ namespace {
 using cli::check;
 using cli::own;
 
-constexpr const char* kAction = "cannot play the output";
+constexpr const char* kCannotPlay = "cannot play the output";
 
 cli::AvPtr<AVCodecContext> open_decoder(const AVStream& stream) {
   auto decoder = own(avcodec_alloc_context3(avcodec_find_decoder(stream.codecpar->codec_id)));
-  check(avcodec_parameters_to_context(decoder.get(), stream.codecpar), kAction);
+  check(avcodec_parameters_to_context(decoder.get(), stream.codecpar), kCannotPlay);
   decoder->pkt_timebase = stream.time_base;
   decoder->err_recognition = AV_EF_EXPLODE;
-  check(avcodec_open2(decoder.get(), nullptr, nullptr), kAction);
+  check(avcodec_open2(decoder.get(), nullptr, nullptr), kCannotPlay);
   return decoder;
 }
 
@@ -32,7 +32,7 @@ std::string pack(const AVFrame& frame) {
   std::string samples(frame.width * frame.height * 3 / 2, '\0');
   check(av_image_copy_to_buffer(reinterpret_cast<uint8_t*>(samples.data()), samples.size(), frame.data, frame.linesize,
                                 static_cast<AVPixelFormat>(frame.format), frame.width, frame.height, 1),
-        kAction);
+        kCannotPlay);
   return samples;
 }
 
@@ -53,9 +53,9 @@ Playback::Playback(const std::string& path) {
   AVFormatContext* context = nullptr;
   // A tiny bare stream is too little for libav to recognise.
   const AVInputFormat* format = path.ends_with("264") ? av_find_input_format("h264") : nullptr;
-  check(avformat_open_input(&context, cli::file_url(path).c_str(), format, nullptr), kAction);
+  check(avformat_open_input(&context, cli::file_url(path).c_str(), format, nullptr), kCannotPlay);
   file_.reset(context);
-  check(avformat_find_stream_info(context, nullptr), kAction);
+  check(avformat_find_stream_info(context, nullptr), kCannotPlay);
   const int streams = static_cast<int>(context->nb_streams);
   for (int i = 0; i < streams; ++i) decoders_.push_back(open_decoder(*context->streams[i]));
   sounds.resize(streams - 1);
@@ -68,12 +68,12 @@ Playback::Playback(const std::string& path) {
 }
 
 void Playback::decode(int index, const AVPacket* packet) {
-  check(avcodec_send_packet(decoders_[index].get(), packet), kAction);
+  check(avcodec_send_packet(decoders_[index].get(), packet), kCannotPlay);
   const auto frame = own(av_frame_alloc());
   while (true) {
     const int result = avcodec_receive_frame(decoders_[index].get(), frame.get());
     if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return;
-    check(result, kAction);
+    check(result, kCannotPlay);
     const double time = frame->pts * av_q2d(file_->streams[index]->time_base);
     if (index == 0) {
       pictures.push_back({pack(*frame), time, av_get_picture_type_char(frame->pict_type)});

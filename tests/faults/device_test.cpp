@@ -7,7 +7,7 @@
 namespace warpenc::test {
 namespace {
 
-constexpr Clip kClip{Content::kObjects, 32, 16, 7};
+constexpr Clip kTinyClip{Content::kObjects, 32, 16, 7};
 
 // Between them they make every kind of buffer, and take each path through the threads.
 const Options kWays[] = {
@@ -25,13 +25,13 @@ WARPENC_CODEC_SUITE(Faults);
 
 TEST_P(Faults, MemoryRunsOutAtEveryAllocation) {
   for (const Options& way : kWays) {
-    EXPECT_GT(fail_in_turn(Fault::kNoMemory, kClip, on_backend(way), WARPENC_ERROR_MEMORY, "out of memory"), 50);
+    EXPECT_GT(fail_in_turn(Fault::kNoMemory, kTinyClip, on_backend(way), WARPENC_ERROR_MEMORY, "out of memory"), 50);
   }
 }
 
 TEST_P(Faults, HostMemoryRunsOut) {
   for (const Options& way : kWays) {
-    EXPECT_GT(fail_in_turn(Fault::kNoHostMemory, kClip, on_backend(way), WARPENC_ERROR_MEMORY, "memory",
+    EXPECT_GT(fail_in_turn(Fault::kNoHostMemory, kTinyClip, on_backend(way), WARPENC_ERROR_MEMORY, "memory",
                            is_long_run() ? 1 : 29),
               20);
   }
@@ -39,14 +39,15 @@ TEST_P(Faults, HostMemoryRunsOut) {
 
 TEST_P(Faults, EachLaunchFails) {
   for (const Options& way : kWays) {
-    EXPECT_GT(fail_in_turn(Fault::kLaunch, kClip, on_backend(way), WARPENC_ERROR_DEVICE, "launch failed"), 50);
+    EXPECT_GT(fail_in_turn(Fault::kLaunch, kTinyClip, on_backend(way), WARPENC_ERROR_DEVICE, "launch failed"), 50);
   }
 }
 
 TEST_P(Faults, TheDeviceIsLostAtEveryCall) {
   for (const Options& way : kWays) {
-    EXPECT_GT(fail_in_turn(Fault::kLost, kClip, on_backend(way), WARPENC_ERROR_DEVICE, "lost", is_long_run() ? 1 : 3),
-              20);
+    EXPECT_GT(
+        fail_in_turn(Fault::kLost, kTinyClip, on_backend(way), WARPENC_ERROR_DEVICE, "lost", is_long_run() ? 1 : 3),
+        20);
   }
 }
 
