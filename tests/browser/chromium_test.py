@@ -32,7 +32,9 @@ def play(video):
     command = ["timeout", "120", "chromium", *flags, *offline, f"--user-data-dir={video.with_name('profile')}", page]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as browser:
         try:
-            return next(json.loads(found[1]) for line in browser.stderr if (found := re.search("RESULT (.*) END", line)))
+            return next(
+                json.loads(found[1]) for line in browser.stderr if (found := re.search("RESULT (.*) END", line))
+            )
         finally:
             os.killpg(browser.pid, signal.SIGKILL)
 

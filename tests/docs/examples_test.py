@@ -31,7 +31,8 @@ int main() {
     frames.push_back({.struct_size = sizeof(warpenc_frame), .width = 1920, .height = 1080,
                       .planes = {samples, samples, samples}, .pitches = {1920, 960, 960}, .pts = i});
   }
-  const auto write = [file = fopen("out.h264", "wb")](const uint8_t* data, size_t size) { fwrite(data, 1, size, file); };
+  FILE* file = fopen("out.h264", "wb");
+  const auto write = [file](const uint8_t* data, size_t size) { fwrite(data, 1, size, file); };
   EXAMPLE
 }
 """
@@ -52,7 +53,9 @@ def test_the_program(command):
     assert pictures(output / "a.mp4" if output.is_dir() else output)
 
 
-@pytest.mark.parametrize("flags", re.findall(r"^\| [^|]+ \| `(--[^`]+)`", (ROOT / "docs/rate-control.md").read_text(), re.M))
+@pytest.mark.parametrize(
+    "flags", re.findall(r"^\| [^|]+ \| `(--[^`]+)`", (ROOT / "docs/rate-control.md").read_text(), re.M)
+)
 def test_the_rate_recipes(flags):
     subprocess.run(["warpenc", make_clip(frames=3), "-o", "out.mp4", *shlex.split(flags)], check=True)
     assert len(pictures("out.mp4")) == 3

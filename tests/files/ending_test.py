@@ -38,7 +38,7 @@ def test_a_killed_process_leaves_all_as_it_was(warpenc):
     clip = Path(make_clip(frames=120)).read_bytes()
     warpenc("in.y4m -o out.mp4 --frames 2 --bitrate 100 --pass 1")
     before = files()
-    command = ["warpenc", "-", "-o", "out.mp4", "--overwrite", "--dump-yuv", "out.yuv", "--bitrate", "100", "--pass", "1"]
+    command = ["warpenc", "-", "-o", "out.mp4", "--overwrite", "--dump-yuv=out.yuv", "--bitrate=100", "--pass=1"]
     with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
         process.stdin.write(clip)  # Far more than a pipe holds, so the program is at work when this returns.
         process.stdin.flush()

@@ -18,7 +18,7 @@ def refusal(arguments):
         resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
 
     command = ["warpenc", *arguments.split(), "-o", "out.mp4"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=cap) as process:  # noqa: PLW1509
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=cap) as process:
         message = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) in (1, 2), message
@@ -33,7 +33,9 @@ def write_png(name, width, height):
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 16, 6, 0, 0, 0))
-    Path(name).write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(bytes(8 * width + 1))) + chunk(b"IEND", b""))
+    Path(name).write_bytes(
+        b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(bytes(8 * width + 1))) + chunk(b"IEND", b"")
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +56,9 @@ def test_a_picture_that_is_too_large(size):
 
 def test_a_container_that_claims_a_huge_picture():
     make_clip("small.avi", frames=1, size="322x242", more="-c:v ffv1")
-    Path("in.avi").write_bytes(Path("small.avi").read_bytes().replace(struct.pack("<II", 322, 242), struct.pack("<II", 16000, 16000)))
+    Path("in.avi").write_bytes(
+        Path("small.avi").read_bytes().replace(struct.pack("<II", 322, 242), struct.pack("<II", 16000, 16000))
+    )
     assert "16000x16000" in refusal("in.avi")
 
 
@@ -66,7 +70,15 @@ def test_a_rate_that_is_too_high_or_low():
 
 @pytest.mark.parametrize(
     "option",
-    ["--scale 16000x16000", "--fps 2000000", "--threads 100000", "--rc-lookahead 100000", "--bframes 1000", "--slices 100000", "--bitrate 99999999999"],
+    [
+        "--scale 16000x16000",
+        "--fps 2000000",
+        "--threads 100000",
+        "--rc-lookahead 100000",
+        "--bframes 1000",
+        "--slices 100000",
+        "--bitrate 99999999999",
+    ],
 )
 def test_a_setting_that_is_too_high(option):
     Path("in.y4m").write_text("YUV4MPEG2 W16 H16 F25:1\nFRAME\n" + "x" * 384)

@@ -9,10 +9,16 @@ ROOT = Path(__file__).resolve().parents[2]
 
 def blocks(language):
     pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    return [block for page in pages for block in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)]
+    return [
+        block for page in pages for block in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+    ]
 
 
 def commands(program):
     """The lines of shell that run it, without their comments."""
     lines = (line.partition(" #")[0].strip() for block in blocks("sh") for line in block.splitlines())
-    return list(dict.fromkeys(line for line in lines if program in (Path(word).name for word in shlex.split(line.split("|")[-1])[:1])))
+    return list(
+        dict.fromkeys(
+            line for line in lines if program in (Path(word).name for word in shlex.split(line.split("|")[-1])[:1])
+        )
+    )
