@@ -14,11 +14,13 @@ def blocks(language):
     ]
 
 
+def program_of(line):
+    """The last one of a pipeline. Variables that are set before it are passed over."""
+    words = (word for word in shlex.split(line.split("|")[-1]) if "=" not in word)
+    return Path(next(words, "")).name
+
+
 def commands(program):
     """The lines of shell that run it, without their comments."""
     lines = (line.partition(" #")[0].strip() for block in blocks("sh") for line in block.splitlines())
-    return list(
-        dict.fromkeys(
-            line for line in lines if program in (Path(word).name for word in shlex.split(line.split("|")[-1])[:1])
-        )
-    )
+    return list(dict.fromkeys(line for line in lines if program_of(line) == program))
