@@ -62,6 +62,7 @@ void write_dc(int difference, bool luma, BitWriter& out) {
   const int size = static_cast<int>(std::bit_width(static_cast<uint32_t>(magnitude(difference))));
   const Vlc code = kDcSizes[luma ? 0 : 1][size];
   out.put_bits(code.value << size | ((difference - (difference < 0)) & bits_below(size)), code.length + size);
+  if (size > 8) out.put_flag(true);  // marker_bit
 }
 
 }  // namespace warpenc::mpeg4

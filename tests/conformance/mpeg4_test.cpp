@@ -24,13 +24,14 @@ const AVCodecContext& read_headers(FfmpegDecoder& decoder, const Stream& stream)
   return decoder.context();
 }
 
-std::vector<Picture> decode_with_xvid(const Stream& stream, int width, int height) {
+// Its transform is the only thing that differs.
+testing::AssertionResult xvid_agrees(const Stream& stream, const Clip& clip) {
   std::vector<Picture> pictures;
-  xvid::Decoder decoder(width, height,
-                        [&](const auto& samples) { pictures.emplace_back(width, height).samples = samples; });
+  xvid::Decoder decoder(clip.width, clip.height,
+                        [&](const auto& samples) { pictures.emplace_back(clip.width, clip.height).samples = samples; });
   for (const Packet& packet : stream.packets) decoder.decode(packet.bytes);
   decoder.flush();
-  return pictures;
+  return same_pictures(pictures, FfmpegDecoder(FfmpegDecoder::Mode::kAsXvid).decode_all(stream.packets));
 }
 
 WARPENC_BACKEND_SUITE(Mpeg4, "cpu_mpeg4", "cuda_mpeg4");
@@ -56,6 +57,29 @@ TEST_P(Mpeg4, S3TheLargestLevelsDoNotOverflow) {
   }
 }
 
+// A coarse step rounds white up to a DC of as much as 2047, from which the finest step predicts 256. Black is 0.
+TEST_P(Mpeg4, BlackBelowCoarserWhiteTakesTheLongestDcCode) {
+  constexpr int kColumns = 20;
+  const Clip clip{Content::kFlat, 16 * kColumns, 32, 1};
+  Picture picture(clip.width, clip.height);
+  std::ranges::fill(picture.samples, 0);
+  for (int plane = 0; plane < 3; ++plane) {
+    const int size = plane == 0 ? 16 : 8;
+    for (int y = 0; y < size; ++y) std::fill_n(picture.row(plane, y) + (kColumns - 2) * size, size, 255);
+  }
+  std::vector<int8_t> offsets(kColumns, 0);
+  offsets.insert(offsets.end(), kColumns, -51);
+  warpenc_frame frame = picture.frame(0);
+  frame.qp_offsets = offsets.data();
+  for (int qp = 5; qp <= 31; ++qp) {
+    Recorder recorder(clip, on_backend({{"qp", std::to_string(qp)}}));
+    recorder.send(frame);
+    const Stream stream = recorder.finish();
+    ASSERT_TRUE(decodes_exactly(stream)) << "qp " << qp;
+    EXPECT_TRUE(xvid_agrees(stream, clip)) << "qp " << qp;
+  }
+}
+
 TEST_P(Mpeg4, FfmpegStaysCloseOverAWholeGop) {
   const Clip clip{Content::kSlowPan, 90, 70, 250};
   const std::vector<Picture> source = clip.pictures();
@@ -73,12 +97,9 @@ TEST_P(Mpeg4, FfmpegStaysCloseOverAWholeGop) {
   }
 }
 
-// Its transform is the only thing that differs.
 TEST_P(Mpeg4, XvidAgreesOnRandomCases) {
   for_random_cases(500'000, 60, true, [](const Clip& clip, const Options& options) {
-    const Stream stream = encode(clip, on_backend(options));
-    EXPECT_TRUE(same_pictures(decode_with_xvid(stream, clip.width, clip.height),
-                              FfmpegDecoder(FfmpegDecoder::Mode::kAsXvid).decode_all(stream.packets)));
+    EXPECT_TRUE(xvid_agrees(encode(clip, on_backend(options)), clip));
   });
 }
 

@@ -44,9 +44,11 @@ WARPENC_TABLE Vlc kVectorCodes[33] = {
     "0000000111",  "0000000110",  "0000000101",  "0000000100",   "00000000111", "00000000110", "00000000101",
     "00000000100", "00000000011", "00000000010", "000000000011", "000000000010"};
 
-// dct_dc_size of luma and of chroma (Tables B-13 and B-14), as far as 8-bit samples reach.
-inline constexpr Vlc kDcSizes[2][9] = {{"011", "11", "10", "010", "001", "0001", "00001", "000001", "0000001"},
-                                       {"11", "10", "01", "001", "0001", "00001", "000001", "0000001", "00000001"}};
+// dct_dc_size of luma and of chroma (Tables B-13 and B-14), as far as 8-bit samples reach. A DC is at most 255, but a
+// neighbour with a coarser step can predict 256.
+inline constexpr Vlc kDcSizes[2][10] = {
+    {"011", "11", "10", "010", "001", "0001", "00001", "000001", "0000001", "00000001"},
+    {"11", "10", "01", "001", "0001", "00001", "000001", "0000001", "00000001", "000000001"}};
 
 // Tables B-17 and B-16: for inter and intra blocks, and then for a level that is not the last and one that is. Commas
 // part the runs, from 0, and spaces the levels, from 1.
