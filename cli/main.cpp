@@ -5,6 +5,7 @@
 
 #include "cli/batch.h"
 #include "cli/interrupt.h"
+#include "cli/libav.h"
 #include "cli/usage_error.h"
 
 int main(int argc, char** argv) {
@@ -14,6 +15,10 @@ int main(int argc, char** argv) {
 
   install_signal_handlers();
   capture_libav_log();
+#ifdef __SANITIZE_THREAD__
+  // libav's threads hand their work over by atomics, which the sanitizer cannot see in a library built without it.
+  av_cpu_force_count(1);
+#endif
   int status = kFailure;
   try {
     const auto command = parse_command_line(argc, argv);
