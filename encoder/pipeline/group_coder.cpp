@@ -19,7 +19,7 @@ GroupCoder::GroupCoder(const Config& config, runtime::Device& device, const Stag
 
 int GroupCoder::capacity(const Config& config) {
   const rate::Lags lags = rate::Lags::of(config);
-  return config.watches_sizes() ? lags.frames_ahead + (lags.sizes + 2) * (config.bframes + 1) : 0;
+  return config.watches_sizes() ? lags.frames_ahead + (lags.full_groups() + 2) * (config.bframes + 1) : 0;
 }
 
 int GroupCoder::usual_qp_q8(const Group& group) const {
@@ -43,12 +43,19 @@ void GroupCoder::add(Group group) {
   queue_kernels(group);
 }
 
-void GroupCoder::hear_estimates(int b_lag) {
+rate::Age GroupCoder::age_of(size_t unsettled) const {
+  return {static_cast<int>(unsettled_.size() - 1 - unsettled),
+          static_cast<int>(unsettled_.back().group.anchor().index - unsettled_[unsettled].group.anchor().index)};
+}
+
+void GroupCoder::hear_estimates(bool ended) {
   for (size_t i = 0; i < unsettled_.size(); ++i) {
-    const auto later = static_cast<int>(unsettled_.size() - 1 - i);
+    const rate::Age age = age_of(i);
+    // The last groups have nothing after them to make up for their errors.
+    const bool last_chance = ended && age.groups >= std::ssize(waiting_) - 1;
     std::vector<SourceFrame*>& unheard = unsettled_[i].unheard;
-    const SourceFrame* anchor = &unsettled_[i].group.anchor();
-    while (!unheard.empty() && later >= (unheard.back() == anchor ? std::min(lags_.anchor_estimates, b_lag) : b_lag)) {
+    const auto heard = [&] { return static_cast<unsigned>(unsettled_[i].group.length() - std::ssize(unheard)); };
+    while (!unheard.empty() && (last_chance || lags_.estimate_is_due(age, heard()))) {
       unheard.back()->estimated->wait();
       controller_->hear_estimate(i, static_cast<double>(unheard.back()->news->estimated_bits));
       unheard.pop_back();
@@ -64,8 +71,7 @@ void GroupCoder::code_next(bool ended) {
     stages_.qp_planner.assign(group, likely_q8);
     stages_.prefilter.filter(group, likely_q8);
   }
-  // The last groups have nothing after them to make up for their errors.
-  hear_estimates(ended ? std::min<int>(lags_.b_estimates, static_cast<int>(waiting_.size()) - 1) : lags_.b_estimates);
+  hear_estimates(ended);
   if (controller_->expects_refusal()) {
     group.filtered = nullptr;
     return;
@@ -102,14 +108,20 @@ void GroupCoder::settle_oldest() {
   for (; !unsettled_.empty(); unsettled_.pop_back()) waiting_.push_front(std::move(unsettled_.back().group));
 }
 
+bool GroupCoder::must_settle(bool ended, bool can_code) const {
+  if (unsettled_.empty()) return false;
+  if (lags_.sizes == 0 || (refused_ && !lags_.runs_ahead()) || (ended && waiting_.empty())) return true;
+  if (!can_code) return false;
+  const bool last_chance = ended && config_.reads_pass && unsettled_.size() > waiting_.size();
+  return last_chance || lags_.sizes_are_due(age_of(0)) || controller_->expects_refusal();
+}
+
 void GroupCoder::advance(bool ended) {
   for (;;) {
     const bool can_code =
         !waiting_.empty() &&
         (ended || waiting_.back().anchor().index - waiting_.front().anchor().index >= lags_.frames_ahead);
-    int lag = refused_ || (ended && waiting_.empty()) || (can_code && controller_->expects_refusal()) ? 0 : lags_.sizes;
-    if (ended && config_.reads_pass) lag = std::min(lag, static_cast<int>(waiting_.size()));
-    if (std::ssize(unsettled_) > lag && (can_code || lag == 0)) {
+    if (must_settle(ended, can_code)) {
       settle_oldest();
     } else if (can_code) {
       code_next(ended);

@@ -48,8 +48,10 @@ class GroupCoder {
   };
 
   void queue_kernels(Group& group);
-  void hear_estimates(int b_lag);
+  [[nodiscard]] rate::Age age_of(size_t unsettled) const;
+  void hear_estimates(bool ended);
   void code_next(bool ended);
+  [[nodiscard]] bool must_settle(bool ended, bool can_code) const;
   void settle_oldest();
 
   const Config& config_;

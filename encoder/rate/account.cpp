@@ -15,6 +15,7 @@ constexpr double kMostError = 8;        // Of one lesson, as a factor.
 constexpr double kSmallMbBits = 0.3;    // Frames that take less than this for a macroblock teach little.
 constexpr double kAlike = 2;            // Difficulties within this factor share all that is learnt.
 constexpr double kMostPassError = 1.5;  // Beyond this, the miss of a first pass is one scene's, and no lesson.
+constexpr double kMostEstimateError = 1.4;
 constexpr double kMemorySeconds = 15;
 
 void follow(double& scale, double expected, double actual, double small) {
@@ -24,6 +25,14 @@ void follow(double& scale, double expected, double actual, double small) {
   const double target =
       seen < scale ? std::sqrt(seen * std::sqrt(seen * scale)) : scale + kLearningRate * (seen - scale);
   scale = std::clamp(scale + weight / (weight + small) * (target - scale), 0.02, 50.0);
+}
+
+// The kernels count nothing for skips, so a frame that is nearly empty takes many times its estimate. That says nothing
+// of other frames.
+void follow_estimates(double& scale, double estimated, double actual, double small) {
+  if (estimated <= 0) return;
+  const double seen = std::clamp(actual / estimated, 1 / kMostEstimateError, kMostEstimateError);
+  scale += kLearningRate * estimated / (estimated + small) * (seen - scale);
 }
 
 }  // namespace
@@ -85,8 +94,9 @@ void Account::learn(const Attempt& attempt) {
   if (attempt.bare) return;
   for (const Kind kind : {kIntra, kPredicted, kBipredicted}) {
     double forecast = 0;
-    double estimated = 0;
     double actual = 0;
+    double estimated = 0;
+    double actual_of_estimated = 0;
     double small = 0;
     for (size_t i = 0; i < attempt.forecast.frames.size(); ++i) {
       const FrameForecast& frame = attempt.forecast.frames[i];
@@ -95,14 +105,18 @@ void Account::learn(const Attempt& attempt) {
       forecast_scales_[kind] = scale_for(frame);
       learnt_difficulties_[kind] = frame.difficulty;
       forecast += unscaled_bits(frame, attempt.qp);
-      estimated += i < attempt.sizes.size() && i < attempt.estimates.size() ? attempt.estimates[i] : 0;
-      actual += std::max(*bits - frame.fixed_bits, 0.0);
+      const double varying_bits = std::max(*bits - frame.fixed_bits, 0.0);
+      actual += varying_bits;
+      if (i < attempt.sizes.size() && i < attempt.estimates.size()) {
+        estimated += attempt.estimates[i];
+        actual_of_estimated += varying_bits;
+      }
       small = kSmallMbBits * config_->mb_width() * config_->mb_height();
     }
     follow(forecast_scales_[kind], forecast, actual, small);
     if (config_->reads_pass)
       forecast_scales_[kind] = std::clamp(forecast_scales_[kind], 1 / kMostPassError, kMostPassError);
-    follow(estimate_scales_[kind], estimated, actual, 10 * small);
+    follow_estimates(estimate_scales_[kind], estimated, actual_of_estimated, 10 * small);
   }
 }
 
@@ -135,6 +149,8 @@ bool Account::add(const Attempt& attempt) {
   history.scale(kept);
   history_seconds = (history_seconds + group.seconds()) * kept;
   qp = attempt.qp;
+  lowest_noisy_qp = noisy_groups > 0 ? std::min(lowest_noisy_qp, attempt.qp) : attempt.qp;
+  noisy_groups = group.is_noisy() && !attempt.bare ? noisy_groups + 1 : 0;
   anchor_qp_ = attempt.qp + group.anchor().mean_offset;
   return !underflows && total <= attempt.most_bits;
 }

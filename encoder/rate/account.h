@@ -48,6 +48,8 @@ class Account {
   double seconds = 0;
   int64_t frames = 0;
   std::optional<double> qp;
+  int64_t noisy_groups = 0;  // Since the last clean one.
+  double lowest_noisy_qp = 0;
   // The recent past, to stand for the future.
   Curve history;
   double history_seconds = 0;

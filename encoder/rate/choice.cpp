@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "encoder/rate/buffer.h"
+#include "encoder/rate/lags.h"
 #include "encoder/rate/qp_scale.h"
 
 namespace warpenc::rate {
 namespace {
 
-constexpr double kMargin = 1.12;            // The buffer must hold pictures this much larger than expected.
+constexpr double kMargin = 1.12;  // The buffer must hold pictures this much larger than expected.
+constexpr double kRetryMargin = 1.25;
 constexpr double kLeastDebtSeconds = 0.75;  // A single pass keeps within this much of its bitrate, or the next.
 constexpr double kDebtShare = 0.03;
 // A burst that would take the QP this far above the usual one may borrow a larger share.
@@ -17,6 +19,7 @@ constexpr double kBurstDebtShare = 0.35;
 constexpr double kTrifle = 0.004;
 constexpr double kMostEndCorrection = 9;
 constexpr double kLongestStepDown = 9;
+constexpr double kStepIntoNoise = 1.5;
 constexpr double kFramesInAnIntra = 6;
 
 // Groups that are to share a QP.
@@ -113,14 +116,14 @@ double second_pass_qp(const Account& account, const Outlook& outlook) {
 }
 
 // Whether the buffer holds the groups at this QP, and is then well on its way to half full.
-bool fits_buffer(const Config& config, const Account& account, const Outlook& outlook, double qp) {
+bool fits_buffer(const Config& config, const Account& account, const Outlook& outlook, double qp, double margin) {
   const std::vector<double> bits = account.expected_bits(outlook.groups, qp);
   auto next = bits.begin();
   double level = account.level;
   double gained = 0;
   for (const GroupForecast& group : outlook.groups) {
     for (const Terms& terms : group.terms) {
-      level = account.refilled(level, terms) - kMargin * *next++;
+      level = account.refilled(level, terms) - margin * *next++;
       gained += inflow(terms, terms.time.gap_before);
       if (level < 0) return false;
     }
@@ -133,6 +136,21 @@ bool fits_buffer(const Config& config, const Account& account, const Outlook& ou
   const bool lone_intra = outlook.groups.back().anchor().kind == kIntra && config.keyint > 1;
   const double wanted = ceiling(config, last) / (lone_intra ? 8 : 3) - inflow(last, last.time.gap_after);
   return outlook.ends || level >= std::min(wanted, account.level + gained / 4);
+}
+
+double buffer_qp(const Config& config, const Account& account, const Outlook& outlook, double margin) {
+  return lowest_qp([&](double qp) { return fits_buffer(config, account, outlook, qp, margin); });
+}
+
+// Gives a little quality where a refusal is most likely.
+double wary_qp(const Config& config, const Account& account, const Outlook& outlook) {
+  double qp = 0;
+  if (outlook.retries) qp = buffer_qp(config, account, {outlook.groups.first(1), true, true, nullptr}, kRetryMargin);
+  // Noise that has cost little may cost very much at a QP not far below. The longer it lasts, the more a try is worth.
+  if (outlook.groups[0].rate().bitrate > 0 && outlook.groups[0].is_noisy() && account.noisy_groups > 0) {
+    qp = std::max(qp, account.lowest_noisy_qp - kStepIntoNoise * static_cast<double>(account.noisy_groups));
+  }
+  return qp;
 }
 
 double wanted_qp(const Config& config, const Account& account, const Outlook& outlook) {
@@ -168,7 +186,8 @@ double choose_qp(const Config& config, const Account& account, const Outlook& ou
     qp = std::max(std::min(wanted_qp(config, account, outlook), highest), lowest_q8(config, rate) / 256.0);
   }
   if (rate.buffer > 0) {
-    qp = std::max(qp, lowest_qp([&](double at) { return fits_buffer(config, account, outlook, at); }));
+    qp = std::max(qp, buffer_qp(config, account, outlook, kMargin));
+    if (Lags::of(config).runs_ahead()) qp = std::max(qp, wary_qp(config, account, outlook));
   }
   // Bettering a reference by much is the hardest thing to foresee.
   const bool steered = rate.bitrate > 0 && account.qp && group.anchor().kind != kIntra;

@@ -17,6 +17,7 @@ int duration_offset_q8(double seconds);
 struct Outlook {
   std::span<const GroupForecast> groups;  // From the one to choose for.
   bool ends;                              // Whether the stream ends with them.
+  bool retries;                           // Whether the first has been refused.
   const FirstPass* first_pass;            // Null in a single pass.
 };
 

@@ -18,7 +18,6 @@ constexpr double kRetryShare = 0.8;          // Of its limit: what a refused gro
 constexpr double kHopeless = 1.3;            // Estimates are never this much too high.
 constexpr double kCliff = 1.5;               // Times the forecast.
 constexpr double kMostlyRefining = 4;        // Times what the frame would take at a steady QP.
-constexpr double kNoisy = 0.5;
 constexpr double kCliffMargin = 1;
 constexpr double kCliffRetreat = 0.1;  // QP for each frame.
 constexpr double kHighestUsualQp = 45;
@@ -40,13 +39,14 @@ void Controller::add(GroupForecast group) {
 }
 
 Decision Controller::propose(bool ended) const {
-  if (refusals_ >= kMostRefusals || (refusals_ > 0 && refused_qp_ >= Curve::kTopQp)) return {Curve::kTopQp, true, true};
+  const int refusals = pending_.empty() ? refusals_ : 0;
+  if (refusals >= kMostRefusals || (refusals > 0 && refused_qp_ >= Curve::kTopQp)) return {Curve::kTopQp, true, true};
   Account account = settled_;
   for (const Attempt& attempt : pending_) account.add(attempt);
   const auto bits_at = [&](double at) { return account.expected_total({&next(), 1}, at); };
   const Rate& rate = next().rate();
-  double qp = choose_qp(config_, account, {waiting_, ended, first_pass_ ? &*first_pass_ : nullptr});
-  if (next().anchor().noisiness > kNoisy) qp = std::max(qp, cliff_qp_);
+  double qp = choose_qp(config_, account, {waiting_, ended, refusals > 0, first_pass_ ? &*first_pass_ : nullptr});
+  if (next().is_noisy()) qp = std::max(qp, cliff_qp_);
   const auto bitrate = static_cast<double>(rate.bitrate);
   const double expected = bits_at(qp);
   double surprise = kMostSurprise * expected;
@@ -55,24 +55,24 @@ Decision Controller::propose(bool ended) const {
     surprise = std::min(surprise, kMostSurpriseOfRest * std::max(left, 0.0));
   }
   double most_bits = expected + surprise + kMostSurpriseSeconds * bitrate;
-  if (refusals_ > 0) {
+  if (refusals > 0) {
     if (first_pass_) {  // The other groups have their shares already, so this one must keep to its own.
       most_bits = refused_limit_;
       qp = std::max(qp, lowest_qp([&](double at) { return bits_at(at) <= kRetryShare * most_bits; }));
     }
     // What takes many times its forecast is mostly noise, whose bits fall off faster than the model's.
     const double step = qp - refused_qp_;
-    qp = std::min(refused_qp_ + std::max(std::min(step, 1.5 + step / 2), 0.25 * (1 << refusals_)), Curve::kTopQp);
+    qp = std::min(refused_qp_ + std::max(std::min(step, 1.5 + step / 2), 0.25 * (1 << refusals)), Curve::kTopQp);
     // Bettering a picture at rest takes nothing at its own QP, and can take too much a little below. So seek the edge.
     const FrameForecast& anchor = next().anchor();
     const bool refines = account.unscaled_bits(anchor, refused_qp_) > kMostlyRefining * anchor.steady.at(refused_qp_);
-    if (refines && refusals_ < kMostRefusalsForRate && refused_qp_ + 1 < account.qp.value_or(0)) {
+    if (refines && refusals < kMostRefusalsForRate && refused_qp_ + 1 < account.qp.value_or(0)) {
       qp = std::min(qp, (refused_qp_ + *account.qp) / 2);
     }
   }
-  const bool pressed = rate.bitrate > 0 || 256 * qp > constant_qp_q8(config_, rate) || refusals_ > 0;
+  const bool pressed = rate.bitrate > 0 || 256 * qp > constant_qp_q8(config_, rate) || refusals > 0;
   Decision decision{qp, pressed && (rate.buffer > 0 || rate.max_qp == kMaxQp)};
-  if (rate.bitrate > 0 && rate.max_qp == kMaxQp && refusals_ < kMostRefusalsForRate && qp < Curve::kTopQp) {
+  if (rate.bitrate > 0 && rate.max_qp == kMaxQp && refusals < kMostRefusalsForRate && qp < Curve::kTopQp) {
     decision.most_bits = most_bits;
   }
   double room = decision.most_bits;
@@ -144,8 +144,7 @@ void Controller::accept(const std::vector<double>& sizes, double level) {
 void Controller::refuse(const std::vector<double>& sizes) {
   Attempt& attempt = oldest_with(sizes);
   const double foreseen = settled_.expected_total({&attempt.forecast, 1}, attempt.qp);
-  if (attempt.forecast.anchor().noisiness > kNoisy &&
-      std::accumulate(sizes.begin(), sizes.end(), 0.0) > kCliff * foreseen) {
+  if (attempt.forecast.is_noisy() && std::accumulate(sizes.begin(), sizes.end(), 0.0) > kCliff * foreseen) {
     cliff_qp_ = attempt.qp + kCliffMargin;
   }
   settled_.learn(attempt);

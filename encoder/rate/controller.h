@@ -57,7 +57,7 @@ class Controller {
   Account settled_;
   std::vector<Attempt> pending_;
   std::vector<GroupForecast> waiting_;
-  int refusals_ = 0;  // Of the next group.
+  int refusals_ = 0;  // Of the oldest group that is not yet accepted.
   double refused_qp_ = 0;
   double refused_limit_ = 0;
   double usual_qp_;

@@ -1,5 +1,6 @@
 #include "encoder/rate/forecast.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "encoder/codec_rules.h"
@@ -22,6 +23,7 @@ constexpr double kCoasting = 0.3;  // The same for what a better reference saves
 constexpr double kClean = 0.9;     // Ratios of the cost at full size to that at half size.
 constexpr double kWhite = 1.6;
 constexpr double kHiddenQps = 6;
+constexpr double kNoisy = 0.5;
 constexpr double kSliceBits = 80;
 constexpr double kSeiBits = 64;
 constexpr double kSkipBits = 0.01;
@@ -91,6 +93,10 @@ void GroupForecast::rate_difficulty() {
   for (size_t i = 1; i < frames.size(); ++i)
     b_frames += frames[i].steady.at(kAtQp) / static_cast<double>(frames.size() - 1);
   for (FrameForecast& frame : frames) frame.difficulty = frame.kind == kBipredicted ? b_frames : frame.steady.at(kAtQp);
+}
+
+bool GroupForecast::is_noisy() const {
+  return std::ranges::any_of(frames, [](const FrameForecast& frame) { return frame.noisiness > kNoisy; });
 }
 
 double GroupForecast::seconds() const {

@@ -42,6 +42,7 @@ struct GroupForecast {
   [[nodiscard]] const Rate& rate() const { return terms.back().rate; }
   [[nodiscard]] int64_t first_index() const { return anchor().index + 1 - std::ssize(frames); }
   void rate_difficulty();
+  [[nodiscard]] bool is_noisy() const;
   [[nodiscard]] double seconds() const;
   [[nodiscard]] double budget() const;  // At the bitrate.
 };

@@ -1,0 +1,87 @@
+// What rate control hears, when, and what it makes of it.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include "encoder/rate/account.h"
+#include "encoder/rate/lags.h"
+
+namespace warpenc::rate {
+namespace {
+
+Config buffered(int frames, int bframes) {
+  Config config;
+  config.width = 640;
+  config.height = 360;
+  config.fps = {30, 1};
+  config.bframes = bframes;
+  config.rate.bitrate = config.rate.max_bitrate = 300'000;
+  config.rate.buffer = config.rate.max_bitrate * frames / 30;
+  return config;
+}
+
+Attempt b_frames(const Config& config, const std::vector<double>& estimates, const std::vector<double>& sizes) {
+  Attempt attempt{{}, 30, false, std::numeric_limits<double>::infinity(), estimates, sizes};
+  attempt.forecast.frames.resize(std::max(estimates.size(), sizes.size()));
+  for (FrameForecast& frame : attempt.forecast.frames) frame.kind = kBipredicted;
+  attempt.forecast.terms.assign(attempt.forecast.frames.size(), {config.rate, {}});
+  return attempt;
+}
+
+// What the account takes a frame with an estimate of 10,000 bits for.
+double believed_bits(const Config& config, Account account) {
+  const double before = account.debt;
+  account.add(b_frames(config, {10'000}, {}));
+  return account.debt - before;
+}
+
+TEST(Account, LearnsHowFarEstimatesAreOff) {
+  const Config config = buffered(30, 14);
+  Account account(config);
+  for (int group = 0; group < 10; ++group) account.learn(b_frames(config, {20'000}, {18'000}));
+  EXPECT_NEAR(believed_bits(config, account), 9'000, 50);
+}
+
+TEST(Account, LearnsNothingFromFramesThatAreNearlyEmpty) {
+  const Config config = buffered(30, 14);
+  Account account(config);
+  const Attempt still = b_frames(config, std::vector<double>(14, 6), std::vector<double>(14, 150));
+  for (int group = 0; group < 3; ++group) account.learn(still);
+  EXPECT_NEAR(believed_bits(config, account), 10'000, 300);
+}
+
+TEST(Account, ComparesEstimatesWithTheirOwnFramesOnly) {
+  const Config config = buffered(30, 14);
+  Account account(config);
+  account.learn(b_frames(config, {20'000}, {20'000, 9'000, 9'000}));
+  EXPECT_DOUBLE_EQ(believed_bits(config, account), 10'000);
+}
+
+TEST(Lags, ShortGroupsRunFurtherAheadThanLongOnes) {
+  const Lags lags = Lags::of(buffered(30, 14));
+  EXPECT_FALSE(lags.sizes_are_due({8, 40}));
+  EXPECT_TRUE(lags.sizes_are_due({6, 90}));
+  EXPECT_TRUE(lags.estimate_is_due({0, 0}, 1));
+  EXPECT_FALSE(lags.estimate_is_due({3, 13}, 2));
+  EXPECT_TRUE(lags.estimate_is_due({1, 15}, 3));
+  EXPECT_FALSE(lags.estimate_is_due({2, 30}, 8));
+}
+
+// Or the scheduler would wait for a source frame that only it can free.
+TEST(Lags, NoMoreFramesAreUnsettledThanThePoolIsSizedFor) {
+  for (int frames = 2; frames <= 90; ++frames) {
+    for (int bframes = 0; bframes < std::min(frames / 2, 16); ++bframes) {
+      const Lags lags = Lags::of(buffered(frames, bframes));
+      for (Age age; !lags.sizes_are_due({age.groups, 0}); ++age.groups) {
+        for (age.frames = age.groups; age.frames <= age.groups * (bframes + 1); ++age.frames) {
+          ASSERT_TRUE(lags.sizes_are_due(age) || age.frames <= (lags.full_groups() - 1) * (bframes + 1));
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace warpenc::rate
