@@ -90,6 +90,24 @@ TEST_P(Rate, EveryBufferHoldsAndIsUsed) {
   }
 }
 
+// The lags change with the groups' lengths, and the pools must hold whatever they leave in flight.
+TEST_P(Rate, RunsOfShortAndLongGroupsGiveTheSameBytes) {
+  const std::vector<Picture> pictures = scenes();
+  const auto encode_with = [&](const Options& options) {
+    Recorder recorder({Content::kObjects, 160, 96, 300}, constant_rate(150, 150, with({{"b-adapt", "0"}}, options)));
+    for (int i = 0; i < std::ssize(pictures); ++i) {
+      warpenc_frame frame = pictures[i].frame(i);
+      frame.force_keyframe = i % 130 >= 100 && i % 3 == 0;
+      recorder.send(frame);
+    }
+    return recorder.finish();
+  };
+  const Stream stream = encode_with(on_backend());
+  EXPECT_TRUE(arrives_in_time(stream.packets, {150, 150}));
+  EXPECT_TRUE(decodes_exactly(stream));
+  EXPECT_TRUE(same_bytes(stream, encode_with(with(on_backend(), {{"device", "cpu"}, {"threads", "1"}}))));
+}
+
 TEST_P(Rate, ABufferCapsCrfOnlyWhereItMust) {
   const std::vector<Picture> pictures = scenes();
   const Stream free = encode_pictures(pictures, on_backend(at_30_fps({})));
