@@ -53,6 +53,10 @@ void GroupCoder::hear_estimates(bool ended) {
     const rate::Age age = age_of(i);
     // The last groups have nothing after them to make up for their errors.
     const bool last_chance = ended && age.groups >= std::ssize(waiting_) - 1;
+    // An I-frame is slow and leans on nothing, so it starts beside the last group of the scene before.
+    const bool ends_scene =
+        age.groups == 0 && unsettled_[i].group.type == AnchorType::kP && waiting_.front().type != AnchorType::kP;
+    if (lags_.step && ends_scene && !last_chance) return;
     std::vector<SourceFrame*>& unheard = unsettled_[i].unheard;
     const auto heard = [&] { return static_cast<unsigned>(unsettled_[i].group.length() - std::ssize(unheard)); };
     while (!unheard.empty() && (last_chance || lags_.estimate_is_due(age, heard()))) {

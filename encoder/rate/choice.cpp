@@ -148,7 +148,8 @@ double wary_qp(const Config& config, const Account& account, const Outlook& outl
   if (outlook.retries) qp = buffer_qp(config, account, {outlook.groups.first(1), true, true, nullptr}, kRetryMargin);
   // Noise that has cost little may cost very much at a QP not far below. The longer it lasts, the more a try is worth.
   if (outlook.groups[0].rate().bitrate > 0 && outlook.groups[0].is_noisy() && account.noisy_groups > 0) {
-    qp = std::max(qp, account.lowest_noisy_qp - kStepIntoNoise * static_cast<double>(account.noisy_groups));
+    const double steps = std::max(static_cast<double>(account.noisy_groups - 1), 1.0);
+    qp = std::max(qp, account.lowest_noisy_qp - kStepIntoNoise * steps);
   }
   return qp;
 }
