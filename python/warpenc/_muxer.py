@@ -52,7 +52,7 @@ class Muxer:
         else:
             rate = next((rate for rate in _AAC_RATES if rate >= sample_rate), _AAC_RATES[-1])
             self._audio = self._container.add_stream("aac", rate, {"aac_coder": "fast"}, layout=LAYOUTS[channels])
-            self._audio.bit_rate = channels * min(_CHANNEL_BITRATE, 3 * rate)
+            self._audio.codec_context.bit_rate = channels * min(_CHANNEL_BITRATE, 3 * rate)
         self._sample_rate = sample_rate
 
     def write_video(self, packet: Packet) -> None:

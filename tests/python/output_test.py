@@ -146,7 +146,7 @@ def test_mpeg4_goes_into_its_containers(container):
     with av.open(io.BytesIO(data)) as opened:
         assert opened.streams.video[0].codec_context.name == "mpeg4"
         assert len(opened.streams.audio) == bool(sound)
-        assert container != "avi" or opened.streams.video[0].codec_tag == "XVID"
+        assert container != "avi" or opened.streams.video[0].codec_context.codec_tag == "XVID"
 
 
 def test_mpeg4_refuses_what_is_h264s():
