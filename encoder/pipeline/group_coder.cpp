@@ -114,7 +114,7 @@ void GroupCoder::settle_oldest() {
 
 bool GroupCoder::must_settle(bool ended, bool can_code) const {
   if (unsettled_.empty()) return false;
-  if (lags_.sizes == 0 || (refused_ && !lags_.runs_ahead()) || (ended && waiting_.empty())) return true;
+  if (lags_.sizes == 0 || (refused_ && !lags_.runs_ahead) || (ended && waiting_.empty())) return true;
   if (!can_code) return false;
   const bool last_chance = ended && config_.reads_pass && unsettled_.size() > waiting_.size();
   return last_chance || lags_.sizes_are_due(age_of(0)) || controller_->expects_refusal();

@@ -95,7 +95,7 @@ double constant_rate_qp(const Config& config, const Account& account, const Outl
   const double top = ceiling(config, terms);
   const double second = inflow(terms, 1);
   const double start = config.filler ? top : top * config.buffer_start_q8 / 256;
-  const double target = std::max(start - 0.4 * std::min(top, second), top / 2);
+  const double target = std::max(start - 0.4 * std::min(top, 1.5 * second), top / 2);
   const double level = account.refilled(account.level, terms);
   const double qp = steady_qp(config, scene, std::max(top / second - scene.seconds, 0.0), level - target);
   return std::min(qp, group.qp_for(group.budget + level - top));
@@ -188,7 +188,7 @@ double choose_qp(const Config& config, const Account& account, const Outlook& ou
   }
   if (rate.buffer > 0) {
     qp = std::max(qp, buffer_qp(config, account, outlook, kMargin));
-    if (Lags::of(config).runs_ahead()) qp = std::max(qp, wary_qp(config, account, outlook));
+    if (Lags::of(config).runs_ahead) qp = std::max(qp, wary_qp(config, account, outlook));
   }
   // Bettering a reference by much is the hardest thing to foresee.
   const bool steered = rate.bitrate > 0 && account.qp && group.anchor().kind != kIntra;

@@ -32,6 +32,9 @@ struct Lags {
   // them: the top B-frame is heard at once, and each level of the hierarchy this many frames after the one above.
   std::optional<int> step;
 
+  // Whether a refused group is coded again with care, and others follow it at once. Otherwise they wait for its size.
+  bool runs_ahead = false;
+
   static Lags of(const Config& config) {
     if (!config.watches_sizes() || config.zero_latency) return {};
     const int ahead = std::min(config.lookahead, std::max(config.bframes + 1, 8));
@@ -40,12 +43,9 @@ struct Lags {
     if (config.rate.buffer == 0) return {kLongest, kLongest / 2, 1, ahead, {}};
     const int sizes = static_cast<int>(std::min<double>(buffer_frames(config) / 4, kLongest));
     const bool deep = config.bframes >= 8 && !config.flat_groups();
-    if (sizes == kLongest && deep) return {2 * kLongest, kLongest + 2, 0, ahead, config.bframes};
-    return {sizes, sizes / 3, 0, ahead, {}};
+    if (sizes == kLongest && deep) return {2 * kLongest, kLongest + 2, 0, ahead, config.bframes, true};
+    return {sizes, sizes / 3, 0, ahead, {}, sizes >= 3};
   }
-
-  // Whether groups are queued on trust, so that a refusal throws much work away.
-  [[nodiscard]] bool runs_ahead() const { return b_estimates > 0; }
 
   // The groups whose sizes are unknown have no more frames than these many of the longest.
   [[nodiscard]] int full_groups() const { return std::min(sizes, kLongest); }

@@ -69,6 +69,14 @@ TEST(Lags, ShortGroupsRunFurtherAheadThanLongOnes) {
   EXPECT_FALSE(lags.estimate_is_due({2, 30}, 8));
 }
 
+// A burst of noise then gets the bits that it may borrow.
+TEST(Lags, WithoutABufferARetryIsAwaited) {
+  Config config = buffered(30, 14);
+  EXPECT_TRUE(Lags::of(config).runs_ahead);
+  config.rate.max_bitrate = config.rate.buffer = 0;
+  EXPECT_FALSE(Lags::of(config).runs_ahead);
+}
+
 // Or the scheduler would wait for a source frame that only it can free.
 TEST(Lags, NoMoreFramesAreUnsettledThanThePoolIsSizedFor) {
   for (int frames = 2; frames <= 90; ++frames) {
