@@ -63,7 +63,7 @@ def _plot_ladder(steps: list[Json], path: Path) -> None:
     axes.set_yscale("symlog", linthresh=25, linscale=2)
     axes.yaxis.set_major_locator(FixedLocator([-20, -10, 0, 10, 25, 50, 100, 250]))
     axes.yaxis.set_major_formatter("{x:+g}%")
-    axes.margins(0.12)
+    axes.margins(0.16, 0.12)
     axes.grid(alpha=0.3)
     axes.legend()
     figure.savefig(path, dpi=120)
