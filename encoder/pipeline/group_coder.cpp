@@ -48,6 +48,13 @@ rate::Age GroupCoder::age_of(size_t unsettled) const {
           static_cast<int>(unsettled_.back().group.anchor().index - unsettled_[unsettled].group.anchor().index)};
 }
 
+void GroupCoder::hear_next_estimate(size_t unsettled) {
+  std::vector<SourceFrame*>& unheard = unsettled_[unsettled].unheard;
+  unheard.back()->estimated->wait();
+  controller_->hear_estimate(unsettled, static_cast<double>(unheard.back()->news->estimated_bits));
+  unheard.pop_back();
+}
+
 void GroupCoder::hear_estimates(bool ended) {
   for (size_t i = 0; i < unsettled_.size(); ++i) {
     const rate::Age age = age_of(i);
@@ -57,13 +64,9 @@ void GroupCoder::hear_estimates(bool ended) {
     const bool ends_scene =
         age.groups == 0 && unsettled_[i].group.type == AnchorType::kP && waiting_.front().type != AnchorType::kP;
     if (lags_.step && ends_scene && !last_chance) return;
-    std::vector<SourceFrame*>& unheard = unsettled_[i].unheard;
+    const std::vector<SourceFrame*>& unheard = unsettled_[i].unheard;
     const auto heard = [&] { return static_cast<unsigned>(unsettled_[i].group.length() - std::ssize(unheard)); };
-    while (!unheard.empty() && (last_chance || lags_.estimate_is_due(age, heard()))) {
-      unheard.back()->estimated->wait();
-      controller_->hear_estimate(i, static_cast<double>(unheard.back()->news->estimated_bits));
-      unheard.pop_back();
-    }
+    while (!unheard.empty() && (last_chance || lags_.estimate_is_due(age, heard()))) hear_next_estimate(i);
   }
 }
 
@@ -103,6 +106,8 @@ void GroupCoder::settle_oldest() {
   const Verdict verdict = stages_.outbox.verdict();
   refused_ = !verdict.accepted;
   if (verdict.accepted) {
+    // Where sizes come first, only the last groups lean on estimates. How far those are off must be known by then.
+    while (lags_.b_estimates > lags_.sizes && !unsettled_.front().unheard.empty()) hear_next_estimate(0);
     controller_->accept(verdict.sizes, verdict.level);
     unsettled_.pop_front();
     return;

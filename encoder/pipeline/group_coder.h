@@ -49,6 +49,7 @@ class GroupCoder {
 
   void queue_kernels(Group& group);
   [[nodiscard]] rate::Age age_of(size_t unsettled) const;
+  void hear_next_estimate(size_t unsettled);
   void hear_estimates(bool ended);
   void code_next(bool ended);
   [[nodiscard]] bool must_settle(bool ended, bool can_code) const;
