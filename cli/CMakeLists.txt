@@ -10,7 +10,7 @@ if("${LIBAV_LINK_LIBRARIES};" MATCHES "\\.a;")
   target_link_libraries(PkgConfig::LIBAV INTERFACE ${LIBAV_STATIC_LDFLAGS})
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ../media/*/*.cpp)
 # Optimising CLI11 takes half a minute, and gains nothing.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 add_executable(warpenc_cli ${sources})

@@ -10,9 +10,9 @@
 #include "cli/devices.h"
 #include "cli/interrupt.h"
 #include "cli/option_values.h"
-#include "cli/output_file.h"
 #include "cli/transcode.h"
-#include "cli/usage_error.h"
+#include "media/base/usage_error.h"
+#include "media/files/output_file.h"
 
 namespace warpenc::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "cli/devices.h"
 #include "cli/manual.h"
 #include "cli/option_values.h"
-#include "cli/usage_error.h"
+#include "media/base/usage_error.h"
 #include "warpenc/warpenc.hpp"
 
 namespace warpenc::cli {

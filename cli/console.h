@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "cli/stopwatch.h"
+#include "media/base/stopwatch.h"
 
 namespace warpenc::cli {
 

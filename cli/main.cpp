@@ -5,8 +5,8 @@
 
 #include "cli/batch.h"
 #include "cli/interrupt.h"
-#include "cli/libav.h"
-#include "cli/usage_error.h"
+#include "media/base/libav.h"
+#include "media/base/usage_error.h"
 
 int main(int argc, char** argv) {
   using namespace warpenc::cli;

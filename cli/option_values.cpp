@@ -12,7 +12,7 @@ extern "C" {
 #include <libavutil/parseutils.h>
 }
 
-#include "cli/usage_error.h"
+#include "media/base/usage_error.h"
 #include "warpenc/warpenc.hpp"
 
 namespace warpenc::cli {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/container.h"
+#include "media/base/container.h"
 
 namespace warpenc::cli {
 

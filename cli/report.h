@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/stopwatch.h"
-#include "cli/video_format.h"
+#include "media/base/stopwatch.h"
+#include "media/base/video_format.h"
 #include "warpenc/warpenc.h"
 
 namespace warpenc::cli {

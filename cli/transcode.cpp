@@ -8,8 +8,8 @@
 #include <optional>
 #include <system_error>
 
-#include "cli/pass.h"
-#include "cli/target_size.h"
+#include "media/transcode/pass.h"
+#include "media/transcode/target_size.h"
 
 namespace warpenc::cli {
 namespace {

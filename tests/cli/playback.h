@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/libav.h"
+#include "media/base/libav.h"
 
 namespace warpenc::cli_test {
 

@@ -13,7 +13,7 @@
 #include <string_view>
 #include <system_error>
 
-#include "cli/libav.h"
+#include "media/base/libav.h"
 
 namespace warpenc::cli_test {
 namespace {

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "cli/option_values.h"
-#include "cli/y4m_header.h"
+#include "media/read/y4m_header.h"
 #include "tests/fuzz/target.h"
 
 namespace warpenc::fuzz {

@@ -1,0 +1,37 @@
+#include "media/base/video_format.h"
+
+#include <fmt/core.h>
+
+#include <string>
+
+namespace warpenc::cli {
+namespace {
+
+std::string text_of(AVRational ratio) { return fmt::format("{}/{}", ratio.num, ratio.den); }
+
+// FFmpeg numbers its own additions above the eight bits that H.264 has.
+void set_code_point(Settings& settings, const char* key, int value) {
+  if (value <= UINT8_MAX) settings.set(key, value);
+}
+
+}  // namespace
+
+AVRational storable_aspect(AVRational aspect) {
+  if (aspect.num > 0 && aspect.den > 0) av_reduce(&aspect.num, &aspect.den, aspect.num, aspect.den, UINT16_MAX);
+  return aspect.num > 0 && aspect.den > 0 ? aspect : AVRational{0, 1};
+}
+
+void describe_input(const VideoFormat& format, Settings& settings) {
+  settings.set("width", format.width).set("height", format.height);
+  settings.set("fps", text_of(format.fps)).set("timebase", text_of(format.timebase));
+  settings.set("sar", text_of(format.sample_aspect));
+  const ColourTags& colour = format.colour;
+  set_code_point(settings, "colorprim", colour.primaries);
+  set_code_point(settings, "transfer", colour.transfer);
+  set_code_point(settings, "colormatrix", colour.matrix);
+  if (colour.range != AVCOL_RANGE_UNSPECIFIED) settings.set("range", av_color_range_name(colour.range));
+  // A stream with no such tag is sited left.
+  if (colour.chroma_location > AVCHROMA_LOC_LEFT) settings.set("chromaloc", colour.chroma_location - AVCHROMA_LOC_LEFT);
+}
+
+}  // namespace warpenc::cli

@@ -1,0 +1,45 @@
+// What the input says about its video, in the form that the encoder is given it.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "media/base/libav.h"
+#include "warpenc/warpenc.hpp"
+
+namespace warpenc::cli {
+
+// libav's numbers for primaries, transfer and matrix are those of H.273, as are H.264's.
+struct ColourTags {
+  AVColorPrimaries primaries = AVCOL_PRI_UNSPECIFIED;
+  AVColorTransferCharacteristic transfer = AVCOL_TRC_UNSPECIFIED;
+  AVColorSpace matrix = AVCOL_SPC_UNSPECIFIED;
+  AVColorRange range = AVCOL_RANGE_UNSPECIFIED;
+  AVChromaLocation chroma_location = AVCHROMA_LOC_UNSPECIFIED;
+};
+
+struct SideData {
+  AVPacketSideDataType type;
+  std::vector<uint8_t> bytes;
+};
+
+struct VideoFormat {
+  int width = 0;  // Even, as is the height.
+  int height = 0;
+  AVRational fps{25, 1};
+  AVRational timebase{1, 25};
+  AVRational sample_aspect{0, 1};  // 0:1 where unknown.
+  ColourTags colour;
+  std::vector<SideData> side_data;  // For the container: rotation and the like.
+  bool is_sideways = false;         // Its side data turns it by a quarter.
+  bool decoded_on_gpu = false;
+  int64_t estimated_frames = 0;  // 0 where unknown.
+};
+
+// The nearest ratio that H.264's two 16-bit fields hold, or 0:1 for one that makes no sense.
+AVRational storable_aspect(AVRational aspect);
+
+// Sets the keys that describe the input.
+void describe_input(const VideoFormat& format, Settings& settings);
+
+}  // namespace warpenc::cli

@@ -1,0 +1,39 @@
+#include "media/base/worker_pool.h"
+
+#include <utility>
+
+#include "media/base/stopwatch.h"
+
+namespace warpenc::cli {
+
+WorkerPool::WorkerPool(int threads) {
+  for (int i = 0; i < threads; ++i) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+}
+
+std::future<double> WorkerPool::post(std::function<void()> job) {
+  std::packaged_task<double()> task([job = std::move(job)] {
+    const Stopwatch watch;
+    job();
+    return watch.seconds();
+  });
+  std::future<double> result = task.get_future();
+  {
+    const std::lock_guard lock(mutex_);
+    jobs_.push_back(std::move(task));
+  }
+  wake_.notify_one();
+  return result;
+}
+
+void WorkerPool::work(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (wake_.wait(lock, stop, [this] { return !jobs_.empty(); })) {
+    auto job = std::move(jobs_.front());
+    jobs_.pop_front();
+    lock.unlock();
+    job();
+    lock.lock();
+  }
+}
+
+}  // namespace warpenc::cli

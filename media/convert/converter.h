@@ -1,0 +1,53 @@
+// Brings decoded frames to 8-bit 4:2:0 with even sides, and to the size, matrix and range of the first.
+#pragma once
+
+#include <optional>
+
+#include "media/base/libav.h"
+#include "media/base/video_format.h"
+#include "warpenc/warpenc.h"
+
+namespace warpenc::cli {
+
+class Converter {
+ public:
+  explicit Converter(const AVFrame& first);
+  // To the same target, for another thread.
+  Converter(const Converter& other) : colour_(other.colour_), target_(other.target_) {}
+  Converter& operator=(const Converter&) = delete;
+
+  [[nodiscard]] int width() const { return (target_.width + 1) & ~1; }
+  [[nodiscard]] int height() const { return (target_.height + 1) & ~1; }
+
+  // What the converted samples are.
+  [[nodiscard]] const ColourTags& colour() const { return colour_; }
+
+  // The result points into `decoded` if that needs no conversion, else into a buffer that the next call overwrites.
+  // Only with `to_gpu` may it be in GPU memory.
+  warpenc_frame convert(const AVFrame& decoded, bool to_gpu);
+
+ private:
+  struct Layout {
+    int width;
+    int height;
+    AVPixelFormat format;
+    AVColorSpace matrix;
+    bool full_range;
+    bool operator==(const Layout&) const = default;
+  };
+
+  [[nodiscard]] Layout layout_of(const AVFrame& frame) const;
+  [[nodiscard]] bool is_ready(const Layout& layout) const;
+  void make_scaler(const Layout& source);
+  void make_buffer();
+  void repeat_edges();
+
+  ColourTags colour_;
+  Layout target_;  // Its size is the first frame's, and may be odd.
+  std::optional<Layout> scaler_source_;
+  AvPtr<SwsContext> scaler_;
+  AvPtr<AVFrame> buffer_;
+  AvPtr<AVFrame> fetched_;
+};
+
+}  // namespace warpenc::cli

@@ -1,0 +1,51 @@
+// The decoded frames of a stretch of the input, with timestamps that rise.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "media/read/decoder.h"
+#include "media/read/demuxer.h"
+
+namespace warpenc::cli {
+
+struct FrameTime {
+  int64_t pts = 0;
+  int64_t duration = 0;
+};
+
+class FrameReader {
+ public:
+  // Decodes the first frame, which says more surely than the container what the video is. `device` may decode.
+  FrameReader(const Options& options, const std::string& device);
+
+  [[nodiscard]] Demuxer& demuxer() { return *demuxer_; }
+  [[nodiscard]] AVRational fps() const { return fps_; }
+  [[nodiscard]] AVRational timebase() const { return timebase_; }
+  [[nodiscard]] int64_t damaged_frames() const { return decoder_->damaged_frames() - damaged_before_; }
+
+  // Null at the end.
+  [[nodiscard]] AVFrame* frame() const { return frame_; }
+  [[nodiscard]] const FrameTime& time() const { return time_; }
+
+  void advance();
+  // To the first frame at this time or after it.
+  void advance_to(int64_t pts);
+
+ private:
+  void start(const Options& options, AVBufferRef* gpu);
+  void stamp();
+  void jump_before(int64_t pts);
+
+  std::optional<Demuxer> demuxer_;
+  std::optional<Decoder> decoder_;
+  std::optional<TimestampMender> mender_;
+  bool has_timestamps_ = false;
+  AVRational fps_{};
+  AVRational timebase_{};
+  AVFrame* frame_ = nullptr;
+  FrameTime time_;
+  int64_t damaged_before_ = 0;
+};
+
+}  // namespace warpenc::cli

@@ -1,0 +1,61 @@
+// The general path: any file or pipe that libav can read.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "media/convert/converter.h"
+#include "media/convert/picture_filter.h"
+#include "media/read/frame_reader.h"
+#include "media/transcode/source.h"
+
+namespace warpenc::cli {
+
+class DecodedSource final : public Source {
+ public:
+  // Timestamps of the input, from the first that belongs to it up to the first that does not.
+  struct Window {
+    int64_t start;
+    int64_t end;
+  };
+
+  DecodedSource(const Options& options, Console& console);
+  // A part of `whole`, with its format and its origin. `whole` counts the damage.
+  DecodedSource(const Options& options, DecodedSource& whole, Window window, const std::string& device);
+
+  [[nodiscard]] const VideoFormat& format() const override { return format_; }
+  void feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
+            const std::function<void()>& after_frame) override;
+  [[nodiscard]] int64_t damaged_frames() const override { return damaged_frames_; }
+  [[nodiscard]] std::vector<StageTime> stage_times() const override { return {decode_time_, convert_time_}; }
+  Demuxer* demuxer() override { return &reader_.demuxer(); }
+
+  [[nodiscard]] Window window() const { return window_; }
+
+ private:
+  void enter_window(const Options& options);
+  void describe(const Options& options);
+  void next_picture();
+
+  Console& console_;
+  DecodedSource* whole_ = this;
+  FrameReader reader_;
+  Window window_{};
+  int64_t origin_ = 0;
+  std::string turn_;
+  std::optional<PictureFilter> filter_;
+  bool read_any_ = false;
+  bool read_all_ = false;
+  std::deque<FrameTime> times_;  // Of the picture, and of the frames in the filter.
+  AvPtr<AVFrame> picture_;       // Null at the end.
+  Size first_size_;
+  std::optional<Converter> converter_;
+  VideoFormat format_;
+  std::atomic<int64_t> damaged_frames_ = 0;
+  StageTime decode_time_{"decode", kMainThread};
+  StageTime convert_time_{"convert", kMainThread};
+};
+
+}  // namespace warpenc::cli

@@ -1,0 +1,24 @@
+// Opens an encoder for a source, and runs the one through the other.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+#include "media/transcode/source.h"
+
+namespace warpenc::cli {
+
+using PacketSink = std::function<void(const warpenc_packet&)>;
+
+// What the source's video is after the crop and the scale. Throws if the crop passes its edges.
+VideoFormat output_format(const Options& options, const VideoFormat& input);
+
+Encoder open_encoder(const Options& options, const VideoFormat& input, const std::string& device, Console& console);
+
+// Encodes until the source ends or `goes_on`, given the number of frames so far, says no. Returns the stages' times.
+std::vector<StageTime> encode(Source& source, Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
+                              const PacketSink& sink);
+
+}  // namespace warpenc::cli

@@ -1,0 +1,207 @@
+#include "media/transcode/parts.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <queue>
+#include <thread>
+
+#include "cli/devices.h"
+#include "cli/interrupt.h"
+#include "media/transcode/decoded_source.h"
+
+namespace warpenc::cli {
+namespace {
+
+// One NVDEC session decodes at a third of the encoder's speed. Parts come in multiples of this, so that all end
+// together.
+constexpr int kPartsOnAGpu = 4;
+constexpr size_t kMostBytesAhead = size_t{1} << 28;  // For each part that waits to be written.
+
+struct OwnedPacket : warpenc_packet {
+  std::vector<uint8_t> bytes;  // The data, and then any reconstruction.
+};
+
+struct Part {
+  std::deque<OwnedPacket> packets;
+  size_t bytes = 0;
+  bool done = false;
+  std::exception_ptr failure;
+  std::vector<StageTime> stages;
+};
+
+// Each part numbers its frames from 0, and guesses its first DTS values without knowing the part before.
+class Joiner {
+ public:
+  explicit Joiner(int reorder_depth) : reorder_depth_(reorder_depth) {}
+
+  void start_part() { first_index_ = count_; }
+
+  warpenc_packet join(const OwnedPacket& owned) {
+    warpenc_packet packet = owned;
+    packet.data = owned.bytes.data();
+    packet.reconstruction = packet.data + packet.size;
+    packet.frame_index += first_index_;
+    times_.push(packet.pts);
+    if (count_++ < reorder_depth_) return packet;
+    packet.dts = times_.top();
+    times_.pop();
+    return packet;
+  }
+
+ private:
+  int reorder_depth_;
+  int64_t count_ = 0;
+  int64_t first_index_ = 0;
+  std::priority_queue<int64_t, std::vector<int64_t>, std::greater<>> times_;
+};
+
+class Crew {
+ public:
+  Crew(const Options& options, DecodedSource& whole, const std::vector<int64_t>& cuts, Console& console)
+      : options_(options), whole_(whole), cuts_(cuts), console_(console), parts_(cuts.size() + 1) {
+    cuts_.insert(cuts_.begin(), whole.window().start);
+    cuts_.push_back(whole.window().end);
+    const VideoFormat format = output_format(options, whole.format());
+    if (!options.dump_yuv.empty()) picture_bytes_ = size_t{3} * format.width * format.height / 2;
+    std::vector<std::string> places;
+    for (int round = 0; round < kPartsOnAGpu; ++round) {
+      std::ranges::copy_if(options.devices, std::back_inserter(places),
+                           [&](const std::string& device) { return round == 0 || gpu_index(device); });
+    }
+    most_ahead_ = 2 * places.size();
+    for (const std::string& device : places)
+      workers_.emplace_back([this, device](const std::stop_token& stop) { work(device, stop); });
+  }
+
+  // The next packet of a part, or nothing at its end. Parts are taken in order.
+  std::optional<OwnedPacket> take(size_t index) {
+    std::unique_lock lock(mutex_);
+    Part& part = parts_[index];
+    writing_ = index;
+    changed_.notify_all();
+    changed_.wait(lock, [&] { return part.done || !part.packets.empty(); });
+    if (part.failure) std::rethrow_exception(part.failure);
+    if (part.packets.empty()) return std::nullopt;
+    OwnedPacket packet = std::move(part.packets.front());
+    part.packets.pop_front();
+    part.bytes -= packet.bytes.size();
+    return packet;
+  }
+
+  [[nodiscard]] const std::vector<StageTime>& stages(size_t index) const { return parts_[index].stages; }
+
+ private:
+  void work(const std::string& device, const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (changed_.wait(lock, stop, [&] { return next_ < writing_ + most_ahead_; }) && next_ < parts_.size() &&
+           !stop.stop_requested()) {
+      const size_t index = next_++;
+      std::exception_ptr failure;
+      lock.unlock();
+      try {
+        encode_part(index, device, stop);
+      } catch (...) {
+        if (!interrupted()) failure = std::current_exception();
+      }
+      lock.lock();
+      parts_[index].failure = failure;
+      parts_[index].done = true;
+      changed_.notify_all();
+    }
+  }
+
+  void encode_part(size_t index, const std::string& device, const std::stop_token& stop) {
+    Part& part = parts_[index];
+    DecodedSource source(options_, whole_, {cuts_[index], cuts_[index + 1]}, device);
+    Encoder encoder = open_encoder(options_, source.format(), device, console_);
+    const auto keep = [&](const warpenc_packet& packet) {
+      OwnedPacket owned{packet, {packet.data, packet.data + packet.size}};
+      owned.bytes.insert(owned.bytes.end(), packet.reconstruction, packet.reconstruction + picture_bytes_);
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, stop, [&] { return part.bytes < kMostBytesAhead; });
+      part.bytes += owned.bytes.size();
+      part.packets.push_back(std::move(owned));
+      changed_.notify_all();
+    };
+    part.stages = encode(
+        source, encoder, [&](int64_t) { return !stop.stop_requested() && !interrupted(); }, keep);
+  }
+
+  const Options& options_;
+  DecodedSource& whole_;
+  std::vector<int64_t> cuts_;  // With both ends.
+  Console& console_;
+  size_t picture_bytes_ = 0;
+  size_t most_ahead_ = 0;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::vector<Part> parts_;
+  size_t next_ = 0;
+  size_t writing_ = 0;
+  std::vector<std::jthread> workers_;  // Last, so that they end first.
+};
+
+std::string keyint_of(const Options& options) {
+  const auto infos = setting_infos();
+  return options.setting(
+      "keyint", std::ranges::find(infos, std::string_view("keyint"), &warpenc_setting_info::key)->default_value);
+}
+
+// A buffer's level, a pass file and a wave of intra refresh each run through the whole stream. So does the clock
+// of raw MPEG-4.
+bool allows_parts(const Options& options) {
+  const auto is_set = [&](const char* key) { return std::stod(options.setting(key, "0")) > 0; };
+  return options.part_frames > 0 && options.frames == INT64_MAX && !is_set("vbv-maxrate") && !is_set("vbv-bufsize") &&
+         !is_set("pass") && options.container != &kBareMpeg4 && options.setting("intra-refresh") != "on" &&
+         av_isdigit(keyint_of(options)[0]) != 0;
+}
+
+}  // namespace
+
+// Cuts fall where a keyframe is due anyway, so they cost no bits unless changes of scene have shifted the keyframes.
+std::vector<int64_t> plan_cuts(const Options& options, Source& source) {
+  auto* decoded = dynamic_cast<DecodedSource*>(&source);
+  if (decoded == nullptr || options.input == kStandardStream || !source.demuxer()->can_seek() || !allows_parts(options))
+    return {};
+  const VideoFormat& format = source.format();
+  const int64_t keyint = std::stoll(keyint_of(options));
+  const int64_t rounds = (format.estimated_frames / options.part_frames + kPartsOnAGpu / 2) / kPartsOnAGpu;
+  const int64_t intervals = format.estimated_frames / keyint;
+  const int64_t count = std::min({rounds * kPartsOnAGpu, intervals, format.estimated_frames / 2});
+  const AVRational ticks = av_div_q(av_inv_q(format.fps), format.timebase);  // Of a frame.
+  // Where timestamps are rounded, a cut lies between two frames.
+  const int64_t margin = ticks.den == 1 ? 0 : ticks.num / ticks.den / 2;
+  std::vector<int64_t> cuts;
+  for (int64_t part = 1; part < count; ++part) {
+    const int64_t frame = (part * intervals + count / 2) / count * keyint;
+    cuts.push_back(decoded->window().start + av_rescale(frame, ticks.num, ticks.den) - margin);
+  }
+  return cuts;
+}
+
+std::vector<StageTime> encode_parts(const Options& options, Source& source, const std::vector<int64_t>& cuts,
+                                    int reorder_depth, const PacketSink& sink, Console& console) {
+  source.demuxer()->drop_video();
+  Crew crew(options, dynamic_cast<DecodedSource&>(source), cuts, console);
+  Joiner joiner(reorder_depth);
+  std::vector<StageTime> stages;
+  for (size_t part = 0; part <= cuts.size() && !interrupted(); ++part) {
+    joiner.start_part();
+    while (const auto packet = crew.take(part)) sink(joiner.join(*packet));
+    for (const StageTime& stage : crew.stages(part)) {
+      const auto same = std::ranges::find_if(
+          stages, [&](const StageTime& each) { return each.name == stage.name && each.resource == stage.resource; });
+      if (same == stages.end()) {
+        stages.push_back(stage);
+      } else {
+        same->seconds += stage.seconds;
+      }
+    }
+  }
+  return stages;
+}
+
+}  // namespace warpenc::cli

@@ -1,0 +1,41 @@
+// An input file, as a feeder of frames.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/console.h"
+#include "cli/options.h"
+#include "media/base/stopwatch.h"
+#include "media/base/video_format.h"
+#include "warpenc/warpenc.hpp"
+
+namespace warpenc::cli {
+
+class Demuxer;
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  [[nodiscard]] virtual const VideoFormat& format() const = 0;
+
+  // Sends frames while `goes_on`, given how many so far, agrees, and calls `after_frame` after each. The source pushes,
+  // so that it can have several of the encoder's buffers on loan, and is done with them all when this returns or
+  // throws.
+  virtual void feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
+                    const std::function<void()>& after_frame) = 0;
+
+  [[nodiscard]] virtual int64_t damaged_frames() const { return 0; }
+  [[nodiscard]] virtual std::vector<StageTime> stage_times() const = 0;
+
+  // Where the input's other tracks come from. Null if it can have none.
+  virtual Demuxer* demuxer() { return nullptr; }
+};
+
+std::unique_ptr<Source> open_source(const Options& options, Console& console);
+
+}  // namespace warpenc::cli
