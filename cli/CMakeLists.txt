@@ -1,22 +1,12 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
-find_package(PkgConfig REQUIRED)
 
-# The oldest versions are those of FFmpeg 5.1. Archives also need their private dependencies.
-pkg_check_modules(LIBAV REQUIRED IMPORTED_TARGET GLOBAL
-  libavformat>=59.27 libavcodec>=59.37 libavfilter>=8.44 libswscale>=6.7 libavutil>=57.28)
-if("${LIBAV_LINK_LIBRARIES};" MATCHES "\\.a;")
-  target_link_libraries(PkgConfig::LIBAV INTERFACE ${LIBAV_STATIC_LDFLAGS})
-endif()
-
-file(GLOB sources CONFIGURE_DEPENDS *.cpp ../media/*/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # Optimising CLI11 takes half a minute, and gains nothing.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 add_executable(warpenc_cli ${sources})
-target_include_directories(warpenc_cli PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(warpenc_cli PRIVATE
-  warpenc::warpenc CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::LIBAV Threads::Threads)
+target_link_libraries(warpenc_cli PRIVATE warpenc_media CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
 # Relative to the program, so that the installed tree can be moved.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

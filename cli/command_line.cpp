@@ -8,7 +8,7 @@
 #include "cli/devices.h"
 #include "cli/manual.h"
 #include "cli/option_values.h"
-#include "media/base/usage_error.h"
+#include "media/base/errors.h"
 #include "warpenc/warpenc.hpp"
 
 namespace warpenc::cli {
@@ -105,20 +105,21 @@ void add_own_options(CLI::App& app, Command& command) {
   app.add_flag("--overwrite", options.overwrite, "Replace files that exist");
   app.add_flag("-q,--quiet", command.quiet, "Print only errors");
   add("--input-size", "WxH", "The input is raw frames of this size",
-      [&](Text text) { options.input_size = read_input_size(text); });
+      [&](Text text) { options.input.raw_size = read_input_size(text); });
   add("--input-format", "NAME", "Their pixel format, as FFmpeg names it (default: yuv420p)", [&](Text text) {
     if (av_get_pix_fmt(text.c_str()) == AV_PIX_FMT_NONE) {
-      throw UsageError(fmt::format("input-format \"{}\" is not allowed: use a name from ffmpeg -pix_fmts", text));
+      throw media::UsageError(
+          fmt::format("input-format \"{}\" is not allowed: use a name from ffmpeg -pix_fmts", text));
     }
-    options.input_format = text;
+    options.input.raw_format = text;
   })->needs("--input-size");
   add("--fps", "RATE", "The rate of raw frames, images, Y4M or a bare stream",
-      [&](Text text) { options.fps = read_rate(text); });
+      [&](Text text) { options.input.fps = read_rate(text); });
   add("--seek", "TIME", "Start at this time, as in 90 or 1:30.5",
-      [&](Text text) { options.seek = read_microseconds("seek", text, 0); });
+      [&](Text text) { options.input.seek = read_microseconds("seek", text, 0); });
   add("--duration", "TIME", "Encode only this long",
-      [&](Text text) { options.duration = read_microseconds("duration", text, 1); });
-  add("--frames", "N", "Encode only N frames", [&](Text text) { options.frames = read_count("frames", text); });
+      [&](Text text) { options.input.duration = read_microseconds("duration", text, 1); });
+  add("--frames", "N", "Encode only N frames", [&](Text text) { options.input.frames = read_count("frames", text); });
   add("--crop", "W:H:X:Y", "Take this part of the picture; W:H takes the middle",
       [&](Text text) { options.crop = read_crop(text); });
   add("--scale", "WxH", "Scale to this size, after any crop; a side of -2 follows the other",
@@ -162,10 +163,11 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(fmt::format("{} (see warpenc --help)", error.what()));
+    throw media::UsageError(fmt::format("{} (see warpenc --help)", error.what()));
   }
   if (!options.dump_yuv.empty()) options.settings["recon"] = "on";
   if (options.stats || !options.stats_json.empty()) options.settings["psnr"] = options.settings["timing"] = "on";
+  options.input.will_shrink = options.scale || options.crop;
   return command;
 }
 

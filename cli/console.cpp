@@ -4,7 +4,11 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <new>
 #include <utility>
+
+#include "cli/interrupt.h"
+#include "media/base/errors.h"
 
 namespace warpenc::cli {
 namespace {
@@ -19,6 +23,20 @@ void write_text(const std::string& text) { std::fputs(text.c_str(), stderr); }
 std::string bar(double share) {
   constexpr int kWidth = 20;
   return fmt::format("[{:<{}}] ", std::string(static_cast<size_t>(kWidth * share), '#'), kWidth);
+}
+
+const char* advice(media::Remedy remedy) {
+  switch (remedy) {
+    case media::Remedy::kOverwrite:
+      return "; give --overwrite to replace it";
+    case media::Remedy::kDescribeRawFrames:
+      return ": give --input-size and --fps";
+    case media::Remedy::kDropRate:
+      return ", so --fps does not apply to it";
+    case media::Remedy::kShrink:
+      return " without --scale or --crop";
+  }
+  return "";
 }
 
 }  // namespace
@@ -44,12 +62,21 @@ void Console::error(const std::string& message) {
   write_line("warpenc: error: " + subject_ + message);
 }
 
+void Console::error(const std::exception& failure) {
+  if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr) return error("out of memory");
+  const auto* refusal = dynamic_cast<const media::Refusal*>(&failure);
+  error(std::string(failure.what()) + (refusal != nullptr ? advice(refusal->remedy()) : ""));
+}
+
 void Console::notice(const std::string& message) {
   const std::lock_guard lock(mutex_);
   if (noticed_.insert(message).second && !quiet_) write_line("warpenc: " + subject_ + message);
 }
 
-void Console::progress(int64_t frames, int64_t total, double seconds, double kilobits_per_second) {
+bool Console::wants_stop() const { return interrupted(); }
+
+void Console::progress(const media::Progress& progress) {
+  const auto [frames, total, seconds, kilobits_per_second] = progress;
   if (quiet_ || since_progress_.seconds() < (terminal_ ? kTerminalInterval : kLogInterval)) return;
   since_progress_ = {};
   std::string line =

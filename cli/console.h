@@ -1,30 +1,32 @@
 // Messages and the progress line, on standard error.
 #pragma once
 
-#include <cstdint>
+#include <exception>
 #include <mutex>
 #include <set>
 #include <string>
 
+#include "media/base/listener.h"
 #include "media/base/stopwatch.h"
 
 namespace warpenc::cli {
 
-// Any thread may give a notice.
-class Console {
+class Console final : public media::Listener {
  public:
   // `subject` starts each message. With `quiet`, only errors are printed.
   explicit Console(bool quiet = false, std::string subject = "");
-  ~Console();
+  ~Console() override;
 
   void print(const std::string& line);
   void error(const std::string& message);
+  // With the option that would avoid it, if there is one.
+  void error(const std::exception& failure);
 
   // Prints a message the first time that it is given.
-  void notice(const std::string& message);
+  void notice(const std::string& message) override;
 
-  // Cheap enough to call for every frame. `total` is an estimate, or 0 where there is none.
-  void progress(int64_t frames, int64_t total, double seconds, double kilobits_per_second);
+  void progress(const media::Progress& progress) override;
+  [[nodiscard]] bool wants_stop() const override;
 
  private:
   void write_line(const std::string& line);
@@ -34,7 +36,7 @@ class Console {
   bool terminal_;
   std::mutex mutex_;
   bool progress_shown_ = false;
-  Stopwatch since_progress_;
+  media::Stopwatch since_progress_;
   std::set<std::string> noticed_;
 };
 

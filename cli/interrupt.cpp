@@ -1,28 +1,18 @@
 #include "cli/interrupt.h"
 
-#include <unistd.h>
-
-#include <algorithm>
-#include <array>
-#include <climits>
+#include <atomic>
 #include <csignal>
-#include <stdexcept>
+#include <initializer_list>
+
+#include "media/files/unfinished_files.h"
 
 namespace warpenc::cli {
 namespace {
 
-// The handler may run on any thread at any time, so it reads only memory that is never freed.
-struct Slot {
-  std::atomic<bool> armed;
-  std::array<char, PATH_MAX> path;
-};
-std::array<Slot, 8> slots;
 std::atomic<bool> winding_up;
 
 void remove_files_and_die(int number) {
-  for (const Slot& slot : slots) {
-    if (slot.armed) unlink(slot.path.data());
-  }
+  media::remove_unfinished_files();
   // Dying of the signal, not exiting, is what makes a shell stop its loop.
   std::signal(number, SIG_DFL);
   std::raise(number);
@@ -51,15 +41,6 @@ void install_signal_handlers() {
     action.sa_flags = 0;  // A read that waits on a pipe must return.
     sigaction(number, &action, nullptr);
   }
-}
-
-RemoveOnInterrupt::RemoveOnInterrupt(const std::string& path) {
-  const auto slot = std::find_if(slots.begin(), slots.end(), [](const Slot& each) { return !each.armed; });
-  if (slot == slots.end()) throw std::length_error("too many output files are open");
-  if (path.size() >= slot->path.size()) throw std::length_error("the path '" + path + "' is too long");
-  std::copy_n(path.c_str(), path.size() + 1, slot->path.begin());
-  armed_ = &slot->armed;
-  *armed_ = true;
 }
 
 }  // namespace warpenc::cli

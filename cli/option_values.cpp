@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdio>
-#include <filesystem>
 #include <map>
 
 extern "C" {
 #include <libavutil/parseutils.h>
 }
 
-#include "media/base/usage_error.h"
+#include "media/base/errors.h"
 #include "warpenc/warpenc.hpp"
 
 namespace warpenc::cli {
@@ -21,7 +20,7 @@ namespace {
 constexpr int kMaxSide = 16384;
 
 [[noreturn]] void refuse(const char* option, const std::string& text, const char* allowed) {
-  throw UsageError(fmt::format("{} \"{}\" is not allowed: use {}", option, text, allowed));
+  throw media::UsageError(fmt::format("{} \"{}\" is not allowed: use {}", option, text, allowed));
 }
 
 std::string lower_case(std::string text) {
@@ -81,13 +80,13 @@ AVRational read_rate(const std::string& text) {
   return rate;
 }
 
-Size read_input_size(const std::string& text) {
+media::Size read_input_size(const std::string& text) {
   const std::vector<int> sides = read_numbers(text);
   if (sides.size() != 2 || std::ranges::min(sides) < 1) refuse("input-size", text, "WxH, each from 1 to 16384");
   return {sides[0], sides[1]};
 }
 
-Size read_scale(const std::string& text) {
+media::Size read_scale(const std::string& text) {
   const std::vector<int> sides = read_numbers(text);
   const auto is_side = [](int side) { return side == -1 || side == -2 || (side > 0 && side % 2 == 0); };
   if (sides.size() != 2 || !std::ranges::all_of(sides, is_side) || std::ranges::max(sides) < 0) {
@@ -96,39 +95,28 @@ Size read_scale(const std::string& text) {
   return {sides[0], sides[1]};
 }
 
-Crop read_crop(const std::string& text) {
+media::Crop read_crop(const std::string& text) {
   const std::vector<int> numbers = read_numbers(text);
   const auto is_even = [](int number) { return number >= 0 && number % 2 == 0; };
   if ((numbers.size() != 2 && numbers.size() != 4) || !std::ranges::all_of(numbers, is_even) ||
       numbers[0] * numbers[1] == 0) {
     refuse("crop", text, "W:H:X:Y, or W:H for the middle, all even");
   }
-  return {{numbers[0], numbers[1]}, numbers.size() == 4 ? std::optional(Size{numbers[2], numbers[3]}) : std::nullopt};
+  return {{numbers[0], numbers[1]},
+          numbers.size() == 4 ? std::optional(media::Size{numbers[2], numbers[3]}) : std::nullopt};
 }
 
-const Container* read_container(const std::string& name) {
-  const auto* found = std::ranges::find(kContainers, name, &Container::name);
-  if (found == kContainers.end()) refuse("muxer", name, "mp4, mkv, h264, mov, ts, fmp4, avi, m4v");
+const media::Container* read_container(const std::string& name) {
+  const auto* found = std::ranges::find(media::kContainers, name, &media::Container::name);
+  if (found == media::kContainers.end()) refuse("muxer", name, "mp4, mkv, h264, mov, ts, fmp4, avi, m4v");
   return *found;
-}
-
-bool has_extension_of(const Container& container, const std::string& path) {
-  const std::string extension = lower_case(std::filesystem::path(path).extension());
-  return !extension.empty() && std::ranges::count(container.extensions, extension) > 0;
-}
-
-const Container* container_of(const std::string& path) {
-  for (const Container* container : kContainers) {
-    if (has_extension_of(*container, path)) return container;
-  }
-  return nullptr;
 }
 
 void check_setting(const std::string& key, const std::string& value) {
   try {
     Settings().set(key, value);
   } catch (const Error& error) {
-    throw UsageError(error.what());
+    throw media::UsageError(error.what());
   }
 }
 

@@ -21,7 +21,7 @@ struct Psnr {
   [[nodiscard]] double weighted() const { return (6 * y + u + v) / 8; }
 };
 
-Psnr psnr_of(const Report& report) {
+Psnr psnr_of(const media::Report& report) {
   const auto decibels = [](double error, double samples) {
     return error > 0 ? std::min(kMaxPsnr, 10 * std::log10(255.0 * 255.0 * samples / error)) : kMaxPsnr;
   };
@@ -37,47 +37,29 @@ struct Limit {
 };
 
 // Stages that share a resource take turns. So the busiest resource limits the speed, most of all by its longest stage.
-Limit limit_of(const Report& report) {
+Limit limit_of(const media::Report& report) {
   std::map<std::string, double> busy;
-  for (const StageTime& stage : report.stages) busy[stage.resource] += stage.seconds / stage.parallelism;
-  const auto rank = [&](const StageTime& stage) { return std::pair(busy[stage.resource], stage.seconds); };
-  const StageTime& longest = *std::max_element(report.stages.begin(), report.stages.end(),
-                                               [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  for (const media::StageTime& stage : report.stages) busy[stage.resource] += stage.seconds / stage.parallelism;
+  const auto rank = [&](const media::StageTime& stage) { return std::pair(busy[stage.resource], stage.seconds); };
+  const media::StageTime& longest = *std::max_element(report.stages.begin(), report.stages.end(),
+                                                      [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
   return {longest.name, longest.resource, busy[longest.resource]};
 }
 
 }  // namespace
 
-Report::Report(VideoFormat video, const warpenc_stream_info& info)
-    : format(std::move(video)),
-      device(info.device_name),
-      on_gpu(info.on_gpu != 0),
-      threads(info.threads),
-      device_bytes(info.device_bytes),
-      pinned_bytes(info.pinned_bytes) {}
-
-void Report::count(const warpenc_packet& packet) {
-  ++frames;
-  bytes += packet.size;
-  first_pts = std::min(first_pts, packet.pts);
-  end_pts = std::max(end_pts, packet.pts + packet.duration);
-  for (int plane = 0; plane < 3; ++plane) squared_error[plane] += packet.squared_error[plane];
-}
-
-double Report::kilobits_per_second() const { return bytes * 8e-3 / ((end_pts - first_pts) * av_q2d(format.timebase)); }
-
-std::string summary_line(const Report& report) {
+std::string summary_line(const media::Report& report) {
   return fmt::format("encoded {} frame{} in {:.3f} s, {:.2f} frames/s after start-up, {:.2f} kb/s, on {}",
                      report.frames, report.frames == 1 ? "" : "s", report.whole_seconds,
                      report.frames / report.encode_seconds, report.kilobits_per_second(), report.device);
 }
 
-std::string stats_table(const Report& report) {
+std::string stats_table(const media::Report& report) {
   const Psnr psnr = psnr_of(report);
   std::string text =
       fmt::format("PSNR Y {:.3f}, U {:.3f}, V {:.3f}, (6Y+U+V)/8 {:.3f} dB\n", psnr.y, psnr.u, psnr.v, psnr.weighted());
   text += fmt::format("{:<16}{:>10}{:>10}  {}\n", "stage", "seconds", "ms/frame", "runs on");
-  for (const StageTime& stage : report.stages) {
+  for (const media::StageTime& stage : report.stages) {
     const std::string count = stage.parallelism > 1 ? fmt::format(" ({})", stage.parallelism) : "";
     text += fmt::format("{:<16}{:>10.3f}{:>10.3f}  {}{}\n", stage.name, stage.seconds,
                         1e3 * stage.seconds / report.frames, stage.resource, count);
@@ -87,10 +69,10 @@ std::string stats_table(const Report& report) {
                             limit.resource, report.frames / limit.busy_seconds);
 }
 
-std::string stats_json(const Report& report) {
+std::string stats_json(const media::Report& report) {
   using Json = nlohmann::ordered_json;
   Json stages = Json::array();
-  for (const StageTime& stage : report.stages) {
+  for (const media::StageTime& stage : report.stages) {
     stages.push_back({{"name", stage.name},
                       {"resource", stage.resource},
                       {"seconds", stage.seconds},

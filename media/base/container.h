@@ -1,15 +1,16 @@
-// The kinds of file that the program writes.
+// The kinds of file that can be written.
 #pragma once
 
 #include <array>
+#include <string>
 #include <string_view>
 
 #include "media/base/libav.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 struct Container {
-  std::string_view name;  // For --muxer.
+  std::string_view name;  // By which a user asks for it.
   const char* title;      // For messages.
   const char* libav_name;
   std::array<std::string_view, 2> extensions;
@@ -38,4 +39,8 @@ inline constexpr Container kBareMpeg4{"m4v", "raw MPEG-4", "m4v", {".m4v"}, "", 
 inline constexpr std::array kContainers{&kMp4,           &kMatroska, &kAnnexB,   &kMov, &kTransportStream,
                                         &kFragmentedMp4, &kAvi,      &kBareMpeg4};
 
-}  // namespace warpenc::cli
+// Null if the name's extension says nothing.
+const Container* container_of(const std::string& path);
+bool has_extension_of(const Container& container, const std::string& path);
+
+}  // namespace warpenc::media

@@ -9,7 +9,7 @@ extern "C" {
 #include <libavfilter/buffersrc.h>
 }
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 std::string layout_of(const AVFrame& frame) {
@@ -48,4 +48,4 @@ AvPtr<AVFrame> FilterGraph::pull() {
   return frame;
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -5,7 +5,7 @@
 
 #include "media/base/libav.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 class FilterGraph {
  public:
@@ -28,4 +28,4 @@ class FilterGraph {
   AVFilterContext* sink_;
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -9,7 +9,7 @@
 #include <sstream>
 #include <stdexcept>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 // Demuxers and muxers log on the thread that calls them, so this needs no lock.
@@ -111,4 +111,4 @@ void add_side_data(AVStream& stream, AVPacketSideDataType type, std::span<const 
 }
 #endif
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -20,7 +20,7 @@ extern "C" {
 #include <span>
 #include <string>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 struct AvDeleter {
   void operator()(AVBSFContext* context) const { av_bsf_free(&context); }
@@ -77,4 +77,4 @@ void add_side_data(AVStream& stream, AVPacketSideDataType type, std::span<const 
 
 inline constexpr AVRational kMicroseconds{1, AV_TIME_BASE};
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

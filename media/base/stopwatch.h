@@ -4,7 +4,7 @@
 #include <chrono>
 #include <string>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 class Stopwatch {
  public:
@@ -38,4 +38,4 @@ struct StageTime {
 
 inline constexpr const char* kMainThread = "main thread";
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

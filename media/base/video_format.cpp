@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 std::string text_of(AVRational ratio) { return fmt::format("{}/{}", ratio.num, ratio.den); }
@@ -34,4 +34,4 @@ void describe_input(const VideoFormat& format, Settings& settings) {
   if (colour.chroma_location > AVCHROMA_LOC_LEFT) settings.set("chromaloc", colour.chroma_location - AVCHROMA_LOC_LEFT);
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

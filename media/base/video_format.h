@@ -7,7 +7,7 @@
 #include "media/base/libav.h"
 #include "warpenc/warpenc.hpp"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 // libav's numbers for primaries, transfer and matrix are those of H.273, as are H.264's.
 struct ColourTags {
@@ -42,4 +42,4 @@ AVRational storable_aspect(AVRational aspect);
 // Sets the keys that describe the input.
 void describe_input(const VideoFormat& format, Settings& settings);
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

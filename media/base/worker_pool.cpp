@@ -4,7 +4,7 @@
 
 #include "media/base/stopwatch.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 WorkerPool::WorkerPool(int threads) {
   for (int i = 0; i < threads; ++i) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
@@ -36,4 +36,4 @@ void WorkerPool::work(const std::stop_token& stop) {
   }
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 // Destroying the pool waits for its jobs.
 class WorkerPool {
@@ -28,4 +28,4 @@ class WorkerPool {
   std::vector<std::jthread> threads_;  // Last, so that they end first.
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -5,10 +5,10 @@
 #include <cstring>
 #include <string_view>
 
-#include "cli/devices.h"
+#include "media/read/nvdec.h"
 #include "warpenc/warpenc.hpp"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 // Exact, so that the output does not depend on the processor's instruction sets.
@@ -151,4 +151,4 @@ void Converter::repeat_edges() {
   if (height() != target_.height) std::memcpy(row(height() - 1), row(height() - 2), width());
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -7,7 +7,7 @@
 #include "media/base/video_format.h"
 #include "warpenc/warpenc.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 class Converter {
  public:
@@ -50,4 +50,4 @@ class Converter {
   AvPtr<AVFrame> fetched_;
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

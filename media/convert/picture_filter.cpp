@@ -11,7 +11,7 @@ extern "C" {
 #include <libavutil/mastering_display_metadata.h>
 }
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 constexpr int kLeastInterlacedSide = 8;
@@ -60,14 +60,14 @@ std::string PictureFilter::filters_for(const AVFrame& frame) {
   std::vector<std::string> steps;
   interlaced_ |= is_interlaced(frame);
   if (interlaced_ && std::min(frame.width, frame.height) >= kLeastInterlacedSide) {
-    console_.notice("the video is interlaced, and is deinterlaced at its frame rate");
+    listener_.notice("the video is interlaced, and is deinterlaced at its frame rate");
     steps.emplace_back("bwdif=mode=send_frame:deint=interlaced");
   }
   if (is_hdr(frame) && avfilter_get_by_name("zscale") != nullptr) {
-    console_.notice("the video is HDR, and is tone-mapped to BT.709");
+    listener_.notice("the video is HDR, and is tone-mapped to BT.709");
     steps.push_back(tone_mapping(frame));
   } else if (is_hdr(frame)) {
-    console_.notice(
+    listener_.notice(
         "the video is HDR, and this build of libavfilter has no zscale to tone-map it: it stays tagged as HDR, so "
         "players that ignore the tags will show it washed out");
   }
@@ -102,4 +102,4 @@ AvPtr<AVFrame> PictureFilter::pull() {
   return frame;
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -6,10 +6,10 @@
 #include <span>
 #include <string>
 
-#include "cli/console.h"
 #include "media/base/filter_graph.h"
+#include "media/base/listener.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 // How a display matrix turns and mirrors the picture, to the nearest quarter.
 struct Orientation {
@@ -22,7 +22,7 @@ struct Orientation {
 class PictureFilter {
  public:
   // `turn` is an Orientation's filters.
-  PictureFilter(std::string turn, Console& console) : turn_(std::move(turn)), console_(console) {}
+  PictureFilter(std::string turn, Listener& listener) : turn_(std::move(turn)), listener_(listener) {}
 
   // Null ends the input.
   void push(const AVFrame* frame);
@@ -35,7 +35,7 @@ class PictureFilter {
   void end_graph();
 
   std::string turn_;
-  Console& console_;
+  Listener& listener_;
   bool interlaced_ = false;  // Any frame so far.
   std::string filters_;
   std::optional<FilterGraph> graph_;
@@ -43,4 +43,4 @@ class PictureFilter {
   std::deque<AvPtr<AVFrame>> ready_;
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

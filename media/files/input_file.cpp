@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 InputFile::InputFile(std::string path)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
@@ -45,4 +45,4 @@ void InputFile::fail() const {
   throw std::system_error(cause, std::generic_category(), "cannot read '" + path_ + "'");
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 class InputFile {
  public:
@@ -28,4 +28,4 @@ class InputFile {
   int descriptor_;
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -11,31 +11,12 @@
 #include <system_error>
 #include <utility>
 
-namespace warpenc::cli {
-namespace {
+#include "media/base/errors.h"
+#include "media/files/file_names.h"
+
+namespace warpenc::media {
 
 namespace fs = std::filesystem;
-
-// A path that cannot be resolved stays as it is. Using it will then name the cause.
-fs::path resolved(const std::string& path) {
-  std::error_code error;
-  const fs::path result = fs::weakly_canonical(fs::absolute(path, error), error);
-  return error ? fs::path(path) : result;
-}
-
-}  // namespace
-
-bool is_device_or_pipe(const std::string& path) {
-  std::error_code error;
-  return fs::is_character_file(path, error) || fs::is_fifo(path, error);
-}
-
-bool names_a_stream(const std::string& path) { return path == "-" || is_device_or_pipe(path); }
-
-std::string identity_of(const std::string& path) {
-  struct stat file {};
-  return stat(path.c_str(), &file) == 0 ? fmt::format("{}:{}", file.st_dev, file.st_ino) : resolved(path).string();
-}
 
 OutputFile::OutputFile(std::string name, bool overwrite)
     : name_(std::move(name)), overwrite_(overwrite), target_(resolved(name_)) {
@@ -102,7 +83,7 @@ std::string OutputFile::commit_partial() {
 
 void OutputFile::refuse_if_taken() const {
   if (!overwrite_ && access(target_.c_str(), F_OK) == 0) {
-    throw std::runtime_error(fmt::format("'{}' exists; give --overwrite to replace it", name_));
+    throw Refusal(fmt::format("'{}' exists", name_), Remedy::kOverwrite);
   }
 }
 
@@ -111,4 +92,4 @@ void OutputFile::fail() const {
   throw std::system_error(cause, std::generic_category(), "cannot write '" + name_ + "'");
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -7,18 +7,9 @@
 #include <optional>
 #include <string>
 
-#include "cli/interrupt.h"
+#include "media/files/unfinished_files.h"
 
-namespace warpenc::cli {
-
-// Whether `path` is something like /dev/null or a named pipe. Those are written in place.
-bool is_device_or_pipe(const std::string& path);
-
-// The same, or "-".
-bool names_a_stream(const std::string& path);
-
-// The same for all names that lead to one file, which need not exist yet.
-std::string identity_of(const std::string& path);
+namespace warpenc::media {
 
 // "-" is standard output. Other data goes to a file in the same folder that has no name until commit(), so that even
 // SIGKILL leaves nothing. Where the file system has no such files, it has a hidden name.
@@ -53,8 +44,8 @@ class OutputFile {
   std::string temporary_;         // Empty for a device or pipe, and after the commit.
   std::string path_to_write_ = name_;
   int nameless_ = -1;  // A descriptor.
-  std::optional<RemoveOnInterrupt> cleanup_;
+  std::optional<UnfinishedFile> cleanup_;
   std::FILE* stream_ = nullptr;
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

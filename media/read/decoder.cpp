@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 // These standards define every sample. Other layouts need the CPU's conversions anyway.
 bool Decoder::suits_gpu(const AVCodecParameters& codec) {
@@ -71,4 +71,4 @@ void Decoder::count_failure(int result) {
   ++damaged_frames_;
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -6,7 +6,7 @@
 #include "media/base/libav.h"
 #include "media/read/demuxer.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 class Decoder {
  public:
@@ -38,4 +38,4 @@ class Decoder {
   bool draining_ = false;
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -9,9 +9,9 @@
 #include <tuple>
 #include <utility>
 
-#include "cli/interrupt.h"
+#include "media/base/errors.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 // Sound that leads the picture by less is an encoder's priming or a recorder's slack, and must not delay the video.
@@ -37,9 +37,7 @@ AVStream* main_video(std::span<AVStream* const> streams) {
 }
 
 // The library's limits, with the longer side first.
-Size largest_input(const Options& options) {
-  return options.scale || options.crop ? Size{16384, 16384} : Size{8192, 4320};
-}
+Size largest_input(const Input& input) { return input.will_shrink ? Size{16384, 16384} : Size{8192, 4320}; }
 
 bool index_passes_end(AVStream& stream, int64_t file_size) {
   const AVIndexEntry* last = avformat_index_get_entry(&stream, avformat_index_get_entries_count(&stream) - 1);
@@ -51,9 +49,9 @@ bool logged_early_end() { return take_libav_message().starts_with("File ended pr
 
 }  // namespace
 
-Demuxer::Demuxer(const Options& options)
-    : name_(options.input == kStandardStream ? "standard input" : "'" + options.input + "'") {
-  open(options);
+Demuxer::Demuxer(const Input& input, Listener& listener)
+    : listener_(listener), name_(input.path == kStandardStream ? "standard input" : "'" + input.path + "'") {
+  open(input);
   video_ = main_video(streams());
   if (video_ == nullptr) throw std::runtime_error(fmt::format("{} has no video stream", name_));
   add_tracks();
@@ -74,46 +72,49 @@ void Demuxer::add_tracks() {
   }
 }
 
-void Demuxer::open(const Options& options) {
-  const std::string& path = options.input;
+void Demuxer::open(const Input& input) {
+  const std::string& path = input.path;
   const std::string url = path == kStandardStream ? "pipe:0" : file_url(path);
   std::error_code unreadable;
   // A name is a pattern only where no file has it.
   const bool sequence = !std::filesystem::exists(path, unreadable) && av_filename_number_test(url.c_str()) != 0;
-  if (!options.input_size && av_match_ext(path.c_str(), "yuv,rgb") != 0) {
-    throw std::runtime_error(fmt::format("{} is raw frames: give --input-size and --fps", name_));
+  if (!input.raw_size && av_match_ext(path.c_str(), "yuv,rgb") != 0) {
+    throw Refusal(fmt::format("{} is raw frames", name_), Remedy::kDescribeRawFrames);
   }
   AVDictionary* keys = nullptr;
   av_dict_set(&keys, "pattern_type", sequence ? "sequence" : "none", 0);
   av_dict_set(&keys, "start_number_range", "100000", 0);
   av_dict_set(&keys, "protocol_whitelist", "file,pipe", 0);
-  if (const auto& size = options.input_size) {
+  if (const auto& size = input.raw_size) {
     av_dict_set(&keys, "video_size", fmt::format("{}x{}", size->width, size->height).c_str(), 0);
-    av_dict_set(&keys, "pixel_format", options.input_format.c_str(), 0);
+    av_dict_set(&keys, "pixel_format", input.raw_format.c_str(), 0);
   }
   AVFormatContext* context = allocated(avformat_alloc_context());
-  context->interrupt_callback.callback = [](void*) { return interrupted() ? 1 : 0; };
-  const int result = avformat_open_input(&context, url.c_str(),
-                                         options.input_size ? av_find_input_format("rawvideo") : nullptr, &keys);
+  context->interrupt_callback.callback = [](void* listener) {
+    return static_cast<Listener*>(listener)->wants_stop() ? 1 : 0;
+  };
+  context->interrupt_callback.opaque = &listener_;
+  const int result =
+      avformat_open_input(&context, url.c_str(), input.raw_size ? av_find_input_format("rawvideo") : nullptr, &keys);
   av_dict_free(&keys);
-  if (result < 0) refuse_if_too_large(take_refused_size(), options);
+  if (result < 0) refuse_if_too_large(take_refused_size(), input);
   check(result, "cannot read " + name_);
   context_.reset(context);
   if (context->pb != nullptr) end_of_last_packet_ = avio_tell(context->pb);
-  probe(options);
+  probe(input);
   reported_cut_off_ = logged_early_end();  // That may have read all of a short file.
 }
 
 // Probing decodes a few frames, so the size is checked before it, and bounded during it.
-void Demuxer::probe(const Options& options) {
+void Demuxer::probe(const Input& input) {
   const auto check_size = [&] {
     const AVStream* video = main_video(streams());
     if (video == nullptr) return;
     const Size stated{video->codecpar->width, video->codecpar->height};
-    refuse_if_too_large(stated.width > 0 ? stated : take_refused_size(), options);
+    refuse_if_too_large(stated.width > 0 ? stated : take_refused_size(), input);
   };
   check_size();
-  const Size most = largest_input(options);
+  const Size most = largest_input(input);
   std::vector<AVDictionary*> keys(context_->nb_streams);
   for (AVDictionary*& each : keys) av_dict_set_int(&each, "max_pixels", int64_t{most.width} * (most.height + 64), 0);
   const int result = avformat_find_stream_info(context_.get(), keys.empty() ? nullptr : keys.data());
@@ -122,13 +123,14 @@ void Demuxer::probe(const Options& options) {
   check(result, "cannot read " + name_);
 }
 
-void Demuxer::refuse_if_too_large(Size size, const Options& options) const {
-  const Size most = largest_input(options);
+void Demuxer::refuse_if_too_large(Size size, const Input& input) const {
+  const Size most = largest_input(input);
   const auto [shorter, longer] = std::minmax(size.width, size.height);
   if (longer <= most.width && shorter <= most.height) return;
-  throw std::runtime_error(fmt::format("{} is {}x{}, and the most is {}x{}{}", name_, size.width, size.height,
-                                       most.width, most.height,
-                                       most.width == most.height ? "" : " without --scale or --crop"));
+  const std::string message =
+      fmt::format("{} is {}x{}, and the most is {}x{}", name_, size.width, size.height, most.width, most.height);
+  if (input.will_shrink) throw std::runtime_error(message);
+  throw Refusal(message, Remedy::kShrink);
 }
 
 bool Demuxer::is_y4m() const { return std::string_view(context_->iformat->name) == "yuv4mpegpipe"; }
@@ -158,7 +160,7 @@ AvPtr<AVPacket> Demuxer::read_video() {
 }
 
 void Demuxer::check_whole() const {
-  if (!interrupted() && is_cut_off()) throw std::runtime_error(fmt::format("{} is cut off", name_));
+  if (!listener_.wants_stop() && is_cut_off()) throw std::runtime_error(fmt::format("{} is cut off", name_));
 }
 
 AvPtr<AVPacket> Demuxer::read_packet() {
@@ -171,7 +173,7 @@ AvPtr<AVPacket> Demuxer::read_packet() {
     return packet;
   }
   ended_ = true;
-  if (interrupted()) return nullptr;
+  if (listener_.wants_stop()) return nullptr;
   const AVIOContext* file = context_->pb;
   if (file != nullptr && file->error < 0) check(file->error, "cannot read " + name_);
   reported_cut_off_ |= logged_early_end();
@@ -262,4 +264,4 @@ void Demuxer::read_tracks_until(int64_t until) {
   }
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -8,15 +8,16 @@
 #include <span>
 #include <string>
 
-#include "cli/options.h"
+#include "media/base/listener.h"
+#include "media/read/input.h"
 #include "media/read/timestamp_mender.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 class Demuxer {
  public:
   // Throws if there is no video.
-  explicit Demuxer(const Options& options);
+  Demuxer(const Input& input, Listener& listener);
 
   // For messages, with quotes.
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -60,9 +61,9 @@ class Demuxer {
     std::deque<AvPtr<AVPacket>> queue;
   };
 
-  void open(const Options& options);
-  void probe(const Options& options);
-  void refuse_if_too_large(Size size, const Options& options) const;
+  void open(const Input& input);
+  void probe(const Input& input);
+  void refuse_if_too_large(Size size, const Input& input) const;
   void add_tracks();
   AvPtr<AVPacket> read_packet();
   void queue(AvPtr<AVPacket> packet);
@@ -71,6 +72,7 @@ class Demuxer {
   [[nodiscard]] bool is_skipped(const AVPacket& packet) const;
   [[nodiscard]] bool is_cut_off() const;
 
+  Listener& listener_;
   std::string name_;
   AvPtr<AVFormatContext> context_;
   AVStream* video_ = nullptr;
@@ -86,4 +88,4 @@ class Demuxer {
   bool ended_ = false;
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "cli/devices.h"
-#include "cli/interrupt.h"
+#include "media/base/errors.h"
 #include "media/base/video_format.h"
+#include "media/read/nvdec.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 // A bare stream is timed in fields, since its frames may ask to be shown for three, as film on a DVD does.
@@ -41,34 +41,33 @@ bool has_only_a_rate(const Demuxer& demuxer) {
 
 }  // namespace
 
-FrameReader::FrameReader(const Options& options, const std::string& device) {
-  demuxer_.emplace(options);
+FrameReader::FrameReader(const Input& input, const std::string& device, Listener& listener) : listener_(listener) {
+  demuxer_.emplace(input, listener);
   // Whether the card can decode it shows only by trying, and a pipe cannot be read again.
   const AVIOContext* file = demuxer_->context().pb;
-  const bool may_try = file != nullptr && file->seekable != 0 && options.input != kStandardStream &&
+  const bool may_try = file != nullptr && file->seekable != 0 && input.path != kStandardStream &&
                        Decoder::suits_gpu(*demuxer_->video().codecpar);
   if (AVBufferRef* gpu = may_try ? decoding_device(device) : nullptr) {
     try {
-      start(options, gpu);
+      start(input, gpu);
       if (frame_->hw_frames_ctx != nullptr) return;
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the CPU decodes it, or names the cause.
     }
     decoder_.reset();
-    demuxer_.emplace(options);
+    demuxer_.emplace(input, listener);
   }
-  start(options, nullptr);
+  start(input, nullptr);
 }
 
-void FrameReader::start(const Options& options, AVBufferRef* gpu) {
-  if (options.fps && !has_only_a_rate(*demuxer_)) {
-    throw std::runtime_error(
-        fmt::format("{} has timestamps of its own, so --fps does not apply to it", demuxer_->name()));
+void FrameReader::start(const Input& input, AVBufferRef* gpu) {
+  if (input.fps && !has_only_a_rate(*demuxer_)) {
+    throw Refusal(fmt::format("{} has timestamps of its own", demuxer_->name()), Remedy::kDropRate);
   }
   frame_ = decoder_.emplace(*demuxer_, gpu).next();
   if (frame_ == nullptr)
     throw std::runtime_error(fmt::format("{} has no frames that can be decoded", demuxer_->name()));
-  has_timestamps_ = has_timestamps(*demuxer_) && !options.fps;
-  fps_ = options.fps.value_or(frame_rate(*demuxer_, *decoder_, *frame_));
+  has_timestamps_ = has_timestamps(*demuxer_) && !input.fps;
+  fps_ = input.fps.value_or(frame_rate(*demuxer_, *decoder_, *frame_));
   timebase_ = has_timestamps_ ? demuxer_->video().time_base : av_div_q({1, kFieldsPerFrame}, fps_);
   mender_ = demuxer_->make_mender(timebase_);
   stamp();
@@ -93,7 +92,7 @@ void FrameReader::jump_before(int64_t pts) {
     decoder_->restart();
     mender_ = demuxer_->make_mender(timebase_);
     advance();
-    if (pts - early <= first || interrupted() || (frame_ != nullptr && time_.pts <= pts)) return;
+    if (pts - early <= first || listener_.wants_stop() || (frame_ != nullptr && time_.pts <= pts)) return;
   }
 }
 
@@ -108,4 +107,4 @@ void FrameReader::advance_to(int64_t pts) {
   damaged_before_ = decoder_->damaged_frames();
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -7,7 +7,7 @@
 #include "media/read/decoder.h"
 #include "media/read/demuxer.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 struct FrameTime {
   int64_t pts = 0;
@@ -17,7 +17,7 @@ struct FrameTime {
 class FrameReader {
  public:
   // Decodes the first frame, which says more surely than the container what the video is. `device` may decode.
-  FrameReader(const Options& options, const std::string& device);
+  FrameReader(const Input& input, const std::string& device, Listener& listener);
 
   [[nodiscard]] Demuxer& demuxer() { return *demuxer_; }
   [[nodiscard]] AVRational fps() const { return fps_; }
@@ -33,10 +33,11 @@ class FrameReader {
   void advance_to(int64_t pts);
 
  private:
-  void start(const Options& options, AVBufferRef* gpu);
+  void start(const Input& input, AVBufferRef* gpu);
   void stamp();
   void jump_before(int64_t pts);
 
+  Listener& listener_;
   std::optional<Demuxer> demuxer_;
   std::optional<Decoder> decoder_;
   std::optional<TimestampMender> mender_;
@@ -48,4 +49,4 @@ class FrameReader {
   int64_t damaged_before_ = 0;
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 TimestampMender::TimestampMender(AVRational timebase, Jumps& jumps, bool gaps_are_jumps)
     : timebase_(timebase),
@@ -45,4 +45,4 @@ int64_t TimestampMender::after_last(int64_t timestamp) {
   return *last_ + std::max<int64_t>(1, last_duration_ / 2);
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

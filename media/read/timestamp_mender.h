@@ -7,7 +7,7 @@
 
 #include "media/base/libav.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 // What a file's tracks have added to their timestamps at each jump, in microseconds. Sharing it keeps them in step.
 using Jumps = std::vector<int64_t>;
@@ -35,4 +35,4 @@ class TimestampMender {
   bool last_mended_ = false;
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 // Tags by their letter; extensions by their whole name, such as XCOLORRANGE.
@@ -88,4 +88,4 @@ std::optional<Y4mHeader> read_y4m_header(const InputFile& file) {
   return header;
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

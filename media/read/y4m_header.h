@@ -7,7 +7,7 @@
 #include "media/base/video_format.h"
 #include "media/files/input_file.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 // The format sets no limit on its header lines. Real ones are under 100 bytes.
 inline constexpr size_t kMaxY4mLine = 1024;
@@ -22,4 +22,4 @@ struct Y4mHeader {
 // Nothing if the file is of another kind. Throws if it is Y4M with a broken header.
 std::optional<Y4mHeader> read_y4m_header(const InputFile& file);
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 // The first timestamp that is not before a time, give or take the half millisecond that files and users round by.
@@ -33,19 +33,19 @@ void keep_side_data(AVPacketSideDataType type, std::span<const uint8_t> data, Vi
 
 }  // namespace
 
-DecodedSource::DecodedSource(const Options& options, Console& console)
-    : console_(console), reader_(options, options.devices[0]) {
-  enter_window(options);
-  describe(options);
+DecodedSource::DecodedSource(const Job& job, Listener& listener)
+    : listener_(listener), reader_(job.input, job.devices[0], listener) {
+  enter_window(job);
+  describe(job);
 }
 
-DecodedSource::DecodedSource(const Options& options, DecodedSource& whole, Window window, const std::string& device)
-    : console_(whole.console_),
+DecodedSource::DecodedSource(const Job& job, DecodedSource& whole, Window window, const std::string& device)
+    : listener_(whole.listener_),
       whole_(&whole),
-      reader_(options, device),
+      reader_(job.input, device, listener_),
       window_(window),
       origin_(whole.origin_),
-      filter_(std::in_place, whole.turn_, console_),
+      filter_(std::in_place, whole.turn_, listener_),
       first_size_(whole.first_size_),
       converter_(whole.converter_),
       format_(whole.format_) {
@@ -58,25 +58,25 @@ DecodedSource::DecodedSource(const Options& options, DecodedSource& whole, Windo
 }
 
 // Times count from the first frame.
-void DecodedSource::enter_window(const Options& options) {
+void DecodedSource::enter_window(const Job& job) {
   Demuxer& demuxer = reader_.demuxer();
   const AVRational timebase = reader_.timebase();
   const int64_t first = reader_.time().pts;
   const auto after_first = [&](int64_t time) { return first + ticks_until(time, timebase); };
-  if (options.seek > 0) reader_.advance_to(after_first(options.seek));
-  window_ = {reader_.time().pts, options.duration ? after_first(options.seek + *options.duration) : INT64_MAX};
+  if (job.input.seek > 0) reader_.advance_to(after_first(job.input.seek));
+  window_ = {reader_.time().pts, job.input.duration ? after_first(job.input.seek + *job.input.duration) : INT64_MAX};
   if (reader_.frame() == nullptr || window_.start >= window_.end) {
     throw std::runtime_error(
-        fmt::format("{} has no frame in the time asked for, from {} s", demuxer.name(), options.seek / 1e6));
+        fmt::format("{} has no frame in the time asked for, from {} s", demuxer.name(), job.input.seek / 1e6));
   }
-  origin_ = demuxer.set_origin(window_.start, timebase, options.seek == 0);
+  origin_ = demuxer.set_origin(window_.start, timebase, job.input.seek == 0);
   const auto frames_until = [&](int64_t pts) { return av_rescale_q(pts - first, timebase, av_inv_q(reader_.fps())); };
   int64_t frames = estimate_frames(demuxer, reader_.fps());
-  if (options.duration) frames = std::min(frames, frames_until(window_.end));
+  if (job.input.duration) frames = std::min(frames, frames_until(window_.end));
   format_.estimated_frames = std::max<int64_t>(frames - frames_until(window_.start), 0);
 }
 
-void DecodedSource::describe(const Options& options) {
+void DecodedSource::describe(const Job& job) {
   Demuxer& demuxer = reader_.demuxer();
   AVStream& stream = demuxer.video();
   format_.fps = reader_.fps();
@@ -87,7 +87,7 @@ void DecodedSource::describe(const Options& options) {
   // Turning the pixels is slow, so players are left to do it where they will.
   const std::span<const uint8_t> matrix = display_matrix(stream, *reader_.frame());
   const Orientation orientation(matrix);
-  if (options.container->keeps_rotation && !options.crop) {
+  if (job.container->keeps_rotation && !job.crop) {
     keep_side_data(AV_PKT_DATA_DISPLAYMATRIX, matrix, format_);
     format_.is_sideways = orientation.sideways;
   } else {
@@ -96,7 +96,7 @@ void DecodedSource::describe(const Options& options) {
   }
   format_.sample_aspect = storable_aspect(aspect);
 
-  filter_.emplace(turn_, console_);
+  filter_.emplace(turn_, listener_);
   next_picture();
   first_size_ = {picture_->width, picture_->height};
   const Converter& converter = converter_.emplace(*picture_);
@@ -105,9 +105,9 @@ void DecodedSource::describe(const Options& options) {
   format_.colour = converter.colour();
   for (const auto type : {AV_PKT_DATA_SPHERICAL, AV_PKT_DATA_STEREO3D})
     keep_side_data(type, side_data(stream, type), format_);
-  if (!options.scale && !options.crop && (format_.width != first_size_.width || format_.height != first_size_.height)) {
-    console_.notice(fmt::format("4:2:0 video needs even sides, so {}x{} becomes {}x{} by repeating the edge",
-                                first_size_.width, first_size_.height, format_.width, format_.height));
+  if (!job.scale && !job.crop && (format_.width != first_size_.width || format_.height != first_size_.height)) {
+    listener_.notice(fmt::format("4:2:0 video needs even sides, so {}x{} becomes {}x{} by repeating the edge",
+                                 first_size_.width, first_size_.height, format_.width, format_.height));
   }
 }
 
@@ -127,7 +127,7 @@ void DecodedSource::feed(Encoder& encoder, const std::function<bool(int64_t)>& g
   const bool to_gpu = encoder.info().on_gpu != 0;
   for (int64_t sent = 0; picture_;) {
     if (picture_->width != first_size_.width || picture_->height != first_size_.height) {
-      console_.notice(
+      listener_.notice(
           fmt::format("the size changes in mid-stream; all is scaled to {}x{}", first_size_.width, first_size_.height));
     }
     warpenc_frame frame{};
@@ -145,4 +145,4 @@ void DecodedSource::feed(Encoder& encoder, const std::function<bool(int64_t)>& g
   whole_->damaged_frames_ += reader_.damaged_frames();
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

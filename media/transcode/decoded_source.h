@@ -11,7 +11,7 @@
 #include "media/read/frame_reader.h"
 #include "media/transcode/source.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 class DecodedSource final : public Source {
  public:
@@ -21,9 +21,9 @@ class DecodedSource final : public Source {
     int64_t end;
   };
 
-  DecodedSource(const Options& options, Console& console);
+  DecodedSource(const Job& job, Listener& listener);
   // A part of `whole`, with its format and its origin. `whole` counts the damage.
-  DecodedSource(const Options& options, DecodedSource& whole, Window window, const std::string& device);
+  DecodedSource(const Job& job, DecodedSource& whole, Window window, const std::string& device);
 
   [[nodiscard]] const VideoFormat& format() const override { return format_; }
   void feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
@@ -35,11 +35,11 @@ class DecodedSource final : public Source {
   [[nodiscard]] Window window() const { return window_; }
 
  private:
-  void enter_window(const Options& options);
-  void describe(const Options& options);
+  void enter_window(const Job& job);
+  void describe(const Job& job);
   void next_picture();
 
-  Console& console_;
+  Listener& listener_;
   DecodedSource* whole_ = this;
   FrameReader reader_;
   Window window_{};
@@ -58,4 +58,4 @@ class DecodedSource final : public Source {
   StageTime convert_time_{"convert", kMainThread};
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "media/base/usage_error.h"
+#include "media/base/errors.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 // The library has one status for a bad choice and for a picture that is too large. Only the first fails at any size.
@@ -21,8 +21,9 @@ bool are_choices_bad(Settings& settings) {
   }
 }
 
-Size corner_of(const Crop& crop, const VideoFormat& input) {
-  return crop.corner.value_or(Size{(input.width - crop.size.width) / 4 * 2, (input.height - crop.size.height) / 4 * 2});
+Size corner_of(const Crop& crop, const VideoFormat& source) {
+  return crop.corner.value_or(
+      Size{(source.width - crop.size.width) / 4 * 2, (source.height - crop.size.height) / 4 * 2});
 }
 
 // As with ffmpeg, a size of another shape changes the shape of the pixels, and so the picture keeps its own.
@@ -46,33 +47,33 @@ void scale(Size size, VideoFormat& format) {
 
 }  // namespace
 
-VideoFormat output_format(const Options& options, const VideoFormat& input) {
-  VideoFormat format = input;
-  if (const auto& crop = options.crop) {
-    const Size corner = corner_of(*crop, input);
+VideoFormat output_format(const Job& job, const VideoFormat& source) {
+  VideoFormat format = source;
+  if (const auto& crop = job.crop) {
+    const Size corner = corner_of(*crop, source);
     format.width = crop->size.width;
     format.height = crop->size.height;
-    if (std::max(corner.width, 0) + format.width > input.width ||
-        std::max(corner.height, 0) + format.height > input.height) {
+    if (std::max(corner.width, 0) + format.width > source.width ||
+        std::max(corner.height, 0) + format.height > source.height) {
       throw std::runtime_error(fmt::format("a crop of {}x{} at {},{} does not fit this {}x{} video", format.width,
-                                           format.height, corner.width, corner.height, input.width, input.height));
+                                           format.height, corner.width, corner.height, source.width, source.height));
     }
   }
-  if (options.scale) scale(*options.scale, format);
+  if (job.scale) scale(*job.scale, format);
   return format;
 }
 
-Encoder open_encoder(const Options& options, const VideoFormat& input, const std::string& device, Console& console) {
-  const VideoFormat format = output_format(options, input);
+Encoder open_encoder(const Job& job, const VideoFormat& source, const std::string& device, Listener& listener) {
+  const VideoFormat format = output_format(job, source);
   Settings settings;
-  for (const auto& [key, value] : options.settings) settings.set(key, value);
-  if (options.pass_text) settings.set_pass_text(*options.pass_text);
-  settings.set("device", device).set("scale", options.scale.has_value());
-  if (const auto& crop = options.crop) {
-    const Size corner = corner_of(*crop, input);
+  for (const auto& [key, value] : job.settings) settings.set(key, value);
+  if (job.pass_text) settings.set_pass_text(*job.pass_text);
+  settings.set("device", device).set("scale", job.scale.has_value());
+  if (const auto& crop = job.crop) {
+    const Size corner = corner_of(*crop, source);
     settings.set("crop", fmt::format("{}:{}:{}:{}", crop->size.width, crop->size.height, corner.width, corner.height));
   }
-  settings.set_log([&console](warpenc_log_level, const char* message) { console.notice(message); });
+  settings.set_log([&listener](warpenc_log_level, const char* message) { listener.notice(message); });
   bool described = false;
   try {
     describe_input(format, settings);
@@ -101,4 +102,4 @@ std::vector<StageTime> encode(Source& source, Encoder& encoder, const std::funct
   return stages;
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

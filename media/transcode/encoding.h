@@ -5,20 +5,20 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
+#include "media/transcode/job.h"
 #include "media/transcode/source.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 using PacketSink = std::function<void(const warpenc_packet&)>;
 
 // What the source's video is after the crop and the scale. Throws if the crop passes its edges.
-VideoFormat output_format(const Options& options, const VideoFormat& input);
+VideoFormat output_format(const Job& job, const VideoFormat& source);
 
-Encoder open_encoder(const Options& options, const VideoFormat& input, const std::string& device, Console& console);
+Encoder open_encoder(const Job& job, const VideoFormat& source, const std::string& device, Listener& listener);
 
 // Encodes until the source ends or `goes_on`, given the number of frames so far, says no. Returns the stages' times.
 std::vector<StageTime> encode(Source& source, Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
                               const PacketSink& sink);
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -8,11 +8,10 @@
 #include <queue>
 #include <thread>
 
-#include "cli/devices.h"
-#include "cli/interrupt.h"
+#include "media/read/nvdec.h"
 #include "media/transcode/decoded_source.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 // One NVDEC session decodes at a third of the encoder's speed. Parts come in multiples of this, so that all end
@@ -60,15 +59,15 @@ class Joiner {
 
 class Crew {
  public:
-  Crew(const Options& options, DecodedSource& whole, const std::vector<int64_t>& cuts, Console& console)
-      : options_(options), whole_(whole), cuts_(cuts), console_(console), parts_(cuts.size() + 1) {
+  Crew(const Job& job, DecodedSource& whole, const std::vector<int64_t>& cuts, Listener& listener)
+      : job_(job), whole_(whole), cuts_(cuts), listener_(listener), parts_(cuts.size() + 1) {
     cuts_.insert(cuts_.begin(), whole.window().start);
     cuts_.push_back(whole.window().end);
-    const VideoFormat format = output_format(options, whole.format());
-    if (!options.dump_yuv.empty()) picture_bytes_ = size_t{3} * format.width * format.height / 2;
+    const VideoFormat format = output_format(job, whole.format());
+    if (!job.dump_yuv.empty()) picture_bytes_ = size_t{3} * format.width * format.height / 2;
     std::vector<std::string> places;
     for (int round = 0; round < kPartsOnAGpu; ++round) {
-      std::ranges::copy_if(options.devices, std::back_inserter(places),
+      std::ranges::copy_if(job.devices, std::back_inserter(places),
                            [&](const std::string& device) { return round == 0 || gpu_index(device); });
     }
     most_ahead_ = 2 * places.size();
@@ -104,7 +103,7 @@ class Crew {
       try {
         encode_part(index, device, stop);
       } catch (...) {
-        if (!interrupted()) failure = std::current_exception();
+        if (!listener_.wants_stop()) failure = std::current_exception();
       }
       lock.lock();
       parts_[index].failure = failure;
@@ -115,8 +114,8 @@ class Crew {
 
   void encode_part(size_t index, const std::string& device, const std::stop_token& stop) {
     Part& part = parts_[index];
-    DecodedSource source(options_, whole_, {cuts_[index], cuts_[index + 1]}, device);
-    Encoder encoder = open_encoder(options_, source.format(), device, console_);
+    DecodedSource source(job_, whole_, {cuts_[index], cuts_[index + 1]}, device);
+    Encoder encoder = open_encoder(job_, source.format(), device, listener_);
     const auto keep = [&](const warpenc_packet& packet) {
       OwnedPacket owned{packet, {packet.data, packet.data + packet.size}};
       owned.bytes.insert(owned.bytes.end(), packet.reconstruction, packet.reconstruction + picture_bytes_);
@@ -127,13 +126,13 @@ class Crew {
       changed_.notify_all();
     };
     part.stages = encode(
-        source, encoder, [&](int64_t) { return !stop.stop_requested() && !interrupted(); }, keep);
+        source, encoder, [&](int64_t) { return !stop.stop_requested() && !listener_.wants_stop(); }, keep);
   }
 
-  const Options& options_;
+  const Job& job_;
   DecodedSource& whole_;
   std::vector<int64_t> cuts_;  // With both ends.
-  Console& console_;
+  Listener& listener_;
   size_t picture_bytes_ = 0;
   size_t most_ahead_ = 0;
   std::mutex mutex_;
@@ -144,31 +143,31 @@ class Crew {
   std::vector<std::jthread> workers_;  // Last, so that they end first.
 };
 
-std::string keyint_of(const Options& options) {
+std::string keyint_of(const Job& job) {
   const auto infos = setting_infos();
-  return options.setting(
-      "keyint", std::ranges::find(infos, std::string_view("keyint"), &warpenc_setting_info::key)->default_value);
+  return job.setting("keyint",
+                     std::ranges::find(infos, std::string_view("keyint"), &warpenc_setting_info::key)->default_value);
 }
 
 // A buffer's level, a pass file and a wave of intra refresh each run through the whole stream. So does the clock
 // of raw MPEG-4.
-bool allows_parts(const Options& options) {
-  const auto is_set = [&](const char* key) { return std::stod(options.setting(key, "0")) > 0; };
-  return options.part_frames > 0 && options.frames == INT64_MAX && !is_set("vbv-maxrate") && !is_set("vbv-bufsize") &&
-         !is_set("pass") && options.container != &kBareMpeg4 && options.setting("intra-refresh") != "on" &&
-         av_isdigit(keyint_of(options)[0]) != 0;
+bool allows_parts(const Job& job) {
+  const auto is_set = [&](const char* key) { return std::stod(job.setting(key, "0")) > 0; };
+  return job.part_frames > 0 && job.input.frames == INT64_MAX && !is_set("vbv-maxrate") && !is_set("vbv-bufsize") &&
+         !is_set("pass") && job.container != &kBareMpeg4 && job.setting("intra-refresh") != "on" &&
+         av_isdigit(keyint_of(job)[0]) != 0;
 }
 
 }  // namespace
 
 // Cuts fall where a keyframe is due anyway, so they cost no bits unless changes of scene have shifted the keyframes.
-std::vector<int64_t> plan_cuts(const Options& options, Source& source) {
+std::vector<int64_t> plan_cuts(const Job& job, Source& source) {
   auto* decoded = dynamic_cast<DecodedSource*>(&source);
-  if (decoded == nullptr || options.input == kStandardStream || !source.demuxer()->can_seek() || !allows_parts(options))
+  if (decoded == nullptr || job.input.path == kStandardStream || !source.demuxer()->can_seek() || !allows_parts(job))
     return {};
   const VideoFormat& format = source.format();
-  const int64_t keyint = std::stoll(keyint_of(options));
-  const int64_t rounds = (format.estimated_frames / options.part_frames + kPartsOnAGpu / 2) / kPartsOnAGpu;
+  const int64_t keyint = std::stoll(keyint_of(job));
+  const int64_t rounds = (format.estimated_frames / job.part_frames + kPartsOnAGpu / 2) / kPartsOnAGpu;
   const int64_t intervals = format.estimated_frames / keyint;
   const int64_t count = std::min({rounds * kPartsOnAGpu, intervals, format.estimated_frames / 2});
   const AVRational ticks = av_div_q(av_inv_q(format.fps), format.timebase);  // Of a frame.
@@ -182,13 +181,13 @@ std::vector<int64_t> plan_cuts(const Options& options, Source& source) {
   return cuts;
 }
 
-std::vector<StageTime> encode_parts(const Options& options, Source& source, const std::vector<int64_t>& cuts,
-                                    int reorder_depth, const PacketSink& sink, Console& console) {
+std::vector<StageTime> encode_parts(const Job& job, Source& source, const std::vector<int64_t>& cuts, int reorder_depth,
+                                    const PacketSink& sink, Listener& listener) {
   source.demuxer()->drop_video();
-  Crew crew(options, dynamic_cast<DecodedSource&>(source), cuts, console);
+  Crew crew(job, dynamic_cast<DecodedSource&>(source), cuts, listener);
   Joiner joiner(reorder_depth);
   std::vector<StageTime> stages;
-  for (size_t part = 0; part <= cuts.size() && !interrupted(); ++part) {
+  for (size_t part = 0; part <= cuts.size() && !listener.wants_stop(); ++part) {
     joiner.start_part();
     while (const auto packet = crew.take(part)) sink(joiner.join(*packet));
     for (const StageTime& stage : crew.stages(part)) {
@@ -204,4 +203,4 @@ std::vector<StageTime> encode_parts(const Options& options, Source& source, cons
   return stages;
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

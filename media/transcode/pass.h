@@ -3,22 +3,21 @@
 
 #include <optional>
 
-#include "cli/console.h"
-#include "cli/options.h"
-#include "cli/report.h"
+#include "media/base/listener.h"
 #include "media/files/output_file.h"
+#include "media/transcode/job.h"
+#include "media/transcode/report.h"
 #include "media/transcode/source.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 struct Outputs {
-  explicit Outputs(const Options& options);
+  explicit Outputs(const Job& job);
 
   OutputFile video;
   std::optional<OutputFile> yuv;
-  std::optional<OutputFile> json;
 };
 
-Report run_pass(const Options& options, Source& source, Outputs& outputs, Console& console);
+Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& listener);
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

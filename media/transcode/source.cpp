@@ -11,12 +11,12 @@
 #include "media/transcode/decoded_source.h"
 #include "media/transcode/y4m_source.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
-std::unique_ptr<Source> open_source(const Options& options, Console& console) {
-  const std::string& path = options.input;
+std::unique_ptr<Source> open_source(const Job& job, Listener& listener) {
+  const std::string& path = job.input.path;
   const bool as_it_is =
-      !options.input_size && !options.fps && options.seek == 0 && !options.duration && !options.crop && !options.scale;
+      !job.input.raw_size && !job.input.fps && job.input.seek == 0 && !job.input.duration && !job.crop && !job.scale;
   // A pipe can be read only once, so only a regular file is looked at before libav gets it.
   std::error_code unreadable;  // libav will name the cause.
   if (path != "-" && std::filesystem::is_regular_file(path, unreadable)) {
@@ -27,7 +27,7 @@ std::unique_ptr<Source> open_source(const Options& options, Console& console) {
       return std::make_unique<Y4mSource>(std::move(file), *header);
     }
   }
-  return std::make_unique<DecodedSource>(options, console);
+  return std::make_unique<DecodedSource>(job, listener);
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

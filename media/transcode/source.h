@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
-#include "cli/console.h"
-#include "cli/options.h"
+#include "media/base/listener.h"
 #include "media/base/stopwatch.h"
 #include "media/base/video_format.h"
+#include "media/transcode/job.h"
 #include "warpenc/warpenc.hpp"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 class Demuxer;
 
@@ -36,6 +36,6 @@ class Source {
   virtual Demuxer* demuxer() { return nullptr; }
 };
 
-std::unique_ptr<Source> open_source(const Options& options, Console& console);
+std::unique_ptr<Source> open_source(const Job& job, Listener& listener);
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

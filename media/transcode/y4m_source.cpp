@@ -12,7 +12,7 @@
 
 #include "media/base/worker_pool.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 constexpr std::string_view kBareFrameHeader = "FRAME\n";
@@ -84,4 +84,4 @@ void Y4mSource::fail_cut_off(int64_t index) const {
   throw std::runtime_error(fmt::format("'{}' is cut off in frame {}", file_->path(), index + 1));
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

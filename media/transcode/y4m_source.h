@@ -10,7 +10,7 @@
 #include "media/read/y4m_header.h"
 #include "media/transcode/source.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 class Y4mSource final : public Source {
  public:
@@ -34,4 +34,4 @@ class Y4mSource final : public Source {
   StageTime read_time_{"read", "reader threads"};
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 std::string track_name(const AVStream& stream) {
@@ -19,9 +19,9 @@ std::string track_name(const AVStream& stream) {
 }  // namespace
 
 Muxer::Muxer(const OutputFile& file, const Container& container, const VideoFormat& format,
-             const warpenc_stream_info& info, Console& console)
+             const warpenc_stream_info& info, Listener& listener)
     : container_(container),
-      console_(console),
+      listener_(listener),
       url_(file.name() == kStandardStream ? "pipe:1" : file_url(file.path_to_write())),
       fragmented_(&container == &kFragmentedMp4 || file.is_stream()),
       action_(fmt::format("cannot write '{}'", file.name())),
@@ -61,12 +61,12 @@ void Muxer::add_video(const VideoFormat& format, const warpenc_stream_info& info
   for (const SideData& data : format.side_data) add_side_data(*video_, data.type, data.bytes);
 }
 
-void Muxer::add_tracks(Demuxer& demuxer, const Options& options) {
+void Muxer::add_tracks(Demuxer& demuxer, const Input& input, bool with_audio) {
   demuxer_ = &demuxer;
   std::vector<std::string> left_out;
   for (AVStream* stream : demuxer.streams()) {
     if (stream == &demuxer.video()) continue;
-    const bool wanted = options.audio || stream->codecpar->codec_type != AVMEDIA_TYPE_AUDIO;
+    const bool wanted = with_audio || stream->codecpar->codec_type != AVMEDIA_TYPE_AUDIO;
     if (auto track = wanted ? add_track(*context_, container_, *stream) : nullptr) {
       tracks_[stream->index] = std::move(track);
       continue;
@@ -85,21 +85,21 @@ void Muxer::add_tracks(Demuxer& demuxer, const Options& options) {
     if (entry != nullptr) check(av_dict_set(&video_->metadata, key, entry->value, 0), action_);
   }
   if (container_.subtitles != AV_CODEC_ID_NONE) {
-    copy_chapters(options);
+    copy_chapters(input);
   } else if (demuxer.context().nb_chapters > 0) {
     left_out.emplace_back("chapters");
   }
   if (left_out.empty()) return;
-  console_.notice(fmt::format("left out of the {} file: {}", container_.title, fmt::join(left_out, ", ")));
+  listener_.notice(fmt::format("left out of the {} file: {}", container_.title, fmt::join(left_out, ", ")));
 }
 
-void Muxer::copy_chapters(const Options& options) {
-  const AVFormatContext& input = demuxer_->context();
-  int64_t length = options.duration.value_or(INT64_MAX);
-  if (options.frames < INT32_MAX)
-    length = std::min(length, av_rescale_q(options.frames, av_inv_q(video_->avg_frame_rate), kMicroseconds));
-  context_->chapters = static_cast<AVChapter**>(allocated(av_calloc(input.nb_chapters + 1, sizeof(AVChapter*))));
-  for (const AVChapter* chapter : std::span(input.chapters, input.nb_chapters)) {
+void Muxer::copy_chapters(const Input& input) {
+  const AVFormatContext& file = demuxer_->context();
+  int64_t length = input.duration.value_or(INT64_MAX);
+  if (input.frames < INT32_MAX)
+    length = std::min(length, av_rescale_q(input.frames, av_inv_q(video_->avg_frame_rate), kMicroseconds));
+  context_->chapters = static_cast<AVChapter**>(allocated(av_calloc(file.nb_chapters + 1, sizeof(AVChapter*))));
+  for (const AVChapter* chapter : std::span(file.chapters, file.nb_chapters)) {
     const auto moved = [&](int64_t time) {
       return std::clamp<int64_t>(av_rescale_q(time, chapter->time_base, kMicroseconds) - demuxer_->origin(), 0, length);
     };
@@ -169,11 +169,11 @@ void Muxer::finish(bool cut_tracks) {
   for (const auto& [index, track] : tracks_) {
     write_track(*track, nullptr);
     if (track->damaged_packets() == 0) continue;
-    console_.notice(fmt::format("{} is damaged: {} of its packets could not be read",
-                                track_name(*demuxer_->streams()[index]), track->damaged_packets()));
+    listener_.notice(fmt::format("{} is damaged: {} of its packets could not be read",
+                                 track_name(*demuxer_->streams()[index]), track->damaged_packets()));
   }
   check(av_write_trailer(context_.get()), action_);
   check(avio_closep(&context_->pb), action_);
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -5,24 +5,24 @@
 #include <map>
 #include <string>
 
-#include "cli/console.h"
 #include "media/base/container.h"
 #include "media/base/libav.h"
+#include "media/base/listener.h"
 #include "media/base/video_format.h"
 #include "media/files/output_file.h"
 #include "media/read/demuxer.h"
 #include "media/write/track.h"
 #include "warpenc/warpenc.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 class Muxer {
  public:
   Muxer(const OutputFile& file, const Container& container, const VideoFormat& format, const warpenc_stream_info& info,
-        Console& console);
+        Listener& listener);
 
   // Before start(). One notice names the tracks that are left out, but for audio that was not wanted.
-  void add_tracks(Demuxer& demuxer, const Options& options);
+  void add_tracks(Demuxer& demuxer, const Input& input, bool with_audio);
 
   void start();
   void write(const warpenc_packet& packet);
@@ -32,13 +32,13 @@ class Muxer {
 
  private:
   void add_video(const VideoFormat& format, const warpenc_stream_info& info);
-  void copy_chapters(const Options& options);
+  void copy_chapters(const Input& input);
   void write_tracks(int64_t until);
   void write_track(Track& track, AVPacket* packet);
   void write_packet(AVPacket& packet, AVRational timebase, const AVStream& stream);
 
   const Container& container_;
-  Console& console_;
+  Listener& listener_;
   std::string url_;
   bool fragmented_;
   std::string action_;  // For messages.
@@ -52,4 +52,4 @@ class Muxer {
   int64_t video_end_ = 0;
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

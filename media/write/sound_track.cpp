@@ -9,7 +9,7 @@
 #include "media/base/filter_graph.h"
 #include "media/write/track.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 constexpr const char* kCannotEncode = "cannot encode the sound";
@@ -98,4 +98,4 @@ std::unique_ptr<Track> add_sound_track(AVFormatContext& context, const Container
   return std::make_unique<SoundTrack>(output, std::move(decoder), std::move(encoder), layout, avi);
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

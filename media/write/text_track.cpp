@@ -3,7 +3,7 @@
 
 #include "media/write/track.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 class TextTrack final : public Track {
@@ -51,4 +51,4 @@ std::unique_ptr<Track> add_text_track(AVFormatContext& context, const AVStream& 
   return std::make_unique<TextTrack>(output, std::move(decoder), std::move(encoder));
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

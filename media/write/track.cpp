@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace warpenc::cli {
+namespace warpenc::media {
 namespace {
 
 constexpr const char* kCannotCopy = "cannot copy a track";
@@ -112,4 +112,4 @@ std::unique_ptr<Track> add_track(AVFormatContext& context, const Container& cont
   return is_text ? add_text_track(context, input, container.subtitles) : nullptr;
 }
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -6,7 +6,7 @@
 
 #include "media/base/container.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 class Track {
  public:
@@ -43,4 +43,4 @@ AVStream& add_encoded_stream(AVFormatContext& context, const AVStream& input, co
 
 AvPtr<AVFormatContext> make_output_context(const Container& container);
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

@@ -9,7 +9,7 @@
 #include "media/files/output_file.h"
 #include "warpenc/warpenc.h"
 
-namespace warpenc::cli {
+namespace warpenc::media {
 
 class YuvDump {
  public:
@@ -31,4 +31,4 @@ class YuvDump {
   std::map<int64_t, std::vector<uint8_t>> waiting_;
 };
 
-}  // namespace warpenc::cli
+}  // namespace warpenc::media

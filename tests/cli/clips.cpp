@@ -12,9 +12,9 @@ extern "C" {
 namespace warpenc::cli_test {
 namespace {
 
-using cli::AvPtr;
-using cli::check;
-using cli::own;
+using media::AvPtr;
+using media::check;
+using media::own;
 
 constexpr int kSampleRate = 16000;
 constexpr int kSamplesPerFrame = 1024;
@@ -33,7 +33,7 @@ AvPtr<AVCodecContext> make_encoder(AVCodecID id) { return own(avcodec_alloc_cont
 Track open_track(AVFormatContext& file, AVCodecContext& encoder) {
   if ((file.oformat->flags & AVFMT_GLOBALHEADER) != 0) encoder.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   check(avcodec_open2(&encoder, nullptr, nullptr), kCannotMake);
-  AVStream* stream = cli::allocated(avformat_new_stream(&file, nullptr));
+  AVStream* stream = media::allocated(avformat_new_stream(&file, nullptr));
   check(avcodec_parameters_from_context(stream->codecpar, &encoder), kCannotMake);
   stream->time_base = encoder.time_base;
   return {stream, {}, encoder.time_base};
@@ -85,8 +85,8 @@ Track video_track(AVFormatContext& file, const Movie& movie) {
   if (movie.rotation) {
     std::array<int32_t, 9> matrix{};
     av_display_rotation_set(matrix.data(), *movie.rotation);
-    cli::add_side_data(*track.stream, AV_PKT_DATA_DISPLAYMATRIX,
-                       {reinterpret_cast<const uint8_t*>(matrix.data()), sizeof(matrix)});
+    media::add_side_data(*track.stream, AV_PKT_DATA_DISPLAYMATRIX,
+                         {reinterpret_cast<const uint8_t*>(matrix.data()), sizeof(matrix)});
   }
   return track;
 }
@@ -150,7 +150,7 @@ std::vector<int64_t> Movie::count_from(int64_t first, int count) {
 
 void Movie::save(const std::string& path) const {
   AVFormatContext* context = nullptr;
-  check(avformat_alloc_output_context2(&context, nullptr, nullptr, cli::file_url(path).c_str()), kCannotMake);
+  check(avformat_alloc_output_context2(&context, nullptr, nullptr, media::file_url(path).c_str()), kCannotMake);
   const auto file = own(context);
   std::vector<Track> tracks;
   if (codec != AV_CODEC_ID_NONE) tracks.push_back(video_track(*file, *this));

@@ -13,12 +13,12 @@ extern "C" {
 namespace warpenc::cli_test {
 namespace {
 
-using cli::check;
-using cli::own;
+using media::check;
+using media::own;
 
 constexpr const char* kCannotPlay = "cannot play the output";
 
-cli::AvPtr<AVCodecContext> open_decoder(const AVStream& stream) {
+media::AvPtr<AVCodecContext> open_decoder(const AVStream& stream) {
   auto decoder = own(avcodec_alloc_context3(avcodec_find_decoder(stream.codecpar->codec_id)));
   check(avcodec_parameters_to_context(decoder.get(), stream.codecpar), kCannotPlay);
   decoder->pkt_timebase = stream.time_base;
@@ -53,7 +53,7 @@ Playback::Playback(const std::string& path) {
   AVFormatContext* context = nullptr;
   // A tiny bare stream is too little for libav to recognise.
   const AVInputFormat* format = path.ends_with("264") ? av_find_input_format("h264") : nullptr;
-  check(avformat_open_input(&context, cli::file_url(path).c_str(), format, nullptr), kCannotPlay);
+  check(avformat_open_input(&context, media::file_url(path).c_str(), format, nullptr), kCannotPlay);
   file_.reset(context);
   check(avformat_find_stream_info(context, nullptr), kCannotPlay);
   const int streams = static_cast<int>(context->nb_streams);
@@ -91,7 +91,7 @@ int Playback::sample(size_t picture, int plane, int x, int y) const {
 }
 
 std::optional<double> Playback::rotation() const {
-  const auto matrix = cli::side_data(stream(), AV_PKT_DATA_DISPLAYMATRIX);
+  const auto matrix = media::side_data(stream(), AV_PKT_DATA_DISPLAYMATRIX);
   if (matrix.empty()) return std::nullopt;
   return -av_display_rotation_get(reinterpret_cast<const int32_t*>(matrix.data()));  // Clockwise, as it is set.
 }

@@ -46,8 +46,8 @@ class Playback {
  private:
   void decode(int index, const AVPacket* packet);
 
-  cli::AvPtr<AVFormatContext> file_;
-  std::vector<cli::AvPtr<AVCodecContext>> decoders_;
+  media::AvPtr<AVFormatContext> file_;
+  std::vector<media::AvPtr<AVCodecContext>> decoders_;
   std::vector<float> peaks_;
 };
 

@@ -73,7 +73,7 @@ testing::AssertionResult failed(const Outcome& outcome, int status, const std::s
 }
 
 ProgramTest::ProgramTest() {
-  cli::capture_libav_log();
+  media::capture_libav_log();
   std::string name = fs::temp_directory_path() / "warpenc-cli-XXXXXX";
   require(mkdtemp(name.data()) != nullptr, "mkdtemp");
   root_ = name;

@@ -28,7 +28,7 @@ void run(const std::string& text) {
 
   static const int kFile = memfd_create("y4m", 0);
   if (ftruncate(kFile, 0) != 0 || pwrite(kFile, text.data(), text.size(), 0) < 0) std::abort();
-  refusable([&] { cli::read_y4m_header(cli::InputFile("/proc/self/fd/" + std::to_string(kFile))); });
+  refusable([&] { media::read_y4m_header(media::InputFile("/proc/self/fd/" + std::to_string(kFile))); });
 }
 
 }  // namespace warpenc::fuzz

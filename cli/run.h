@@ -1,4 +1,4 @@
-// One run, from an input to its finished outputs.
+// One job, with its figures and its last words.
 #pragma once
 
 #include "cli/console.h"
@@ -6,6 +6,6 @@
 
 namespace warpenc::cli {
 
-void transcode(Options options, Console& console);
+void run(const Options& options, Console& console);
 
 }  // namespace warpenc::cli

@@ -1,0 +1,47 @@
+#include "cli/run.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <optional>
+#include <system_error>
+
+#include "cli/report.h"
+#include "media/transcode/transcode.h"
+
+namespace warpenc::cli {
+namespace {
+
+void write_json(const media::Report& report, std::optional<media::OutputFile>& file) {
+  const std::string text = stats_json(report);
+  if (file) {
+    file->write(text.data(), text.size());
+    file->close();
+  } else if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
+}  // namespace
+
+void run(const Options& options, Console& console) {
+  std::optional<media::OutputFile> json;
+  if (!options.stats_json.empty() && options.stats_json != media::kStandardStream)
+    json.emplace(options.stats_json, options.overwrite);
+  const auto [report, outputs] = media::transcode(options, console);
+  if (console.wants_stop()) {
+    const std::string name = outputs ? outputs->video.commit_partial() : "";
+    if (!name.empty()) console.notice(fmt::format("interrupted: '{}' has the first {} frames", name, report.frames));
+    return;
+  }
+  if (!options.stats_json.empty()) write_json(report, json);
+
+  if (outputs->yuv) outputs->yuv->commit();
+  if (json) json->commit();
+  outputs->video.commit();
+  console.print(summary_line(report));
+  if (options.stats) console.print(stats_table(report));
+}
+
+}  // namespace warpenc::cli

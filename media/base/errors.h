@@ -1,0 +1,27 @@
+// The failures that a front end tells apart. All others are plain exceptions with the file and the cause.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace warpenc::media {
+
+// What was asked for is wrong, whatever the input.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+enum class Remedy { kOverwrite, kDescribeRawFrames, kDropRate, kShrink };
+
+// A failure that another request would avoid. The front end says how to make that one, in its own words.
+class Refusal : public std::runtime_error {
+ public:
+  Refusal(const std::string& message, Remedy remedy) : std::runtime_error(message), remedy_(remedy) {}
+  [[nodiscard]] Remedy remedy() const { return remedy_; }
+
+ private:
+  Remedy remedy_;
+};
+
+}  // namespace warpenc::media

@@ -1,0 +1,40 @@
+// The figures of a run.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "media/base/stopwatch.h"
+#include "media/base/video_format.h"
+#include "warpenc/warpenc.h"
+
+namespace warpenc::media {
+
+struct Report {
+  VideoFormat format;
+  std::string device;
+  bool on_gpu = false;
+  int threads = 0;
+  uint64_t device_bytes = 0;
+  uint64_t pinned_bytes = 0;
+
+  int parts = 1;
+  int64_t frames = 0;
+  uint64_t bytes = 0;  // Of video, without the container.
+  int64_t first_pts = INT64_MAX;
+  int64_t end_pts = INT64_MIN;
+  std::array<double, 3> squared_error{};
+  std::string pass_text;
+
+  double whole_seconds = 0;
+  double encode_seconds = 0;  // From the first frame to the last packet.
+  std::vector<StageTime> stages;
+
+  Report(VideoFormat video, const warpenc_stream_info& info);
+  void count(const warpenc_packet& packet);
+  [[nodiscard]] double kilobits_per_second() const;
+};
+
+}  // namespace warpenc::media
