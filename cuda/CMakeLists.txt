@@ -44,8 +44,8 @@ warpenc_add_kernels(shared
   KERNELS Ingest Inspect Downscale Survey CoarseSearch FrameCost Brightness Brighten Propagate ShapeQp AssignQp
     Interpolate InterpolateLinearly)
 warpenc_add_kernels(input
-  HEADERS convert scale denoise
-  KERNELS ConvertRgb ScaleDown ScaleAcross Denoise)
+  HEADERS convert recolour scale denoise
+  KERNELS ConvertRgb Recolour ScaleDown ScaleAcross Denoise)
 warpenc_add_kernels(h264_motion
   HEADERS h264/decide h264/settle
   KERNELS h264::Search h264::QuickDecide h264::Decide h264::Settle)

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "warpenc/warpenc.h"
@@ -12,7 +13,8 @@ namespace warpenc {
 struct CodedPicture {
   int64_t frame = 0;  // Index in display order.
   std::vector<uint8_t> bytes;
-  size_t messages_offset = 0;  // Where what the buffer's gate adds before it belongs.
+  size_t messages_offset = 0;                // Where what the buffer's gate adds before it belongs.
+  std::optional<warpenc_timecode> timecode;  // It shares a message with the gate's delays.
   warpenc_picture_type type = WARPENC_PICTURE_I;
   bool keyframe = false;
   bool disposable = false;

@@ -35,6 +35,11 @@ struct Colour {
   int matrix = 2;
   std::optional<bool> full_range;
   std::optional<int> chroma_location;
+
+  // In half pixels from the first of the four that share a chroma sample (Figure E-1).
+  [[nodiscard]] int chroma_site_x() const { return chroma_location.value_or(0) % 2; }
+  [[nodiscard]] int chroma_site_y() const { return chroma_location < 2 ? 1 : chroma_location < 4 ? 0 : 2; }
+  bool operator==(const Colour&) const = default;
 };
 
 // What may change in mid-stream. Rates are in bit/s, and 0 where unset. QPs are the codec's own: see rate/qp_scale.h.
@@ -66,8 +71,11 @@ struct Config {
   Rational fps{25, 1};
   Rational timebase{1, 25};
   Rational sample_aspect;  // 0:1 where unknown.
-  Colour colour;
+  Colour colour;           // The stream's.
+  Colour input_colour;     // That of frames which do not say.
+  bool keep_colour = false;
   bool rgb = false;
+  bool timecodes = false;
 
   std::optional<Crop> crop;
   bool scale = false;
@@ -126,6 +134,13 @@ struct Config {
   bool recon = false;
   bool psnr = false;
   bool timing = false;
+
+  // For the headers of a keyframe, once frames have changed the shape of their pixels.
+  [[nodiscard]] Config with_aspect(const std::optional<Rational>& aspect) const {
+    Config changed = *this;
+    changed.sample_aspect = aspect.value_or(sample_aspect);
+    return changed;
+  }
 
   // Whether B-frames lean on anchors alone, and on both alike.
   [[nodiscard]] bool flat_groups() const { return codec == Codec::kMpeg4; }

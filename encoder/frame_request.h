@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "encoder/config.h"
@@ -31,6 +32,8 @@ struct SeiMessage {
 struct FrameRequest {
   Terms terms;
   bool keyframe = false;
+  std::optional<Rational> aspect;  // In place of the settings'. It changes only at a keyframe.
+  std::optional<warpenc_timecode> timecode;
   std::vector<SeiMessage> sei;
   std::vector<int8_t> qp_offsets;  // By macroblock, or empty.
 };

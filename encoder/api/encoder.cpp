@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "encoder/api/frame_colour.h"
 #include "encoder/api/frame_extras.h"
 #include "encoder/api/frame_layout.h"
 #include "encoder/api/guard.h"
@@ -82,6 +83,7 @@ warpenc_stream_info Encoder::info() const {
   info.max_bitrate = config_.rate.max_bitrate;
   info.buffer_size = config_.rate.buffer;
   info.codec = static_cast<warpenc_codec>(config_.codec);
+  info.colour = public_colour(config_.colour);
   return info;
 }
 
@@ -101,7 +103,7 @@ std::optional<warpenc_stage_time> Encoder::stage_time(size_t index) const {
 void Encoder::borrow(warpenc_frame& frame) {
   use_pipeline([&] {
     check_open_for_input();
-    check_format(frame);
+    check_loan_format(frame);
     const int limit = pipeline_.facts().max_borrowed_frames;
     if (std::ssize(loans_) >= limit) {
       throw EncoderError(WARPENC_ERROR_STATE, formatted("all {} frames are borrowed: send or return one", limit));
@@ -119,7 +121,18 @@ void Encoder::give_back(const warpenc_frame& frame) {
   });
 }
 
+// Only a keyframe has the headers that say it. Players take an unknown shape for a square.
+void Encoder::follow_aspect(FrameRequest& request) {
+  const Rational old = aspect_.value_or(config_.sample_aspect.num > 0 ? config_.sample_aspect : Rational{1, 1});
+  if (request.aspect && request.aspect->num * old.den != request.aspect->den * old.num) {
+    aspect_ = request.aspect;
+    request.keyframe = true;
+  }
+  request.aspect = aspect_;
+}
+
 void Encoder::submit(const InputPicture& picture, FrameRequest request, const Stamps& stamps) {
+  follow_aspect(request);
   request.terms = {rate_, clock_.next(stamps.pts, timeline_.duration_of(stamps.duration))};
   pipeline_.send(picture, std::move(request));
   timeline_.add(stamps.pts, stamps.duration, stamps.tag);
@@ -131,6 +144,7 @@ void Encoder::send(const warpenc_frame& frame) {
     InputPicture picture = read_frame(frame, config_);
     check_memory(picture);
     if (is_lent(frame)) {
+      check_loan_format(frame);
       if (!is_packed(frame, config_) || frame.width != config_.width || frame.height != config_.height) {
         refuse_argument("the memory, planes or pitches of a borrowed frame were changed");
       }

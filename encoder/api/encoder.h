@@ -43,12 +43,14 @@ class Encoder {
   auto use_pipeline(const Call& call);
   void check_open_for_input() const;
   void check_memory(const InputPicture& picture) const;
+  void follow_aspect(FrameRequest& request);
   void submit(const InputPicture& picture, FrameRequest request, const Stamps& stamps);
   [[nodiscard]] bool is_lent(const warpenc_frame& frame) const;
 
   settings::Choices choices_;
   Config config_;
-  Rate rate_;  // For the next frame.
+  Rate rate_;                       // For the next frame.
+  std::optional<Rational> aspect_;  // Once a frame has changed it.
   Log log_;
   int threads_;
   std::vector<uint8_t> headers_;

@@ -6,6 +6,8 @@
 #include "cuda/kernels/assign_qp.h"
 #include "encoder/api/guard.h"
 #include "encoder/h264/sei.h"
+#include "encoder/settings/keys.h"
+#include "encoder/settings/value.h"
 #include "encoder/text.h"
 
 namespace warpenc::api {
@@ -26,11 +28,32 @@ SeiMessage read_message(const warpenc_sei& sei) {
   return {sei.type, {sei.payload, sei.payload + sei.size}};
 }
 
+std::optional<Rational> read_aspect(const warpenc_frame& frame) {
+  if (frame.sar_width == 0 && frame.sar_height == 0) return std::nullopt;
+  if (frame.sar_width > 0 && frame.sar_height > 0) {
+    const Rational aspect = settings::approximate({frame.sar_width, frame.sar_height}, settings::kMaxAspectTerm);
+    if (aspect.num > 0 && aspect.den > 0) return aspect;
+  }
+  refuse_argument(formatted("the frame's sar is {0}:{1}: use 1:{2} to {2}:1, or 0:0 for no change", frame.sar_width,
+                            frame.sar_height, settings::kMaxAspectTerm));
+}
+
+warpenc_timecode read_timecode(const warpenc_timecode& timecode, const Config& config) {
+  if (!config.timecodes) refuse_argument("the frame has a timecode: open the encoder with timecodes on");
+  check_range("the timecode's hours", timecode.hours, 0, 23);
+  check_range("the timecode's minutes", timecode.minutes, 0, 59);
+  check_range("the timecode's seconds", timecode.seconds, 0, 59);
+  check_range("the timecode's frames", timecode.frames, 0, UINT8_MAX);
+  return timecode;
+}
+
 }  // namespace
 
 FrameRequest read_extras(const warpenc_frame& frame, const Config& config) {
   FrameRequest request;
   request.keyframe = frame.force_keyframe != 0;
+  request.aspect = read_aspect(frame);
+  if (frame.timecode != nullptr) request.timecode = read_timecode(*frame.timecode, config);
   if (frame.sei_count > kMaxMessages) {
     refuse_argument(formatted("the frame's sei_count is {}: use 0 to {}", frame.sei_count, kMaxMessages));
   }

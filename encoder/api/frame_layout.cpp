@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "encoder/api/frame_colour.h"
 #include "encoder/api/guard.h"
 #include "encoder/settings/keys.h"
 #include "encoder/text.h"
@@ -9,11 +10,22 @@
 namespace warpenc::api {
 namespace {
 
-int plane_count(const warpenc_frame& frame) { return frame.format == WARPENC_FORMAT_I420 ? 3 : 2; }
+bool is_planar(const warpenc_frame& frame) {
+  return frame.format == WARPENC_FORMAT_I420 || frame.format == WARPENC_FORMAT_I010;
+}
+
+int plane_count(const warpenc_frame& frame) { return is_planar(frame) ? 3 : 2; }
 
 ptrdiff_t row_bytes(const warpenc_frame& frame, int plane) {
-  if (plane == 0) return frame.width;
-  return ptrdiff_t{divide_up(frame.width, 2)} * (frame.format == WARPENC_FORMAT_I420 ? 1 : 2);
+  const ptrdiff_t samples = plane == 0 ? frame.width : divide_up(frame.width, 2) * (is_planar(frame) ? 1 : 2);
+  return samples * bytes_of(depth_of(frame.format));
+}
+
+void check_format(const warpenc_frame& frame) {
+  const int format = raw_value(frame.format);
+  if (format < WARPENC_FORMAT_I420 || format > WARPENC_FORMAT_P010) {
+    refuse_argument(formatted("the frame's format is {}: use WARPENC_FORMAT_I420, _NV12, _I010 or _P010", format));
+  }
 }
 
 void check_plane(const warpenc_frame& frame, int plane) {
@@ -28,11 +40,15 @@ void check_plane(const warpenc_frame& frame, int plane) {
 
 }  // namespace
 
-void check_format(const warpenc_frame& frame) {
-  const int format = raw_value(frame.format);
-  if (format != WARPENC_FORMAT_I420 && format != WARPENC_FORMAT_NV12) {
-    refuse_argument(formatted("the frame's format is {}: use WARPENC_FORMAT_I420 or WARPENC_FORMAT_NV12", format));
-  }
+SampleDepth depth_of(warpenc_format format) {
+  if (format == WARPENC_FORMAT_I010) return SampleDepth::k10Low;
+  return format == WARPENC_FORMAT_P010 ? SampleDepth::k10High : SampleDepth::k8;
+}
+
+void check_loan_format(const warpenc_frame& frame) {
+  check_format(frame);
+  if (depth_of(frame.format) == SampleDepth::k8) return;
+  refuse_argument("a borrowed frame has 8 bits: use WARPENC_FORMAT_I420 or WARPENC_FORMAT_NV12");
 }
 
 bool is_on_gpu(const warpenc_memory& field) {
@@ -78,14 +94,16 @@ InputPicture read_frame(const warpenc_frame& frame, const Config& config) {
   picture.cuda_stream = frame.cuda_stream;
   picture.size = {frame.width, frame.height};
   check_size(picture.size, config);
+  picture.colour = read_colour(frame, config);
+  const int bytes = picture.sample_bytes();
   for (int plane = 0; plane < plane_count(frame); ++plane) {
     check_plane(frame, plane);
-    picture.planes[plane] = {static_cast<const uint8_t*>(frame.planes[plane]), frame.pitches[plane], 1};
+    picture.planes[plane] = {static_cast<const uint8_t*>(frame.planes[plane]), frame.pitches[plane], bytes};
   }
-  if (frame.format == WARPENC_FORMAT_NV12) {
-    picture.planes[1].step = 2;
+  if (!is_planar(frame)) {
+    picture.planes[1].step = 2 * bytes;
     picture.planes[2] = picture.planes[1];
-    ++picture.planes[2].samples;
+    picture.planes[2].samples += bytes;
   }
   apply_crop(config, picture);
   return picture;

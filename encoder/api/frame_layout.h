@@ -19,8 +19,10 @@ int raw_value(const Enum& field) {
   return load<int>(&field);
 }
 
+SampleDepth depth_of(warpenc_format format);
+
 // These throw EncoderError with WARPENC_ERROR_ARGUMENT.
-void check_format(const warpenc_frame& frame);
+void check_loan_format(const warpenc_frame& frame);
 bool is_on_gpu(const warpenc_memory& field);
 void check_size(Extent size, const Config& config);
 InputPicture read_frame(const warpenc_frame& frame, const Config& config);

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "cuda/runtime/error.h"
+#include "encoder/text.h"
 
 namespace warpenc::api {
 namespace {
@@ -18,6 +19,10 @@ warpenc_status report(warpenc_status status, const char* message) {
 }
 
 }  // namespace
+
+void check_range(std::string_view name, int64_t value, int64_t low, int64_t high) {
+  if (value < low || value > high) refuse_argument(formatted("{} is {}: use {} to {}", name, value, low, high));
+}
 
 warpenc_status report_current_exception() noexcept {
   try {

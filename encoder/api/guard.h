@@ -1,7 +1,9 @@
 // The edge of the C API: null pointers become errors, and exceptions become a status and a message.
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 #include "encoder/error.h"
@@ -12,6 +14,9 @@ namespace warpenc::api {
 [[noreturn]] inline void refuse_argument(const std::string& message) {
   throw EncoderError(WARPENC_ERROR_ARGUMENT, message);
 }
+
+// `name` is a field with its owner, such as "the frame's peak_nits".
+void check_range(std::string_view name, int64_t value, int64_t low, int64_t high);
 
 template <typename T>
 T& require(T* pointer, const char* name) {

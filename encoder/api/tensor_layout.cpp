@@ -13,13 +13,8 @@ namespace {
 constexpr ptrdiff_t kMaxStride = ptrdiff_t{1} << 40;
 constexpr int kMaxFrames = 1 << 22;
 
-void check_range(const char* name, int64_t value, int64_t low, int64_t high) {
-  if (value < low || value > high)
-    refuse_argument(formatted("the tensor's {} is {}: use {} to {}", name, value, low, high));
-}
-
 RgbSamples read_samples(const warpenc_tensor& tensor) {
-  check_range("type", raw_value(tensor.type), WARPENC_SAMPLE_UINT8, WARPENC_SAMPLE_FLOAT64);
+  check_range("the tensor's type", raw_value(tensor.type), WARPENC_SAMPLE_UINT8, WARPENC_SAMPLE_FLOAT64);
   const float usual_white = tensor.type == WARPENC_SAMPLE_UINT8 ? 255 : 1;
   const float range = tensor.black == 0 && tensor.white == 0 ? usual_white : tensor.white - tensor.black;
   const float gain = 16 * RgbSamples::kWhite / range;
@@ -32,10 +27,10 @@ RgbSamples read_samples(const warpenc_tensor& tensor) {
 
 // A GPU faults on a sample that is not aligned.
 void check_strides(const warpenc_tensor& tensor, int sample_bytes) {
-  check_range("frame_stride", tensor.frame_stride, -kMaxStride, kMaxStride);
-  check_range("channel_stride", tensor.channel_stride, -kMaxStride, kMaxStride);
-  check_range("row_stride", tensor.row_stride, -kMaxStride, kMaxStride);
-  check_range("pixel_stride", tensor.pixel_stride, -kMaxPitch, kMaxPitch);
+  check_range("the tensor's frame_stride", tensor.frame_stride, -kMaxStride, kMaxStride);
+  check_range("the tensor's channel_stride", tensor.channel_stride, -kMaxStride, kMaxStride);
+  check_range("the tensor's row_stride", tensor.row_stride, -kMaxStride, kMaxStride);
+  check_range("the tensor's pixel_stride", tensor.pixel_stride, -kMaxPitch, kMaxPitch);
   const ptrdiff_t all = reinterpret_cast<intptr_t>(tensor.data) | tensor.frame_stride | tensor.row_stride |
                         tensor.pixel_stride | tensor.channel_stride;
   if (all % sample_bytes != 0) {
@@ -49,8 +44,8 @@ void check_strides(const warpenc_tensor& tensor, int sample_bytes) {
 InputPicture read_tensor(const warpenc_tensor& tensor, const Config& config) {
   if (!rgb_matrix(config.colour)) refuse_argument("a tensor needs a known colormatrix: open the encoder with rgb on");
   const uint8_t* data = &require(static_cast<const uint8_t*>(tensor.data), "the tensor's data");
-  check_range("frames", tensor.frames, 1, kMaxFrames);
-  check_range("channels", raw_value(tensor.channels), WARPENC_CHANNELS_RGB, WARPENC_CHANNELS_GREY);
+  check_range("the tensor's frames", tensor.frames, 1, kMaxFrames);
+  check_range("the tensor's channels", raw_value(tensor.channels), WARPENC_CHANNELS_RGB, WARPENC_CHANNELS_GREY);
   InputPicture picture;
   picture.on_gpu = is_on_gpu(tensor.memory);
   picture.cuda_stream = tensor.cuda_stream;

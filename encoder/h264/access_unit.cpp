@@ -63,7 +63,7 @@ AccessUnit start_unit(const Config& config, const PicturePlan& plan) {
     rbsp.put_trailing_bits();
     append_nal(NalType::kDelimiter, NalPriority::kDisposable, rbsp.bytes(), unit.bytes);
   }
-  if (plan.keyframe) std::ranges::copy(parameter_sets(config), std::back_inserter(unit.bytes));
+  if (plan.keyframe) std::ranges::copy(parameter_sets(config.with_aspect(plan.aspect)), std::back_inserter(unit.bytes));
   unit.messages_offset = unit.bytes.size();
   for (const SeiMessage& message : plan.messages) append_sei(message, unit.bytes);
   return unit;

@@ -128,9 +128,9 @@ void write_vui(const Config& config, const SequenceLimits& limits, BitWriter& ou
   const bool hrd = config.hrd != Hrd::kNone;
   out.put_flag(hrd);  // nal_hrd_parameters_present_flag
   if (hrd) write_hrd(config, out);
-  out.put_flag(false);           // vcl_hrd_parameters_present_flag
-  if (hrd) out.put_flag(false);  // low_delay_hrd_flag
-  out.put_flag(false);           // pic_struct_present_flag
+  out.put_flag(false);             // vcl_hrd_parameters_present_flag
+  if (hrd) out.put_flag(false);    // low_delay_hrd_flag
+  out.put_flag(config.timecodes);  // pic_struct_present_flag
   write_bitstream_restriction(limits, out);
 }
 

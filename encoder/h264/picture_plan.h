@@ -18,6 +18,8 @@ inline constexpr int kPocPerFrame = 2;
 struct PicturePlan : PictureRole {
   bool idr = false;  // Another keyframe is a recovery point.
   std::vector<SeiMessage> messages;
+  std::optional<Rational> aspect;  // As in FrameRequest, as is the next.
+  std::optional<warpenc_timecode> timecode;
   bool marked_as_reference = false;  // nal_ref_idc is not 0.
   int frame_num = 0;
   int poc = 0;  // Counted from the last IDR; the header sends its low bits.

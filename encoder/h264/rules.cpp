@@ -35,9 +35,13 @@ struct Coding {
             ? std::vector{planner.plan_idr()}
             : planner.plan_group(group.length(), group.type == AnchorType::kI ? SliceType::kI : SliceType::kP);
     for (Plan& each : plans) {
+      const FrameRequest& request = group.at(group.place_of(each.frame)).request;
+      each.aspect = request.aspect;
+      each.timecode = request.timecode;
+      if (config.timecodes && config.hrd == Hrd::kNone) each.messages.push_back(picture_timing(config, each.timecode));
       if (group.starts_wave) each.messages.push_back(recovery_point(config.wave_frames() - 1));
       each.keyframe |= group.starts_wave;
-      std::ranges::copy(group.at(group.place_of(each.frame)).request.sei, std::back_inserter(each.messages));
+      std::ranges::copy(request.sei, std::back_inserter(each.messages));
     }
     return plans;
   }
@@ -58,6 +62,7 @@ struct Coding {
       AccessUnit unit = write_access_unit(config, plan, choices, records, loop);
       coded.bytes = std::move(unit.bytes);
       coded.messages_offset = unit.messages_offset;
+      coded.timecode = plan.timecode;
       coded.disposable = !plan.marked_as_reference;
     };
   }

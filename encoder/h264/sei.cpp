@@ -9,10 +9,26 @@ namespace {
 constexpr int kBufferingPeriod = 0;
 constexpr int kPictureTiming = 1;
 constexpr int kRecoveryPoint = 6;
+constexpr int kUndeclaredOffsetBits = 24;  // time_offset_length, where no HRD gives it (clause E.2.2).
 
 SeiMessage message_of(int type, BitWriter& payload) {
   if (!payload.aligned()) payload.put_trailing_bits();
   return {type, {payload.bytes().begin(), payload.bytes().end()}};
+}
+
+// Clause D.1.3. FFmpeg and NVENC take cnt_dropped_flag to mean drop-frame counting, so it is set on every picture.
+void write_clock_timestamp(const warpenc_timecode& timecode, BitWriter& out) {
+  const bool drops = timecode.drop_frame != 0;
+  out.put_bits(0, 2);              // ct_type: progressive
+  out.put_flag(true);              // nuit_field_based_flag: a frame is two ticks
+  out.put_bits(drops ? 4 : 0, 5);  // counting_type
+  out.put_flag(true);              // full_timestamp_flag
+  out.put_flag(false);             // discontinuity_flag
+  out.put_flag(drops);             // cnt_dropped_flag
+  out.put_bits(timecode.frames, 8);
+  out.put_bits(timecode.seconds, 6);
+  out.put_bits(timecode.minutes, 6);
+  out.put_bits(timecode.hours, 5);
 }
 
 }  // namespace
@@ -25,10 +41,18 @@ SeiMessage buffering_period(uint32_t delay, uint32_t offset) {
   return message_of(kBufferingPeriod, out);
 }
 
-SeiMessage picture_timing(int64_t removal_delay, int64_t output_delay) {
+SeiMessage picture_timing(const Config& config, const std::optional<warpenc_timecode>& timecode, int64_t removal_delay,
+                          int64_t output_delay) {
+  const bool has_hrd = config.hrd != Hrd::kNone;
   BitWriter out;
   for (const int64_t delay : {removal_delay, output_delay}) {
-    out.put_bits(static_cast<uint32_t>(delay % (1 << kPictureDelayBits)), kPictureDelayBits);
+    if (has_hrd) out.put_bits(static_cast<uint32_t>(delay % (1 << kPictureDelayBits)), kPictureDelayBits);
+  }
+  if (config.timecodes) {
+    out.put_bits(0, 4);                  // pic_struct: a frame
+    out.put_flag(timecode.has_value());  // clock_timestamp_flag
+    if (timecode) write_clock_timestamp(*timecode, out);
+    if (timecode && !has_hrd) out.put_bits(0, kUndeclaredOffsetBits);  // time_offset
   }
   return message_of(kPictureTiming, out);
 }

@@ -14,8 +14,10 @@ inline constexpr int kPictureDelayBits = 24;
 
 // In periods of a 90 kHz clock: how long the buffer has been filling, and how much longer it could.
 SeiMessage buffering_period(uint32_t delay, uint32_t offset);
-// In ticks: from the last buffering period's decoding to this picture's, and from there to its display.
-SeiMessage picture_timing(int64_t removal_delay, int64_t output_delay);
+// Every picture needs one where the SPS declares an HRD or timecodes. The delays are the HRD's, in ticks: from the last
+// buffering period's decoding to this picture's, and from there to its display.
+SeiMessage picture_timing(const Config& config, const std::optional<warpenc_timecode>& timecode,
+                          int64_t removal_delay = 0, int64_t output_delay = 0);
 // A decoder that starts here is exact `frames` pictures later.
 SeiMessage recovery_point(int frames);
 

@@ -16,6 +16,7 @@ Intake::Intake(const Config& config, runtime::Device& device, const Layout& layo
       layout_(layout),
       stream_(device.make_stream(runtime::Priority::kHigh, {"upload queue", 1})),
       stager_(device, *stream_, layout.packed_bytes(), threads, clock),
+      recolourer_(config, device, *stream_),
       scaler_(config, device, *stream_) {}
 
 InputPicture Intake::convert(const InputPicture& picture) {
@@ -41,7 +42,7 @@ InputPicture Intake::denoise(const InputPicture& picture) {
 void Intake::take(const InputPicture& picture, SourceFrame& source) {
   if (picture.on_gpu && picture.first_of_batch) stream_->follow(picture.cuda_stream);
   InputPicture ready = picture.on_gpu ? picture : stager_.upload(picture);
-  if (ready.rgb) ready = convert(ready);
+  ready = ready.rgb ? convert(ready) : recolourer_.recolour(ready);
   if (ready.size != Extent{layout_.width, layout_.height}) ready = scaler_.scale(ready);
   if (config_.denoise > 0) ready = denoise(ready);
   stream_->launch<Ingest>(Ingest::Job{layout_, {ready.planes[0], ready.planes[1], ready.planes[2]}, source.picture});

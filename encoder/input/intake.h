@@ -4,6 +4,7 @@
 #include <array>
 #include <memory>
 
+#include "encoder/input/recolourer.h"
 #include "encoder/input/scaler.h"
 #include "encoder/input/stager.h"
 #include "encoder/pipeline/source_frame.h"
@@ -31,6 +32,7 @@ class Intake {
   Layout layout_;
   std::unique_ptr<runtime::Stream> stream_;
   Stager stager_;
+  Recolourer recolourer_;
   Scaler scaler_;
   DeviceBuffer<uint8_t> converted_;
   std::array<DeviceBuffer<uint8_t>, 2> denoised_;

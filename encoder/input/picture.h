@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cuda/kernels/convert.h"
+#include "encoder/colour/conversion.h"
 
 namespace warpenc {
 
@@ -12,6 +13,7 @@ struct InputPicture {
   Extent size{};
   std::array<InputPlane, 3> planes{};  // Y, Cb and Cr, or R, G and B.
   std::optional<RgbSamples> rgb;
+  colour::Source colour;          // Unless it is RGB.
   const uint8_t* loan = nullptr;  // The borrowed buffer that holds it, if one does.
 
   bool on_gpu = false;
@@ -20,7 +22,7 @@ struct InputPicture {
   bool last_of_batch = true;
 
   [[nodiscard]] Extent size_of(int plane) const { return rgb ? size : size.of_plane(plane); }
-  [[nodiscard]] int sample_bytes() const { return rgb ? bytes_of(rgb->type) : 1; }
+  [[nodiscard]] int sample_bytes() const { return rgb ? bytes_of(rgb->type) : bytes_of(colour.depth); }
 
   static InputPicture packed(Extent size, const uint8_t* samples) {
     InputPicture picture;

@@ -45,7 +45,7 @@ int add_phases(int outputs, double ratio, double site, std::vector<int32_t>& pha
 }  // namespace
 
 Scaler::Scaler(const Config& config, runtime::Device& device, runtime::Stream& stream)
-    : device_(device), stream_(stream), chroma_location_(config.colour.chroma_location.value_or(0)) {
+    : device_(device), stream_(stream), colour_(config.colour) {
   job_.size = {config.width, config.height};
 }
 
@@ -53,9 +53,8 @@ void Scaler::plan(Extent source) {
   const Extent size = job_.size;
   const double across = static_cast<double>(source.width) / size.width;
   const double down = static_cast<double>(source.height) / size.height;
-  // Figure E-1.
-  const double chroma_x = chroma_location_ % 2 == 0 ? 0.25 : 0.5;
-  const double chroma_y = chroma_location_ < 2 ? 0.5 : chroma_location_ < 4 ? 0.25 : 0.75;
+  const double chroma_x = (1 + colour_.chroma_site_x()) / 4.0;
+  const double chroma_y = (1 + colour_.chroma_site_y()) / 4.0;
   std::vector<int32_t> phases;
   std::vector<std::pair<ScaleFilter*, size_t>> starts;
   const auto add = [&](ScaleFilter& filter, int outputs, double ratio, double site) {

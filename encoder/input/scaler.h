@@ -20,7 +20,7 @@ class Scaler {
 
   runtime::Device& device_;
   runtime::Stream& stream_;
-  int chroma_location_;
+  Colour colour_;
   ScaleKernel::Job job_{};
   DeviceBuffer<int32_t> phases_;
   DeviceBuffer<int16_t> between_;

@@ -22,7 +22,7 @@ void write_vop(const Config& config, const VopPlan& plan, const uint8_t* records
   });
   if (plan.keyframe) {
     BitWriter out;
-    out.put_bytes(sequence_headers(config));
+    out.put_bytes(sequence_headers(config.with_aspect(plan.aspect)));
     write_group_header(config, plan, out);
     coded.bytes.assign(out.bytes().begin(), out.bytes().end());
   }
@@ -59,8 +59,10 @@ struct Coding {
   static int held_references(const Config& /*config*/) { return 3; }
 
   static std::vector<Plan> plan(Planner& planner, const Config& /*config*/, const Group& group) {
-    return planner.plan_group(group.length(), group.type == AnchorType::kP ? PictureType::kP : PictureType::kI,
-                              group.type == AnchorType::kIdr);
+    const PictureType anchor_type = group.type == AnchorType::kP ? PictureType::kP : PictureType::kI;
+    std::vector<Plan> plans = planner.plan_group(group.length(), anchor_type, group.type == AnchorType::kIdr);
+    plans.front().aspect = group.anchor().request.aspect;
+    return plans;
   }
 
   static Job job(const Config& config, const Plan& plan, const PictureParts& parts) {

@@ -12,6 +12,7 @@ namespace warpenc::mpeg4 {
 struct VopPlan : PictureRole {
   int64_t time_base_frame = 0;  // The frame whose second modulo_time_base counts from.
   int rounding = 0;
+  std::optional<Rational> aspect{};  // As in FrameRequest.
 };
 
 // Each call consumes the next frames in display order.

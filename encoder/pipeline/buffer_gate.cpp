@@ -36,7 +36,8 @@ void BufferGate::signal(State& state, const Terms& terms, int64_t shown_tick, Co
                      messages);
   }
   const int64_t tick = terms.time.decoded_tick;
-  h264::append_sei(h264::picture_timing(tick - state.period_tick, shown_tick - tick), messages);
+  h264::append_sei(h264::picture_timing(config_, picture.timecode, tick - state.period_tick, shown_tick - tick),
+                   messages);
   if (picture.keyframe) state.period_tick = tick;
   state.started = true;
   picture.bytes.insert(picture.bytes.begin() + static_cast<ptrdiff_t>(picture.messages_offset), messages.begin(),

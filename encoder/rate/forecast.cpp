@@ -77,8 +77,8 @@ FrameForecast forecast_frame(const Config& config, int64_t index, Kind kind, con
   frame.steady.scale(model.scale);
   frame.intra.scale(model.scale);
   frame.mean_offset = static_cast<int32_t>(census.offset_sum) / (16.0 * config.mb_width() * config.mb_height());
-  frame.fixed_bits =
-      kSliceBits * (config.slices + (config.delimiters ? 0.6 : 0) + (config.hrd != Hrd::kNone ? 1.5 : 0));
+  frame.fixed_bits = kSliceBits * (config.slices + (config.delimiters ? 0.6 : 0) +
+                                   (config.hrd != Hrd::kNone || config.timecodes ? 1.5 : 0));
   frame.fixed_bits += model.least_mb_bits[kind] * config.mb_width() * config.mb_height();
   for (const SeiMessage& message : request.sei) {
     frame.fixed_bits += kSeiBits + 8 * static_cast<double>(message.payload.size());

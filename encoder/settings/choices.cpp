@@ -6,6 +6,8 @@
 
 #include "cuda/kernels/assign_qp.h"
 #include "encoder/codec_rules.h"
+#include "encoder/colour/spaces.h"
+#include "encoder/colour/stream_colour.h"
 #include "encoder/error.h"
 #include "encoder/h264/parameter_sets.h"
 #include "encoder/input/rgb_matrix.h"
@@ -65,7 +67,7 @@ void drop_what_cannot_apply(Config& config, const Log& log) {
     config.rate.max_qp = kMaxQp;                  // None.
   if (config.colour.matrix == kIdentityMatrix) {  // E.2.1. Files in the wild carry this tag by mistake.
     log(WARPENC_LOG_WARNING, "colormatrix gbr needs 4:4:4, so the matrix is left unspecified");
-    config.colour.matrix = kUnspecifiedColour;
+    config.colour.matrix = config.input_colour.matrix = colour::kUnspecified;
   }
 }
 
@@ -127,6 +129,7 @@ Config Choices::resolve(const Log& log) const {  // NOLINT(misc-no-recursion): o
   check_contradictions(config);
   settle_rate(config, log);
   drop_what_cannot_apply(config, log);
+  colour::settle(config, log);
   rules_of(config).fit(config, log);
   return config;
 }
@@ -204,6 +207,7 @@ void Choices::check_contradictions(const Config& config) const {
   if (values_.contains("crf") && values_.contains("qp")) contradict("crf", "qp");
   if (config.rgb && !rgb_matrix(config.colour)) contradict("rgb", "colormatrix");
   if (config.rgb && config.colour.chroma_location.value_or(0) != 0) contradict("rgb", "chromaloc");
+  if (config.rgb && values_.contains("input-color")) contradict("rgb", "input-color");
   const Rate& rate = config.rate;
   for (const char* key : {"crf", "qp"}) {
     if (values_.contains(key) && rate.bitrate > 0) contradict(key, "bitrate");

@@ -1,5 +1,8 @@
 #include "encoder/settings/colour.h"
 
+#include <array>
+
+#include "encoder/colour/spaces.h"
 #include "encoder/settings/value.h"
 
 namespace warpenc::settings {
@@ -10,7 +13,7 @@ bool is_unspecified(std::string_view text) {
 }
 
 int read_code_point(std::string_view text, Names<int> names) {
-  return is_unspecified(text) ? kUnspecifiedColour : read_integer(text, 0, 255, names);
+  return is_unspecified(text) ? colour::kUnspecified : read_integer(text, 0, 255, names);
 }
 
 }  // namespace
@@ -50,6 +53,22 @@ std::optional<int> read_chroma_location(std::string_view text) {
   if (is_unspecified(text)) return std::nullopt;
   return read_integer(text, 0, 5,
                       {{"left", 0}, {"center", 1}, {"topleft", 2}, {"top", 3}, {"bottomleft", 4}, {"bottom", 5}});
+}
+
+Colour read_colour_description(std::string_view text) {
+  if (is_unspecified(text)) return {};
+  std::array<std::string_view, 3> parts;
+  for (std::string_view& part : parts) {
+    const auto halves = split(text, ":,");
+    if (!halves) throw BadValue();
+    part = halves->first;
+    text = halves->second;
+  }
+  const auto usable = [](int code_point) {
+    return code_point == 0 || code_point == 3 ? colour::kUnspecified : code_point;
+  };
+  return {usable(read_primaries(parts[0])), usable(read_transfer(parts[1])), usable(read_matrix(parts[2])),
+          read_full_range(text), std::nullopt};
 }
 
 }  // namespace warpenc::settings

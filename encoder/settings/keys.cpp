@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "encoder/colour/spaces.h"
 #include "encoder/effort.h"
 #include "encoder/h264/level.h"
 #include "encoder/mpeg4/presets.h"
@@ -15,8 +16,7 @@ namespace {
 using Text = std::string_view;
 
 constexpr int kInfiniteKeyint = 1 << 30;
-constexpr int kMaxBframes = 15;  // A group, with its anchor, is at most 16 frames.
-constexpr int kMaxAspectTerm = 65535;
+constexpr int kMaxBframes = 15;         // A group, with its anchor, is at most 16 frames.
 constexpr int kMaxChromaQpOffset = 12;  // Clause 7.4.2.2.
 constexpr int64_t kMaxKilobits = 2'000'000;
 constexpr int kMaxAutoSlices = 16;
@@ -36,10 +36,11 @@ void set_sample_aspect(Text text, Config& config) {
   if (config.sample_aspect.num == 0 || config.sample_aspect.den == 0) throw BadValue();
 }
 
+// Comes after "codec". Players of MPEG-4 take every stream for BT.601.
 void set_rgb(Text text, Config& config) {
   config.rgb = read_switch(text);
-  if (config.rgb)
-    config.colour = {.primaries = 1, .transfer = 1, .matrix = 1, .full_range = false, .chroma_location = {}};
+  const int matrix = config.codec == Codec::kMpeg4 ? colour::kBt601Matrix : colour::kBt709;
+  if (config.rgb) config.colour = {colour::kBt709, colour::kBt709, matrix, false, std::nullopt};
 }
 
 void set_crop(Text text, Config& config) {
@@ -197,21 +198,31 @@ constexpr Key kKeys[] = {
      [](Text text, Config& config) { config.timebase = read_ratio(text); }},
     {{"sar", "W:H from 1:65535 to 65535:1, or 0:1 for unknown", "0:1", "Shape of a pixel", kInput, kAny},
      set_sample_aspect},
-    {{"rgb", kSwitch, "off", "The input is RGB, so the colour tags default to BT.709 limited", kInput, kAny}, set_rgb},
+    {{"rgb", kSwitch, "off", "The input is RGB, and becomes BT.709 limited, or BT.601 for mpeg4", kInput, kAny},
+     set_rgb},
+    {{"input-color", "PRIMARIES:TRANSFER:MATRIX:RANGE, each as for its own key, or undef", "undef",
+      "The colour of the frames, which is converted where players would show it wrong", kInput, kAny},
+     [](Text text, Config& config) { config.input_colour = read_colour_description(text); }},
     {{"colorprim", "0 to 255, or a name such as undef, bt709, bt470bg, smpte170m, bt2020", "undef",
       "Colour primaries to signal", kInput, kAny},
-     [](Text text, Config& config) { config.colour.primaries = read_primaries(text); }},
+     [](Text text, Config& config) { config.colour.primaries = config.input_colour.primaries = read_primaries(text); }},
     {{"transfer", "0 to 255, or a name such as undef, bt709, smpte170m, iec61966-2-1, smpte2084, arib-std-b67", "undef",
       "Transfer characteristics to signal", kInput, kAny},
-     [](Text text, Config& config) { config.colour.transfer = read_transfer(text); }},
+     [](Text text, Config& config) { config.colour.transfer = config.input_colour.transfer = read_transfer(text); }},
     {{"colormatrix", "0 to 255, or a name such as undef, bt709, bt470bg, smpte170m, bt2020nc", "undef",
       "Colour matrix to signal", kInput, kAny},
-     [](Text text, Config& config) { config.colour.matrix = read_matrix(text); }},
+     [](Text text, Config& config) { config.colour.matrix = config.input_colour.matrix = read_matrix(text); }},
     {{"range", "undef, tv, limited, pc, full", "undef", "Sample range to signal", kInput, kAny},
-     [](Text text, Config& config) { config.colour.full_range = read_full_range(text); }},
+     [](Text text, Config& config) {
+       config.colour.full_range = config.input_colour.full_range = read_full_range(text);
+     }},
     {{"chromaloc", "0 to 5, or undef, left, center, topleft, top, bottomleft, bottom", "undef",
       "Position of the chroma samples to signal", kInput, kAny},
      [](Text text, Config& config) { config.colour.chroma_location = read_chroma_location(text); }},
+    {{"keep-color", kSwitch, "off", "Keeps the input's colour: HDR, and in mpeg4 BT.709 and full range", kChoice, kAny},
+     [](Text text, Config& config) { config.keep_colour = read_switch(text); }},
+    {{"timecodes", kSwitch, "off", "Each frame may have a timecode, which goes into the stream", kInput, kH264},
+     [](Text text, Config& config) { config.timecodes = read_switch(text); }},
     {{"crop", "W:H:X:Y, all even, or none", "none", "The part of each frame to take", kInput, kAny}, set_crop},
     {{"scale", kSwitch, "off", "Takes frames of any size, and scales them to the width and height", kInput, kAny},
      [](Text text, Config& config) { config.scale = read_switch(text); }},

@@ -12,6 +12,7 @@ namespace warpenc::settings {
 inline constexpr int kMaxLongSide = 8192;
 inline constexpr int kMaxShortSide = 4320;
 inline constexpr int kMaxInputSide = 16384;  // Before cropping and scaling.
+inline constexpr int kMaxAspectTerm = 65535;
 inline constexpr int kMaxThreads = 1024;
 
 struct Key {

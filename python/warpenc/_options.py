@@ -40,11 +40,14 @@ class Options(TypedDict, total=False):
     timebase: Ratio
     sar: Ratio
     rgb: bool
+    input_color: str
     colorprim: str | int
     transfer: str | int
     colormatrix: str | int
     range: str
     chromaloc: str | int
+    keep_color: bool
+    timecodes: bool
     crop: str | tuple[int, int, int, int]
     scale: bool
     denoise: bool | int

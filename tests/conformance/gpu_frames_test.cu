@@ -6,6 +6,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "tests/conformance/colour_patches.h"
 #include "tests/conformance/loose_frame.h"
 #include "tests/support/backend.h"
 #include "tests/support/gpu_memory.cuh"
@@ -58,6 +59,25 @@ TEST_P(GpuFrames, EachFormatAndPitchOnASideStream) {
       EXPECT_TRUE(same_bytes(encode_from_gpu(clip, {format, pitch}, stream.get()), from_host))
           << "format " << format << ", pitch " << pitch;
     }
+  }
+}
+
+TEST_P(GpuFrames, TenBitsAreToneMappedWhereTheyLie) {
+  constexpr int kWidth = 70;
+  constexpr int kHeight = 38;
+  const Options hdr{{"input-color", "bt2020:smpte2084:bt2020nc:tv"}};
+  for (const warpenc_format format : {WARPENC_FORMAT_I010, WARPENC_FORMAT_P010}) {
+    const PaintedFrame painted(format, kWidth, kHeight,
+                               [](int plane, int x, int y) { return 40 * plane + x + 1.75 * y; });
+    warpenc_frame frame = painted.frame;
+    frame.memory = WARPENC_MEMORY_CUDA;
+    std::vector<DeviceBuffer> planes;
+    for (int plane = 0; frame.planes[plane] != nullptr; ++plane) {
+      const size_t size = frame.pitches[plane] * (plane == 0 ? kHeight : kHeight / 2);
+      frame.planes[plane] = planes.emplace_back(allocate(size)).get();
+      check(cudaMemcpy(frame.planes[plane], painted.frame.planes[plane], size, cudaMemcpyHostToDevice));
+    }
+    EXPECT_TRUE(same_bytes(encode_finely({frame}, on_backend(hdr)), encode_finely({painted.frame}, hdr))) << format;
   }
 }
 

@@ -238,7 +238,9 @@ TEST(Api, TheSettingsThatDescribeTheInputAreMarked) {
   for (const warpenc_setting_info& info : setting_infos()) {
     if (info.describes_input != 0) marked += std::string(info.key) + " ";
   }
-  EXPECT_EQ(marked, "width height fps timebase sar rgb colorprim transfer colormatrix range chromaloc crop scale ");
+  EXPECT_EQ(marked,
+            "width height fps timebase sar rgb input-color colorprim transfer colormatrix range chromaloc timecodes "
+            "crop scale ");
 }
 
 }  // namespace

@@ -128,8 +128,34 @@ WARPENC_API warpenc_status warpenc_get_device(int index, warpenc_device_info* in
 
 typedef enum warpenc_format {
   WARPENC_FORMAT_I420 = 0, /* Planes Y, Cb, Cr. */
-  WARPENC_FORMAT_NV12 = 1  /* Planes Y, CbCr. */
+  WARPENC_FORMAT_NV12 = 1, /* Planes Y, CbCr. */
+  /* These have little-endian words, which are dithered to 8 bits. */
+  WARPENC_FORMAT_I010 = 2, /* As I420, with 10 bits at the low end: FFmpeg's yuv420p10le. */
+  WARPENC_FORMAT_P010 = 3  /* As NV12, with 10 bits or more at the high end. */
 } warpenc_format;
+
+typedef enum warpenc_range {
+  WARPENC_RANGE_UNSPECIFIED = 0,
+  WARPENC_RANGE_LIMITED = 1,
+  WARPENC_RANGE_FULL = 2
+} warpenc_range;
+
+/* Colour tags. All five have the numbers that FFmpeg gives them. */
+typedef struct warpenc_colour {
+  int primaries; /* The code points of H.273, as are the next two. 2 is unspecified, and in a frame so is 0. */
+  int transfer;
+  int matrix;
+  warpenc_range range;
+  int chroma_location; /* 0 is unspecified. Else it is one more than the "chromaloc" setting's number. */
+} warpenc_colour;
+
+typedef struct warpenc_timecode {
+  int hours;
+  int minutes;
+  int seconds;
+  int frames;     /* 0 to 255. */
+  int drop_frame; /* Non-zero for NTSC's drop-frame counting. */
+} warpenc_timecode;
 
 typedef enum warpenc_memory { WARPENC_MEMORY_HOST = 0, WARPENC_MEMORY_CUDA = 1 } warpenc_memory;
 
@@ -160,6 +186,17 @@ typedef struct warpenc_frame {
    * (height + 15) / 16 rows. Negative gives a region more bits. The scale is H.264's for MPEG-4 too, so 6 doubles
    * the quantiser. */
   const int8_t* qp_offsets;
+  /* What this frame holds, where that is not what the settings say. It is converted to the stream's colour. */
+  warpenc_colour colour;
+  int peak_nits; /* For tone mapping PQ: the light of the video's brightest pixel (MaxCLL), or 0 for 1,000. */
+  /* Stands for the primaries and the transfer of an SDR frame, unless the "keep-color" setting is on. A profile that is
+   * not made of a matrix and curves is refused. */
+  const uint8_t* icc_profile;
+  size_t icc_profile_size;
+  /* The shape of a pixel from this frame on, or 0 and 0 for no change. A change makes the frame a keyframe. */
+  int sar_width;
+  int sar_height;
+  const warpenc_timecode* timecode; /* NULL, or with the "timecodes" setting this frame's. */
 } warpenc_frame;
 
 typedef enum warpenc_channels {
@@ -258,6 +295,7 @@ typedef struct warpenc_stream_info {
   int64_t max_bitrate;
   int64_t buffer_size; /* In bits. */
   warpenc_codec codec;
+  warpenc_colour colour; /* Of the coded pictures, for the container. With "input-color" it may not be the input's. */
 } warpenc_stream_info;
 
 WARPENC_API warpenc_status warpenc_get_stream_info(const warpenc_encoder* encoder, warpenc_stream_info* info);
@@ -275,9 +313,9 @@ WARPENC_API warpenc_status warpenc_send_tensor(warpenc_encoder* encoder, const w
  * control cannot change. After WARPENC_ERROR_SETTING the encoder goes on as it was. */
 WARPENC_API warpenc_status warpenc_reconfigure(warpenc_encoder* encoder, const warpenc_settings* changes);
 
-/* Lends a pinned buffer, which saves warpenc_send_frame its copy. Set `struct_size` and `format`; the call fills in
- * the size, planes and pitches. The planes are packed and follow each other without a gap. Any thread may fill them.
- * Then set the timestamps and send the frame, or hand it back with warpenc_return_frame; either ends the loan.
+/* Lends a pinned buffer, which saves warpenc_send_frame its copy. Set `struct_size` and an 8-bit `format`; the call
+ * fills in the size, planes and pitches. The planes are packed and follow each other without a gap. Any thread may fill
+ * them. Then set the timestamps and send the frame, or hand it back with warpenc_return_frame; either ends the loan.
  * Asking for more than `max_borrowed_frames` at once is WARPENC_ERROR_STATE. */
 WARPENC_API warpenc_status warpenc_borrow_frame(warpenc_encoder* encoder, warpenc_frame* frame);
 WARPENC_API warpenc_status warpenc_return_frame(warpenc_encoder* encoder, const warpenc_frame* frame);

@@ -1,0 +1,34 @@
+#include "encoder/input/recolourer.h"
+
+#include <algorithm>
+
+namespace warpenc {
+
+void Recolourer::plan(const colour::Source& source) {
+  const std::optional<colour::Conversion> conversion = colour::plan_conversion(source, config_);
+  planned_for_ = source;
+  job_.reset();
+  if (!conversion) return;
+  Recolour::Job& job = job_.emplace();
+  job.depth = source.depth;
+  job.site_x = source.tags.chroma_site_x();
+  job.site_y = source.tags.chroma_site_y();
+  job.map = conversion->map;
+  if (!conversion->light) return;
+  LightPath* on_device = light_.at_least(device_, 1);
+  stream_.upload(on_device, conversion->light.get(), sizeof(LightPath));
+  stream_.finish();
+  job.light = on_device;
+}
+
+InputPicture Recolourer::recolour(const InputPicture& picture) {
+  if (picture.colour != planned_for_) plan(picture.colour);
+  if (!job_) return picture;
+  job_->size = picture.size;
+  std::ranges::copy(picture.planes, job_->planes);
+  job_->packed = packed_.at_least(device_, picture.size.start_of(3));
+  stream_.launch<Recolour>(*job_);
+  return InputPicture::packed(picture.size, job_->packed);
+}
+
+}  // namespace warpenc

@@ -1,0 +1,32 @@
+// Brings YCbCr pictures to 8 bits in the stream's colour.
+#pragma once
+
+#include <optional>
+
+#include "encoder/colour/conversion.h"
+#include "encoder/input/device_buffer.h"
+#include "encoder/input/picture.h"
+
+namespace warpenc {
+
+class Recolourer {
+ public:
+  Recolourer(const Config& config, runtime::Device& device, runtime::Stream& stream)
+      : config_(config), device_(device), stream_(stream) {}
+
+  // The picture is on the device, and comes back as it is if it needs nothing. The result serves until the next call.
+  InputPicture recolour(const InputPicture& picture);
+
+ private:
+  void plan(const colour::Source& source);
+
+  const Config& config_;
+  runtime::Device& device_;
+  runtime::Stream& stream_;
+  std::optional<colour::Source> planned_for_;
+  std::optional<Recolour::Job> job_;
+  DeviceBuffer<LightPath> light_;
+  DeviceBuffer<uint8_t> packed_;
+};
+
+}  // namespace warpenc
