@@ -16,6 +16,7 @@
 #include "encoder/rate/lags.h"
 #include "encoder/settings/colour.h"
 #include "encoder/settings/keys.h"
+#include "encoder/settings/kilobits.h"
 #include "encoder/settings/value.h"
 #include "encoder/text.h"
 
@@ -102,6 +103,7 @@ Choices Choices::settled_as_x264(const Log& log) const {
   for (const std::string& warning : warnings_) log(WARPENC_LOG_WARNING, warning);
   Choices settled = *this;
   settled.as_x264_ = false;
+  settled.checks_kilobits_ = false;
   while (settle_as_x264(settled.values_, settled.apply(), log)) continue;
   return settled;
 }
@@ -126,6 +128,7 @@ Config Choices::resolve(const Log& log) const {  // NOLINT(misc-no-recursion): o
   apply_environment(config);
   check_size(config);
   check_codec(config);
+  if (checks_kilobits_) check_kilobits(values_, config);
   check_contradictions(config);
   settle_rate(config, log);
   drop_what_cannot_apply(config, log);

@@ -38,6 +38,7 @@ class Choices {
   ValueMap values_;
   std::shared_ptr<const std::string> pass_text_;
   bool as_x264_ = false;
+  bool checks_kilobits_ = true;        // x264 takes any rate, and ffmpeg has worked its own out from bits.
   std::vector<std::string> warnings_;  // For the open, since the log may not be set yet.
 };
 

@@ -7,6 +7,7 @@
 #include "encoder/h264/level.h"
 #include "encoder/mpeg4/presets.h"
 #include "encoder/settings/colour.h"
+#include "encoder/settings/kilobits.h"
 #include "encoder/settings/tunes.h"
 #include "encoder/settings/value.h"
 
@@ -78,18 +79,20 @@ void set_qp(Text text, Config& config) {
 }
 
 int64_t read_kilobits(Text text) {
+  if (text.ends_with(kKilobitsSuffix)) text.remove_suffix(1);
   const auto [num, den] = read_decimal(text);
-  if (num > kMaxKilobits * den) throw BadValue();
+  if (num > kMaxKilobits * den) throw BadValue("is too high: the unit is 1,000 bits");
   if (num > 0 && num < den) throw BadValue("is between 0 and 1: the unit is 1,000 bits");
   return num * 1000 / den;
 }
 
 // Comes after "vbv-bufsize". As in x264, a value above 1 is in kilobits.
 void set_buffer_start(Text text, Config& config) {
-  const auto [num, den] = read_decimal(text);
+  const bool has_unit = text.ends_with(kKilobitsSuffix);
+  const auto [num, den] = read_decimal(text.substr(0, text.size() - (has_unit ? 1 : 0)));
   if (num == 0) throw BadValue();
   const int64_t share =
-      num <= den ? 256 * num / den : 256 * read_kilobits(text) / std::max<int64_t>(config.rate.buffer, 1);
+      num <= den && !has_unit ? 256 * num / den : 256 * read_kilobits(text) / std::max<int64_t>(config.rate.buffer, 1);
   config.buffer_start_q8 = static_cast<int>(std::clamp<int64_t>(share, 1, 256));
 }
 

@@ -110,8 +110,9 @@ TEST(Settings, TheRangesInTheHelpAreTrue) {
     if (!std::regex_search(key.info.values, match, range)) continue;
     ++ranges;
     const bool needs_bitrate = key.info.key == std::string("pass") || key.info.key == std::string("vbv-bufsize");
+    const char* unit = std::string(key.info.help).find("in kb") != std::string::npos ? "k" : "";
     const auto with_value = [&](int value) {
-      return refusal({{"bitrate", needs_bitrate ? "100" : "0"}, {key.info.key, std::to_string(value)}});
+      return refusal({{"bitrate", needs_bitrate ? "100" : "0"}, {key.info.key, std::to_string(value) + unit}});
     };
     EXPECT_NE(with_value(std::stoi(match[1]) - 1), "accepted") << key.info.key;
     EXPECT_EQ(with_value(std::stoi(match[1])), "accepted");
@@ -206,6 +207,18 @@ TEST(Settings, KeysOfRateNameWhatTheyLack) {
   EXPECT_PRED_FORMAT2(IsSubstring, "needs vbv-maxrate", refusal({{"bitrate", "500"}, {"nal-hrd", "vbr"}}));
   EXPECT_EQ(resolve({{"bitrate", "500"}, {"vbv-bufsize", "250"}}).rate.max_bitrate, 500'000);
   EXPECT_EQ(resolve({{"vbv-maxrate", "500"}}).rate.buffer, 500'000);
+}
+
+TEST(Settings, BitsAreNotTakenForKilobits) {
+  for (const char* key : {"bitrate", "vbv-maxrate", "vbv-bufsize", "vbv-init"}) {
+    EXPECT_PRED_FORMAT2(IsSubstring, "the unit is 1,000 bits, so use 128,", refusal({{key, "128000"}}));
+    EXPECT_PRED_FORMAT2(IsSubstring, "the unit is 1,000 bits", refusal({{key, "8000000"}}));
+  }
+  EXPECT_NE(refusal({{"width", "1920"}, {"height", "1080"}, {"bitrate", "500000"}}), "accepted");
+  EXPECT_NE(refusal({{"width", "7680"}, {"height", "4320"}, {"bitrate", "1000000"}}), "accepted");
+  EXPECT_EQ(refusal({{"width", "1920"}, {"height", "1080"}, {"bitrate", "200000"}}), "accepted");
+  EXPECT_EQ(refusal({{"vbv-maxrate", "62500"}, {"vbv-bufsize", "78125"}}), "accepted");
+  EXPECT_EQ(resolve({{"bitrate", "128000k"}}).rate.bitrate, 128'000'000);
 }
 
 TEST(Settings, Tunes) {
