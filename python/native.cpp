@@ -1,9 +1,12 @@
 // warpenc._native: the C API, with the GIL released. warpenc/_native.pyi has its types.
+#include <fcntl.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <mutex>
@@ -59,7 +62,8 @@ class NativeEncoder {
     return call(*encoder_);
   }
 
-  nb::list receive(size_t most) {
+  // Appends to `list`, and returns how many packets that was.
+  size_t receive(size_t most, nb::list list) {
     const auto packets = use([&](Encoder& encoder) {
       std::vector<OwnedPacket> ready;
       for (std::optional<warpenc_packet> packet; ready.size() < most && (packet = encoder.receive());) {
@@ -70,7 +74,6 @@ class NativeEncoder {
       }
       return ready;
     });
-    nb::list list;
     for (const OwnedPacket& packet : packets) {
       const uint64_t* error = packet.squared_error;
       list.append(nb::make_tuple(nb::bytes(packet.bytes.data(), packet.size), packet.pts, packet.dts, packet.duration,
@@ -78,7 +81,7 @@ class NativeEncoder {
                                  packet.frame_index, packet.qp, nb::make_tuple(error[0], error[1], error[2]),
                                  nb::bytes(packet.picture.data(), packet.picture.size())));
     }
-    return list;
+    return packets.size();
   }
 
   std::vector<std::string> take_warnings() {
@@ -124,6 +127,13 @@ nb::tuple describe(NativeEncoder& self) {
                         info.on_gpu != 0, device, info.device_bytes);
 }
 
+int create_memory_file() {
+  const int file = memfd_create("warpenc", MFD_CLOEXEC);
+  if (file >= 0) return file;
+  PyErr_SetFromErrno(PyExc_OSError);
+  throw nb::python_error();
+}
+
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
@@ -137,6 +147,9 @@ void bind(nb::module_& module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.def("version", warpenc_version);
+  // A Python that was built against an old C library, as conda's are, lacks these two.
+  module.def("create_memory_file", create_memory_file);
+  module.attr("O_TMPFILE") = O_TMPFILE;
   module.def("trim", Context::trim_default, nb::call_guard<nb::gil_scoped_release>());
   module.def("check_settings", [](const Values& values) { settings_of(values); });
   module.def("setting_keys", [] {
@@ -149,7 +162,8 @@ void bind(nb::module_& module) {
       .def(nb::init<Tensor::Array>(), nb::arg("array").noconvert())
       .def_prop_ro("shape", &Tensor::shape)
       .def_prop_ro("dtype", &Tensor::dtype)
-      .def("interleave", &Tensor::interleave);
+      .def("interleave", &Tensor::interleave)
+      .def("overshoot", &Tensor::overshoot, nb::call_guard<nb::gil_scoped_release>());
 
   nb::class_<NativeEncoder>(module, "Encoder")
       .def(nb::init<const Values&>())

@@ -1,6 +1,8 @@
 #include "python/tensor.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <map>
 
@@ -12,11 +14,29 @@ namespace warpenc::python {
 namespace {
 
 template <typename Sample>
-float read_sound(const std::byte* address) {
+Sample load(const std::byte* address) {
   Sample sample{};
   std::memcpy(&sample, address, sizeof sample);
-  const auto value = static_cast<float>(sample) / (std::is_integral_v<Sample> ? 32768.0F : 1.0F);
-  return value >= -1 ? std::min(value, 1.0F) : value < -1 ? -1.0F : 0.0F;
+  return sample;
+}
+
+float read_float16(const std::byte* address) {
+  constexpr uint32_t kInfinity = 0x7C00;
+  const uint32_t bits = load<uint16_t>(address);
+  if ((bits & kInfinity) == kInfinity) return NAN;
+  // The product moves the exponent from a bias of 15 to one of 127.
+  return std::bit_cast<float>((bits & 0x8000) << 16 | (bits & 0x7FFF) << 13) * 0x1p112F;
+}
+
+// Gives a function that reads one sample, with int16 scaled to lie from -1 to 1.
+auto reader_of(const std::string& dtype) {
+  static const std::map<std::string, float (*)(const std::byte*)> kReaders{
+      {"int16", [](const std::byte* at) { return static_cast<float>(load<int16_t>(at)) / 32768; }},
+      {"float16", read_float16},
+      {"bfloat16", [](const std::byte* at) { return std::bit_cast<float>(uint32_t{load<uint16_t>(at)} << 16); }},
+      {"float32", load<float>},
+      {"float64", [](const std::byte* at) { return static_cast<float>(load<double>(at)); }}};
+  return kReaders.at(dtype);
 }
 
 }  // namespace
@@ -54,19 +74,49 @@ warpenc_tensor Tensor::describe(const std::array<int, 4>& axes) const {
   return tensor;
 }
 
-nb::bytes Tensor::interleave(int time, int channels) const {
-  static const std::map<std::string, float (*)(const std::byte*)> kReaders{
-      {"int16", read_sound<int16_t>}, {"float32", read_sound<float>}, {"float64", read_sound<double>}};
-  const auto read = kReaders.at(dtype());
-  const int64_t count = size_of(channels);
+std::tuple<nb::bytes, float> Tensor::interleave(int time, int channels, int first, int count) const {
+  if (first < 0 || count > size_of(channels) - first) throw nb::index_error("the channels lie outside the tensor");
+  const auto read = reader_of(dtype());
   const int64_t time_stride = stride_of(time);
   const int64_t channel_stride = stride_of(channels);
+  const std::byte* data = static_cast<const std::byte*>(array_.data()) + first * channel_stride;
   std::vector<float> samples(size_of(time) * count);
+  float peak = 0;
   for (int64_t i = 0; i < std::ssize(samples); ++i) {
-    samples[i] =
-        read(static_cast<const std::byte*>(array_.data()) + i / count * time_stride + i % count * channel_stride);
+    const float value = read(data + i / count * time_stride + i % count * channel_stride);
+    if (std::isfinite(value)) peak = std::max(peak, std::abs(value));
+    samples[i] = std::isnan(value) ? 0 : std::clamp(value, -1.0F, 1.0F);
   }
-  return nb::bytes(samples.data(), samples.size() * sizeof(float));
+  return {nb::bytes(samples.data(), samples.size() * sizeof(float)), peak};
+}
+
+std::tuple<float, float, float> Tensor::overshoot(const std::array<int, 4>& axes, std::array<int, 2> steps,
+                                                  float allowed, float most) const {
+  const auto read = reader_of(dtype());
+  const warpenc_tensor tensor = describe(axes);
+  const int64_t colours = std::min<int64_t>(size_of(axes[3]), 3);
+  float worst = 0;
+  float least = INFINITY;
+  float greatest = -INFINITY;
+  for (int64_t frame = 0; frame < tensor.frames; ++frame) {
+    float sum = 0;
+    int count = 0;
+    for (int64_t y = 0; y < tensor.height; y += steps[0]) {
+      const auto* row =
+          static_cast<const std::byte*>(tensor.data) + frame * tensor.frame_stride + y * tensor.row_stride;
+      for (int64_t x = 0; x < tensor.width; x += steps[1]) {
+        for (int64_t colour = 0; colour < colours; ++colour, ++count) {
+          const float value = read(row + x * tensor.pixel_stride + colour * tensor.channel_stride);
+          if (!std::isfinite(value)) continue;
+          sum += std::clamp(std::max(-value, value - 1) - allowed, 0.0F, most);
+          least = std::min(least, value);
+          greatest = std::max(greatest, value);
+        }
+      }
+    }
+    worst = std::max(worst, sum / static_cast<float>(count));
+  }
+  return {worst, least, greatest};
 }
 
 }  // namespace warpenc::python

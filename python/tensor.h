@@ -6,6 +6,7 @@
 
 #include <array>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "warpenc/warpenc.h"
@@ -25,8 +26,15 @@ class Tensor {
   // The data, memory, type, size and strides. `axes` are those of time, height, width and channels, or -1.
   [[nodiscard]] warpenc_tensor describe(const std::array<int, 4>& axes) const;
 
-  // Host samples as packed float32, with the axis of `channels`, if that is not -1, running fastest.
-  [[nodiscard]] nanobind::bytes interleave(int time, int channels) const;
+  // Of sound in host memory, `count` channels from `first` on, as interleaved float32 from -1 to 1, and the greatest
+  // finite magnitude before clamping. `time` and `channels` are axes, and the latter may be -1.
+  [[nodiscard]] std::tuple<nanobind::bytes, float> interleave(int time, int channels, int first, int count) const;
+
+  // Of frames in host memory, by how much a frame's colours lie more than `allowed` outside 0 to 1, in the mean and in
+  // the worst frame, and then the least and the greatest value. A value counts for `most` at most, and for nothing
+  // unless it is finite. `steps` are from one row that is read to the next, and likewise for columns.
+  [[nodiscard]] std::tuple<float, float, float> overshoot(const std::array<int, 4>& axes, std::array<int, 2> steps,
+                                                          float allowed, float most) const;
 
  private:
   [[nodiscard]] int64_t size_of(int axis) const { return axis < 0 ? 1 : shape().at(axis); }

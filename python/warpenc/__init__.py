@@ -6,7 +6,8 @@
 """
 
 from warpenc import _native
-from warpenc._clips import encode, encode_many
+from warpenc._batch import encode_many
+from warpenc._clips import encode
 from warpenc._encoder import Encoder, Packet, StreamInfo, release_memory
 from warpenc._errors import DeviceError, OutOfMemoryError, WarpencWarning
 from warpenc._options import Options

@@ -20,6 +20,7 @@ class Array:
     gpu: int | None = None
     stream: int | None = None  # The framework's current one. Where that is unknown, a call waits for its reads.
     is_image: bool = False  # Then it is RGB, whatever the options say.
+    source: Any = None  # Of an array on a GPU, the framework's own object.
 
 
 def _is_of(module: str, class_name: str, value: object) -> bool:
@@ -36,9 +37,10 @@ def _tensor_of(exporter: object, value: object) -> _native.Tensor:
 
 
 def _of_image(image: Any) -> Array:
-    if image.mode.startswith(("I", "F")):
-        raise TypeError(f"cannot tell black and white in an image of mode {image.mode}: give an array and value_range")
-    samples = memoryview(image.convert("RGB").tobytes()).cast("B", (image.height, image.width, 3))
+    from warpenc._images import shown
+
+    image = shown(image)
+    samples = memoryview(image.tobytes()).cast("B", (image.height, image.width, 3))
     return Array(_native.Tensor(samples), is_image=True)
 
 
@@ -46,24 +48,23 @@ def _of_gpu_array(value: Any, gpu: int) -> Array:
     if _is_of("torch", "Tensor", value):
         cuda = sys.modules["torch"].cuda
         with cuda.device(gpu):
-            return Array(_tensor_of(value.__dlpack__(stream=_NO_STREAM), value), gpu, cuda.current_stream().cuda_stream)
-    if _is_of("cupy", "ndarray", value):
+            stream, capsule = cuda.current_stream().cuda_stream, value.__dlpack__(stream=_NO_STREAM)
+    elif _is_of("cupy", "ndarray", value):
         with value.device:
-            stream = sys.modules["cupy"].cuda.get_current_stream().ptr
-            return Array(_tensor_of(value.__dlpack__(stream=_NO_STREAM), value), gpu, stream)
-    return Array(_tensor_of(value.__dlpack__(stream=_LEGACY_STREAM), value), gpu)
+            stream, capsule = sys.modules["cupy"].cuda.get_current_stream().ptr, value.__dlpack__(stream=_NO_STREAM)
+    else:
+        stream, capsule = None, value.__dlpack__(stream=_LEGACY_STREAM)
+    return Array(_tensor_of(capsule, value), gpu, stream, source=value)
 
 
 def is_array(value: object) -> bool:
-    return isinstance(value, Array) or hasattr(value, "__dlpack__") or _is_of("PIL.Image", "Image", value)
+    return hasattr(value, "__dlpack__") or _is_of("PIL.Image", "Image", value)
 
 
 def array_of(value: Any) -> Array:
-    if isinstance(value, Array):
-        return value
     if not is_array(value):
         raise TypeError(f"a frame cannot be a {type(value).__name__}: use an array with DLPack, or a PIL image")
-    if not hasattr(value, "__dlpack__"):
+    if _is_of("PIL.Image", "Image", value):
         return _of_image(value)
     if _is_of("torch", "Tensor", value):
         value = value.detach()
@@ -75,8 +76,12 @@ def array_of(value: Any) -> Array:
     return Array(_tensor_of(value, value))
 
 
-def arrays_of(video: object) -> Iterator[Array]:
+def arrays_of(video: Any, is_whole_video: bool) -> Iterator[Array]:
     """One array, or each of a series as it comes."""
+    if is_whole_video and _is_of("PIL.Image", "Image", video) and getattr(video, "is_animated", False):
+        from PIL import ImageSequence
+
+        video = ImageSequence.Iterator(video)
     if is_array(video):
         return iter([array_of(video)])
     if isinstance(video, str | bytes) or not isinstance(video, Iterable):
@@ -85,7 +90,7 @@ def arrays_of(video: object) -> Iterator[Array]:
 
 
 def host_tensor_of(value: Any) -> _native.Tensor:
-    """For sound, which is encoded on the CPU."""
+    """Copies the array to the host, unless it is there."""
     if _is_of("torch", "Tensor", value):
         value = value.detach().cpu()
         value = value.float() if value.is_floating_point() else value
@@ -93,6 +98,7 @@ def host_tensor_of(value: Any) -> _native.Tensor:
         value = value.get()
     elif hasattr(value, "__array__"):
         value = value.__array__()
+        value = value.astype("float32") if str(value.dtype) in ("float16", "bfloat16") else value
     if not hasattr(value, "__dlpack_device__") or value.__dlpack_device__()[0] not in _HOST_DEVICES:
         raise TypeError(f"audio cannot be this {type(value).__name__}: use an array in host memory")
     return _tensor_of(value, value)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from operator import index
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from warpenc import _native
 from warpenc._arrays import arrays_of, is_array
 from warpenc._errors import OutOfMemoryError, WarpencWarning
 from warpenc._frames import FrameReader, Frames
 from warpenc._options import Options, ratio_of, settings_of
+from warpenc._turns import Turns
 
 if TYPE_CHECKING:
     from typing import Self, Unpack
@@ -73,6 +76,10 @@ def _check_process() -> None:
         )
 
 
+def _nearest(time: Fraction) -> int:
+    return math.floor(time + Fraction(1, 2))
+
+
 def _warn(message: str) -> None:
     """From the caller's line."""
     frame, level = sys._getframe(), 1
@@ -84,7 +91,7 @@ def _warn(message: str) -> None:
 class Encoder:
     """Encodes frames to bare packets. It needs no PyAV.
 
-    The first frames fix the size and the device. Use it from one thread at a time.
+    The first frames fix the size and the device. Calls from several threads take turns.
 
     >>> with Encoder(fps=30, tune="zerolatency", bitrate=4000) as encoder:
     ...     for frame in frames:
@@ -100,8 +107,10 @@ class Encoder:
         self._info: StreamInfo | None = None
         self._gpu: int | None = None
         self._closed = False
-        self._next_pts = 0
-        self._ready: list[Packet] = []  # Kept through an error, for the next call.
+        self._turns = Turns()
+        self._next_time = Fraction(0)
+        # The fields of packets. The library adds them itself, so that neither an error nor Ctrl-C can drop any.
+        self._ready: list[tuple[Any, ...]] = []
         self.codec: str = self._settings.get("codec", "h264").lower()
         """Either "h264" or "mpeg4"."""
         self.fps: Fraction = ratio_of(self._settings.get("fps", "25"))
@@ -129,38 +138,38 @@ class Encoder:
             duration: Of each frame. By default it is one frame at `fps`.
             keyframe: Makes the first frame an IDR picture.
         """
-        for _ in self._send(frames, pts, duration, keyframe):
-            pass
+        for batch in self._read(frames):
+            self._send(batch, pts, duration, keyframe, lambda: None)
+            pts, keyframe = None, False
         return self._take()
 
     def flush(self) -> list[Packet]:
         """Ends the input, and returns all packets that are left."""
-        if self._native is not None:
-            with self._library() as native:
-                native.flush()
-                self._receive(native)
-        self._closed = self._native is None
-        return self._take()
+        with self._turns.take():
+            self._drain(lambda: None)
+            return self._take()
 
     def reconfigure(self, **options: Unpack[Options]) -> None:
         """Changes `crf`, `qp`, `bitrate`, `vbv_maxrate`, `vbv_bufsize`, `qpmin` or `qpmax`, with no keyframe."""
         changes = settings_of(options)
-        if self._native is None:
-            self._settings |= changes
-            return
-        with self._library() as native:
-            native.reconfigure(changes)
+        with self._turns.take():
+            if self._native is None:
+                self._settings |= changes
+                return
+            with self._library() as native:
+                native.reconfigure(changes)
 
     def stage_seconds(self) -> dict[str, float]:
         """The time of each stage so far, with `timing=True`."""
-        with self._library() as native:
+        with self._turns.take(), self._library() as native:
             return native.stage_seconds()
 
     def close(self) -> None:
         """Drops what has not been flushed. The memory is kept for the next encoder: see `release_memory`."""
-        self._closed = True
-        if self._native is not None:
-            self._native.close()
+        self._interrupt()
+        with self._turns.take():
+            if self._native is not None:
+                self._native.close()
 
     def __enter__(self) -> Self:
         return self
@@ -169,15 +178,16 @@ class Encoder:
         self.close()
 
     def _take(self) -> list[Packet]:
-        packets, self._ready = self._ready, []
-        return packets
+        with self._turns.take():
+            packets, self._ready = list(map(Packet._make, self._ready)), []
+            return packets
+
+    def _interrupt(self) -> None:
+        """Makes a call that runs in another thread raise at its next step. It does not wait for that."""
+        self._closed = True
 
     def _step(self) -> int:
         return _STEP_ON_GPU if self.info.on_gpu else _STEP_ON_CPU
-
-    def _receive(self, native: _native.Encoder) -> None:
-        while fields := native.receive(self._step()):
-            self._ready += map(Packet._make, fields)
 
     @contextmanager
     def _library(self, first: Frames | None = None) -> Iterator[_native.Encoder]:
@@ -215,21 +225,22 @@ class Encoder:
         self._info = StreamInfo(int(settings["width"]), int(settings["height"]), *native.describe())
         return native
 
-    def _send(
-        self,
-        video: object,
-        pts: int | None = None,
-        duration: int | None = None,
-        keyframe: bool = False,
-        is_whole_video: bool = False,
-    ) -> Iterator[None]:
-        """Pauses after each step, when `_take` may have packets."""
-        step_of_pts = duration if duration is not None else max(1, round(1 / (self.fps * self.timebase)))
-        if step_of_pts < 1:
-            raise ValueError(f"duration {duration} is not allowed: use 1 or more")
-        pts = self._next_pts if pts is None else pts
-        for array in arrays_of(video):
+    def _read(self, video: object, is_whole_video: bool = False) -> Iterator[Frames]:
+        for array in arrays_of(video, is_whole_video):
             frames = self._reader.read(array, is_whole_video and is_array(video))
+            if frames.count > 0:
+                yield frames
+
+    def _send(
+        self, frames: Frames, pts: int | None, duration: int | None, keyframe: bool, after_step: Callable[[], object]
+    ) -> None:
+        """At each `after_step`, `_take` may have packets."""
+        if duration is not None and duration < 1:
+            raise ValueError(f"duration {duration} is not allowed: use 1 or more")
+        ticks = max(Fraction(1), 1 / (self.fps * self.timebase)) if duration is None else Fraction(index(duration))
+        array = frames.array
+        with self._turns.take():
+            time = self._next_time if pts is None else Fraction(index(pts))
             first = 0
             while first < frames.count:
                 with self._library(frames) as native:
@@ -238,7 +249,8 @@ class Encoder:
                         raise ValueError(
                             f"these frames are on cuda:{array.gpu}, and the first were on {place}: keep to one"
                         )
-                    count = min(self._step(), frames.count - first)
+                    # Where a frame is no whole number of ticks, each time is rounded alone, so that none drifts.
+                    count = min(self._step(), frames.count - first) if ticks.denominator == 1 else 1
                     native.send(
                         array.tensor,
                         frames.axes,
@@ -247,11 +259,25 @@ class Encoder:
                         frames.channels,
                         frames.value_range,
                         array.stream,
-                        pts,
-                        step_of_pts,
-                        keyframe,
+                        _nearest(time),
+                        _nearest(time + ticks) - _nearest(time),
+                        keyframe and first == 0,
                     )
-                    first, keyframe = first + count, False
-                    self._next_pts = pts = pts + count * step_of_pts
-                    self._receive(native)
-                yield
+                    first += count
+                    self._next_time = time = time + count * ticks
+                    while native.receive(self._step(), self._ready):
+                        pass
+                after_step()
+
+    def _drain(self, after_step: Callable[[], object]) -> None:
+        """Ends the input. At each `after_step`, `_take` may have packets."""
+        with self._turns.take():
+            if self._native is None:
+                self._closed = True
+                return
+            count = 1
+            while count > 0:
+                with self._library() as native:
+                    native.flush()
+                    count = native.receive(self._step(), self._ready)
+                after_step()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from warpenc._arrays import Array
 from warpenc._options import Options
+from warpenc._value_range import check_default_range
 
 _TYPES = ("uint8", "float16", "bfloat16", "float32", "float64")
 _ORDERS = {"rgb": 0, "rgba": 0, "bgr": 1, "bgra": 1, "grey": 2, "gray": 2}  # To `warpenc_channels`.
@@ -36,6 +37,7 @@ class FrameReader:
         given = options.get("value_range")
         if given is not None and not (len(given) == 2 and given[0] < given[1] and math.isfinite(given[1] - given[0])):
             raise ValueError(f"value_range {given!r} is not allowed: use (black, white) in rising order, as in (-1, 1)")
+        self._has_range = given is not None
         self._value_range = (0.0, 0.0) if given is None else (float(given[0]), float(given[1]))
         self._size: tuple[int, int] | None = None
 
@@ -79,6 +81,8 @@ class FrameReader:
             raise ValueError(f"the frames are {width}x{height}: they need at least one pixel")
         if channels > 1 and _ORDERS[self._channels] == _ORDERS["grey"]:
             raise ValueError(f"channels is {self._channels!r}, but the frames have {channels}: use 'rgb' or 'bgr'")
+        if not self._has_range and array.tensor.dtype != "uint8" and count > 0:
+            check_default_range(array, axes)
         self._size = self._size or (width, height)
         order = _ORDERS["grey" if channels == 1 else self._channels]
         return Frames(array, axes, count, (width, height), order, self._value_range)

@@ -20,12 +20,12 @@ class Options(TypedDict, total=False):
             inferred where the shape has only one reading.
         channels: Their order. The default is "rgb". A fourth channel is ignored, and a lone one is grey.
         value_range: Black and white. The default is (0, 255) for uint8 and (0, 1) for floats. Values outside are
-            clamped, and NaN is black.
+            clamped, and NaN is black. Without it, floats that lie far outside 0 to 1 are an error.
         codec: "h264", the default, or "mpeg4" for MPEG-4 Part 2.
         fps: Frames per second. The default is 25.
         crf: Quality, from 1 to 51. Lower is better, and the default is 23.
         preset: From "ultrafast" to "veryslow". The default is "medium".
-        bitrate: In kb/s, in place of `crf`.
+        bitrate: In kb/s, in place of `crf`. A number that can only have been meant as bits is an error.
         device: For frames in host memory: "auto", "cpu", "cuda" or "cuda:N".
     """
 
@@ -55,10 +55,10 @@ class Options(TypedDict, total=False):
     tune: str
     crf: float
     qp: int
-    bitrate: float
-    vbv_maxrate: float
-    vbv_bufsize: float
-    vbv_init: float
+    bitrate: float | str
+    vbv_maxrate: float | str
+    vbv_bufsize: float | str
+    vbv_init: float | str
     nal_hrd: str
     filler: bool
     qpmin: int
@@ -129,6 +129,10 @@ def settings_of(options: Mapping[str, object]) -> dict[str, str]:
     }
     _native.check_settings(settings)
     return settings
+
+
+def writes_pass_file(options: Mapping[str, object]) -> bool:
+    return settings_of(options).get("pass") in ("1", "3")
 
 
 def ratio_of(text: str) -> Fraction:

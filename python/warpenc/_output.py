@@ -1,128 +1,95 @@
-"""Where a container's bytes go. A file gets its name, and a file object its bytes, only once the container is whole."""
+"""The way of a container's bytes from libav to the caller.
+
+libav always writes to a file, the draft. It must open that again to move an MP4's index to the front, and if it called
+Python to write, a Ctrl-C in that call would be swallowed along with the bytes.
+"""
 
 import os
-import secrets
 import weakref
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from typing import BinaryIO, Protocol, runtime_checkable
+from typing import BinaryIO
 
-_FORMATS = {name: name for name in ("mp4", "m4v", "mov", "avi", "h264")} | {
-    "mkv": "matroska",
-    "ts": "mpegts",
-    "264": "h264",
-}
-RAW_FORMATS = ("h264", "m4v")
+from warpenc import _native
+from warpenc._formats import FLOWING_FORMATS
+from warpenc._targets import Destination, Memory, NewFile, Stream, name_of, open_target, path_of
+
 _COPY_BYTES = 1 << 22
-
-
-@runtime_checkable
-class Writable(Protocol):
-    def write(self, data: bytes, /) -> object: ...
-
-
-Destination = str | os.PathLike[str] | Writable
-
-
-def format_of(destination: Destination | None, container: str | None, codec: str) -> str:
-    """As libav names it. With H.264, m4v is Apple's name for MP4."""
-    if container is None and isinstance(destination, str | os.PathLike):
-        container = Path(destination).suffix[1:].lower()
-    if container and container not in _FORMATS:
-        raise ValueError(
-            f"cannot write {container!r}: end the name in, or give as container, one of {', '.join(_FORMATS)}"
-        )
-    name = _FORMATS[container or "mp4"]
-    if name == "h264" and codec != "h264":
-        raise ValueError(f"{container!r} cannot hold the codec {codec}: its raw stream is 'm4v'")
-    return "mp4" if name == "m4v" and codec == "h264" else name
-
-
-def write_all(file: Writable, data: bytes) -> None:
-    """A raw file or a socket may take only a part."""
-    while type(count := file.write(data)) is int and 0 < count < len(data):
-        data = data[count:]
+# Matroska's header, which gets the duration and the place of the index at the end, is shorter.
+HEADER_BYTES = 1 << 16
 
 
 class Output:
-    """libav writes to `url`, and opens it again to move an MP4's index to the front. Else bytes go to `stream`."""
+    def __init__(
+        self, destination: Destination | None, format_name: str, on_fragment: Callable[[bytes], object] | None
+    ) -> None:
+        self._target = target = None if destination is None else open_target(destination)
+        self._on_fragment = on_fragment
+        self._unsent = bytearray()  # The start of a fragment.
+        self._taken = 0
+        self.name = name_of(destination)
+        self.is_fragmented = on_fragment is not None
+        is_read_early = isinstance(target, Stream) and not isinstance(destination, Memory)
+        self.flows = self.is_fragmented or (is_read_early and format_name in FLOWING_FORMATS)
+        """Whether the bytes leave as they are made. Otherwise the draft holds them all until `publish`."""
+        self.rewrites_header = (
+            self.flows and format_name == "matroska" and isinstance(target, Stream) and target.can_rewrite()
+        )
+        self._is_in_place = isinstance(target, NewFile) and not self.flows
+        self.draft: BinaryIO = (
+            target.file
+            if isinstance(target, NewFile) and self._is_in_place
+            else os.fdopen(_native.create_memory_file(), "r+b")
+        )
+        self.url = f"file:{path_of(self.draft)}"
+        self.discard = weakref.finalize(self, _discard, os.getpid(), target, self.draft)
 
-    def __init__(self, destination: Destination) -> None:
-        self._file: BinaryIO | None = None
-        self._temporary: Path | None = None
-        self._is_nameless = False
-        self.stream: Writable
-        if isinstance(destination, str | os.PathLike):
-            self._target = Path(destination).resolve() if os.path.isfile(destination) else Path(destination).absolute()  # noqa: PTH113
-            if self._target.is_file() or not self._target.exists():
-                self._temporary = self._target.with_name(f".warpenc-{secrets.token_hex(8)}.tmp")
-            self.stream = self._file = self._create(destination)
-        elif isinstance(destination, Writable):
-            self.stream = destination
-        else:
-            raise TypeError(f"cannot write to a {type(destination).__name__}: use a path, or an object with write()")
-        self._memory = None if self._temporary else os.fdopen(os.memfd_create("warpenc"), "rb")
-        written = self._memory or self._file
-        assert written
-        self._path = f"/proc/self/fd/{written.fileno()}"
-        self.url = f"file:{self._path}"
-        self.discard = weakref.finalize(self, _remove, os.getpid(), self._temporary, self._file, self._memory)
+    def pass_on(self) -> None:
+        """Sends what libav has written since the last call, if the output flows."""
+        if self.flows:
+            self._empty_draft()
 
-    def _create(self, name: str | os.PathLike[str]) -> BinaryIO:
-        if self._temporary is None:
-            return self._target.open("wb")
-        # A file that is replaced must not become readable to more people.
-        mode = self._target.stat().st_mode & 0o666 | 0o600 if self._target.exists() else 0o666
-        with suppress(OSError):  # Not even SIGKILL leaves such a file behind, but some file systems have none.
-            file = os.fdopen(os.open(self._target.parent, os.O_WRONLY | os.O_TMPFILE, mode), "wb")
-            self._is_nameless = True
-            return file
-        try:
-            return os.fdopen(os.open(self._temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb")
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, os.fspath(name)) from None
+    def publish(self) -> None:
+        """Once libav has closed the draft. Unless the output flows, that is the whole file, and nobody has seen it."""
+        self.draft.flush()
+        if not self._is_in_place:
+            self._empty_draft()
+        if self.rewrites_header and isinstance(self._target, Stream):
+            self._target.rewrite_start(os.pread(self.draft.fileno(), HEADER_BYTES, 0))
+        if self._target is not None:
+            self._target.publish()
 
-    def commit(self) -> None:
-        while self._memory and (data := self._memory.read(_COPY_BYTES)):
-            write_all(self.stream, data)
-        if self._temporary and self._is_nameless:
-            # Only with a descriptor, here unused, does Python follow the link.
-            os.link(self._path, self._temporary, src_dir_fd=0)
-        if self._file:
-            self._file.close()
-        if self._temporary:
-            self._temporary.replace(self._target)
-        self.discard()
+    def _empty_draft(self) -> None:
+        pieces = []
+        while data := os.pread(self.draft.fileno(), _COPY_BYTES, self._taken):
+            self._taken += len(data)
+            if self.is_fragmented:
+                pieces += self._cut_fragments(data)
+            elif self._target is not None:
+                self._target.write(data)
+        # This frees the memory. libav goes on where it was, and so leaves a hole.
+        os.ftruncate(self.draft.fileno(), min(self._taken, HEADER_BYTES))
+        for fragment in pieces:
+            if self._target is not None:
+                self._target.write(fragment)
+            if self._on_fragment is not None:
+                self._on_fragment(fragment)
+
+    def _cut_fragments(self, data: bytes) -> list[bytes]:
+        """The header ends with its moov box, and each fragment with its mdat."""
+        self._unsent += data
+        fragments, start = [], 0
+        while len(header := self._unsent[start : start + 8]) == 8:
+            start += int.from_bytes(header[:4], "big")
+            if start <= len(self._unsent) and bytes(header[4:]) in (b"moov", b"mdat"):
+                fragments.append(bytes(self._unsent[:start]))
+                del self._unsent[:start]
+                start = 0
+        return fragments
 
 
-def _remove(process: int, temporary: Path | None, *files: BinaryIO | None) -> None:
+def _discard(process: int, target: NewFile | Stream | None, draft: BinaryIO) -> None:
     if os.getpid() != process:
         return
-    if temporary:
-        temporary.unlink(missing_ok=True)
-    for file in filter(None, files):
-        file.close()
-
-
-class Fragments:
-    """Cuts a fragmented MP4 into its header and its fragments, as libav writes it."""
-
-    def __init__(self) -> None:
-        self._bytes = bytearray()
-        self._next_box = 0
-
-    def write(self, data: bytes) -> None:
-        self._bytes += data
-
-    def hand_over(self, take: Callable[[bytes], object]) -> None:
-        while len(header := self._bytes[self._next_box : self._next_box + 8]) == 8:
-            end = self._next_box + int.from_bytes(header[:4], "big")
-            if end > len(self._bytes):
-                return
-            self._next_box = end
-            if bytes(header[4:]) in (b"moov", b"mdat"):
-                fragment = bytes(self._bytes[:end])
-                del self._bytes[:end]
-                self._next_box = 0
-                take(fragment)
+    if target is not None:
+        target.discard()
+    draft.close()

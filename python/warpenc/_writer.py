@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from warpenc._encoder import Encoder, Packet
+from warpenc._formats import RAW_FORMATS, format_of
+from warpenc._frames import Frames
 from warpenc._options import Options
-from warpenc._output import RAW_FORMATS, Destination, Fragments, Output, format_of, write_all
+from warpenc._output import Output
 from warpenc._sound import Sound, sound_of
+from warpenc._targets import Destination, check_distinct
+from warpenc._turns import Turns
 
 if TYPE_CHECKING:
     from typing import Self, Unpack
@@ -21,6 +25,8 @@ _FRAGMENT_SECONDS = 2
 
 class Writer:
     """Writes a video of any length. The file appears when the writer is closed, and not after an error.
+
+    Calls from several threads take turns, and `discard` cuts the running one short.
 
     >>> with Writer("long.mp4", fps=30) as writer:
     ...     for frames in generate():
@@ -61,15 +67,17 @@ class Writer:
             )
         if on_fragment is not None and options.get("keyint") is None:
             self._encoder.reconfigure(keyint=max(1, round(_FRAGMENT_SECONDS * self._encoder.fps)))
-        self._on_fragment = on_fragment
-        self._fragments = Fragments()
-        self._output = None if output is None else Output(output)
+        if output is not None and (pass_file := options.get("pass_file")):
+            check_distinct([output, pass_file])
+        self._output = Output(output, self._format, on_fragment)
+        self._turns = Turns()
         self._muxer: Muxer | None = None
         self._channels: int | None = None
         self._packets: list[Packet] = []  # Both wait here until the container can be opened.
         self._sounds: list[Sound] = []
         self._closed = False
         self._failed = False
+        self._interrupted = False
 
     def write(
         self,
@@ -81,7 +89,7 @@ class Writer:
         keyframe: bool = False,
     ) -> None:
         """Adds frames, as `Encoder.encode` takes them, and then sound, as `write_audio` does."""
-        self._write(frames, audio, pts, duration, keyframe, is_whole_video=False)
+        self._write(self._encoder._read(frames), self._read_sound(audio), pts, duration, keyframe)
 
     def write_audio(self, audio: object) -> None:
         """Adds sound after what was given before. It need not keep step with the frames.
@@ -89,31 +97,36 @@ class Writer:
         Args:
             audio: An array of (samples,), (channels, samples) or (samples, channels): int16, or floats from -1 to 1.
         """
-        self._add_sound(self._read_sound(audio))
-        self._mux()
+        if audio is None:
+            raise TypeError("audio cannot be None: use an array")
+        self._write([], self._read_sound(audio))
 
     def close(self) -> None:
         """Finishes the file. Closing again does nothing."""
-        if self._failed:
-            raise ValueError("the file was given up after an earlier error")
-        if self._closed:
-            return
-        try:
-            self._packets += self._encoder.flush()
-            self._encoder.close()
-            self._mux(is_last=True)
-            if self._output is not None:
-                self._output.commit()
-        finally:
-            self.discard()
+        with self._turns.take():
+            if self._failed:
+                raise ValueError("the file was given up after an earlier error")
+            if self._closed:
+                return
+            self._closed = True
+            try:
+                self._encoder._drain(self._mux)
+                self._mux(is_last=True)
+                self._output.publish()
+            except BaseException:
+                self._failed = not self._interrupted
+                raise
+            finally:
+                self.discard()
 
     def discard(self) -> None:
         """Closes the writer and leaves no file. An older one of that name stays."""
-        self._closed = True
-        self._encoder.close()
-        if self._muxer is not None:
-            self._muxer.abandon()
-        if self._output is not None:
+        self._interrupt()
+        with self._turns.take():
+            self._closed = True
+            self._encoder.close()
+            if self._muxer is not None:
+                self._muxer.abandon()
             self._output.discard()
 
     def __enter__(self) -> Self:
@@ -122,55 +135,87 @@ class Writer:
     def __exit__(self, error_type: type[BaseException] | None, *rest: object) -> None:
         self.close() if error_type is None else self.discard()
 
-    def _read_sound(self, audio: object) -> Sound:
-        if self._closed or self._sample_rate is None:
-            raise ValueError("the writer is closed" if self._closed else "audio needs a sample_rate")
+    def _interrupt(self) -> None:
+        """Makes a call that runs in another thread raise at its next step. It does not wait for that."""
+        self._interrupted = True
+        self._encoder._interrupt()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise ValueError("the writer is closed")
+
+    def _check_not_interrupted(self) -> None:
+        if self._interrupted:
+            raise ValueError("the writer is closed")
+
+    def _read_clip(self, video: object) -> Iterator[Frames]:
+        return self._encoder._read(video, is_whole_video=True)
+
+    def _read_sound(self, audio: object) -> Sound | None:
+        if audio is None:
+            return None
+        if self._sample_rate is None:
+            raise ValueError("audio needs a sample_rate")
         return sound_of(audio, self._channels)
 
-    def _add_sound(self, sound: Sound) -> None:
-        self._channels = sound.channels
-        self._sounds.append(sound)
-
     def _write(
-        self, frames: object, audio: object, pts: int | None, duration: int | None, keyframe: bool, is_whole_video: bool
+        self,
+        batches: Iterable[Frames],
+        sound: Sound | None,
+        pts: int | None = None,
+        duration: int | None = None,
+        keyframe: bool = False,
     ) -> None:
-        sounds = [] if audio is None else [self._read_sound(audio)]
-        for _ in self._encoder._send(frames, pts, duration, keyframe, is_whole_video):
-            if sounds:  # Only now, so that frames that are refused leave no sound behind.
-                self._add_sound(sounds.pop())
-            self._packets += self._encoder._take()
+        """Other threads get their turns between the batches, so the caller's iterator may wait for one of them."""
+
+        def after_step() -> None:
+            nonlocal sound
+            if sound is not None:  # Only now, so that frames that are refused leave no sound behind.
+                if self._channels not in (None, sound.channels):
+                    raise ValueError(f"audio cannot have {sound.channels} channels, after {self._channels}")
+                self._channels = sound.channels
+                self._sounds.append(sound)
+                sound = None
             self._mux()
-        if sounds:
-            self._add_sound(sounds.pop())
+
+        self._check_open()
+        for frames in batches:
+            with self._turns.take():
+                self._check_open()
+                self._encoder._send(frames, pts, duration, keyframe, after_step)
+            pts, keyframe = None, False
+        if sound is not None:
+            with self._turns.take():
+                self._check_open()
+                after_step()
 
     def _open_muxer(self) -> Muxer:
-        target = self._fragments if self._on_fragment or not self._output else self._output.url
-        muxer = self._make_muxer(target, self._format, self._encoder, self._packets)
+        if not self._packets:
+            raise ValueError("no frames have been given: the file needs at least one")
+        muxer = self._make_muxer(self._output, self._format, self._encoder, self._packets[0])
         if self._sample_rate and self._channels:
             muxer.add_audio(self._sample_rate, self._channels)
         return muxer
 
-    def _hand_over(self, fragment: bytes) -> None:
-        if self._output is not None:
-            write_all(self._output.stream, fragment)
-        if self._on_fragment is not None:
-            self._on_fragment(fragment)
-
     def _mux(self, is_last: bool = False) -> None:
         """After a failure here the file would lack something, so it is given up."""
-        if self._muxer is None and not is_last and not (self._packets and (self._channels or not self._sample_rate)):
-            return
         try:
+            self._packets += self._encoder._take()
+            can_open = self._packets and (self._channels or not self._sample_rate)
+            if self._muxer is None and not is_last and not can_open:
+                return
             muxer = self._muxer = self._muxer or self._open_muxer()
-            for packet in self._packets:
+            packets, sounds, self._packets, self._sounds = self._packets, self._sounds, [], []
+            for packet in packets:
                 muxer.write_video(packet)
-            for sound in self._sounds:
-                muxer.write_sound(sound)
-            self._packets, self._sounds = [], []
+            for piece in (piece for sound in sounds for piece in sound.pieces()):
+                self._check_not_interrupted()
+                muxer.write_sound(piece)
+            self._check_not_interrupted()
             if is_last:
                 muxer.finish()
-            self._fragments.hand_over(self._hand_over)
+            self._output.pass_on()
         except BaseException:
-            self._failed = True
+            self._failed = not self._interrupted
             self.discard()
             raise

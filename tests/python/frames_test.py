@@ -75,6 +75,35 @@ def test_overshoot_clamps_and_nan_is_black(place, dtype):
         )
 
 
+def ramp(low, high):
+    return np.broadcast_to(np.linspace(low, high, 100)[:, None], (2, 32, 100, 3))
+
+
+@pytest.mark.parametrize("span", [(-1, 1), (-1, 0), (-0.3, 0.3), (-2.1, 2.6), (0, 12), (0, 255), (0, 60000)])
+def test_floats_of_another_range_need_value_range(place, span):
+    videos = [place(ramp(*span).astype(dtype)) for dtype in (np.float16, np.float32, np.float64)]
+    for video in [*videos, Bfloat16(ramp(*span)), place(ramp(*span).transpose(3, 0, 1, 2)[None])]:
+        with pytest.raises(ValueError, match=r"values from .* value_range"):
+            warpenc.encode(video)
+    with pytest.raises(ValueError, match="value_range"):
+        warpenc.encode_many(videos)
+    assert warpenc.encode(videos[0], value_range=(0, 1))
+
+
+def test_a_batch_that_leaves_the_range_late_is_refused_whole(place):
+    fade_in = np.concatenate([np.zeros((7, 32, 100, 3)), ramp(0, 255)])
+    with warpenc.Encoder() as encoder:
+        with pytest.raises(ValueError, match="value_range"):
+            encoder.encode(place(fade_in))
+        assert len(encoder.encode(place(fade_in / 255)) + encoder.flush()) == 9
+
+
+def test_overshoot_and_wild_pixels_need_no_value_range(place):
+    video = np.concatenate([ramp(-0.1, 1.1), np.full((2, 32, 100, 1), 255)], -1)
+    video[0, 0, 0], video[1, :8], video[1, 8:16] = 1e6, np.nan, np.inf
+    assert warpenc.encode(place(video)) == warpenc.encode(place(video), value_range=(0, 1))
+
+
 def test_every_form_of_a_clip_gives_the_same_file(place):
     video = noise()
     expected = warpenc.encode(video, device="cpu")
@@ -135,6 +164,9 @@ def test_frames_may_be_overwritten_at_once(place):
         (noise(), {"value_range": (1, -1)}, ValueError, "rising"),
         (noise(), {"channels": "yuv"}, ValueError, "use rgb"),
         (noise(), {"crf": 99}, ValueError, "1 to 51"),
+        (noise(), {"bitrate": 800_000}, ValueError, "1,000 bits, so use 800"),
+        (noise(), {"bitrate": 800, "vbv_bufsize": 1_600_000}, ValueError, "vbv-bufsize.* use 1600"),
+        (noise(), {"audio": np.arange(-900.0, 900), "sample_rate": 8000}, ValueError, "reaches 900.*int16"),
         (noise(), {"fps": 0}, ValueError, "fps"),
         (noise(), {"presset": "fast"}, TypeError, "did you mean 'preset'"),
         (noise(), {"crf": 20, "qp": 20}, ValueError, "contradict"),

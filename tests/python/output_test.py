@@ -1,6 +1,8 @@
 """Files, sound, fragments, packets and settings."""
 
 import io
+import math
+import struct
 from fractions import Fraction
 from types import SimpleNamespace
 
@@ -36,7 +38,7 @@ def test_the_extension_picks_the_container(tmp_path, name, format_name):
 def test_a_failed_write_is_an_error(tmp_path):
     with pytest.raises(FileNotFoundError, match="missing/a"):
         warpenc.encode(noise(), tmp_path / "missing/a.mp4")
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(OSError, match=r"No space.*/dev/full"):
         warpenc.encode(noise(), "/dev/full")
     with pytest.raises(ValueError, match="gif"):
         warpenc.encode(noise(), tmp_path / "a.gif")
@@ -51,50 +53,44 @@ def test_the_rate_is_exact(fps, expected):
         assert (stream.average_rate, stream.start_time, stream.frames) == (Fraction(expected), 0, 48)
 
 
-def click_time(data):
-    with av.open(io.BytesIO(data)) as container:
-        frames = list(container.decode(audio=0))
-    loudest = max(frames, key=lambda frame: frame.to_ndarray()[0].max())
-    return loudest.time + loudest.to_ndarray()[0].argmax() / loudest.sample_rate, loudest.layout.nb_channels
+@pytest.mark.parametrize("container", ["mp4", "mov"])
+@pytest.mark.parametrize("fps", ["30", "30000/1001", "2997/100", "25/2"])
+@pytest.mark.parametrize("rate", [None, 48000, 44100, 40000])
+def test_a_clip_lasts_exactly_its_frames(container, fps, rate):
+    seconds = 7 / Fraction(fps)
+    audio = rate and np.zeros(math.ceil(seconds * rate))
+    data = warpenc.encode(numbered(7), fps=fps, container=container, audio=audio, sample_rate=rate, preset="ultrafast")
+    assert Fraction(*struct.unpack_from(">II", data, data.index(b"mvhd") + 16)[::-1]) == seconds
+    with av.open(io.BytesIO(data)) as opened:
+        assert (opened.start_time, opened.duration) == (0, round(seconds * 1_000_000))
 
 
-@pytest.mark.parametrize(("rate", "shape"), [(48000, "N"), (44100, "CN"), (40000, "NC"), (16000, "int")])
-def test_sound_stays_in_sync(place, rate, shape):
-    mono = np.zeros(2 * rate, np.float32)
-    mono[rate : rate + 20] = 0.9
-    forms = {
-        "N": mono,
-        "CN": np.stack([mono, 0 * mono]),
-        "NC": np.stack([mono, 0 * mono], 1),
-        "int": (mono * 32767).astype(np.int16),
-    }
-    data = warpenc.encode(place(numbered(48)), fps=24, audio=place(forms[shape]), sample_rate=rate)
-    assert click_time(data) == pytest.approx((1, forms[shape].ndim), abs=0.003)
-    assert decode(data)[24].time == 1
+def test_frames_that_are_no_whole_number_of_ticks_do_not_drift():
+    with warpenc.Encoder(fps=30, timebase="1/1000", preset="ultrafast") as encoder:
+        packets = encoder.encode(numbered(20)) + encoder.encode(numbered(11)) + encoder.flush()
+    assert sorted(packet.pts for packet in packets) == [round(index * 1000 / 30) for index in range(31)]
 
 
-def test_a_writer_takes_sound_late_and_goes_on_after_a_refusal():
-    memory = io.BytesIO()
-    with warpenc.Writer(memory, fps=24, sample_rate=8000, tune="zerolatency") as writer:
-        for frame in numbered(30):
-            writer.write(frame)
-        with pytest.raises(ValueError, match="16x16"):
-            writer.write(np.zeros((16, 16, 3)), audio=np.ones(8000))
-        writer.write(numbered(34)[30:], audio=np.zeros(8000))
-        writer.write_audio(np.r_[np.ones(4), np.zeros(4000)])
-    assert numbers(memory.getvalue()) == list(range(34))
-    assert click_time(memory.getvalue())[0] == pytest.approx(1, abs=0.003)
-    with pytest.raises(ValueError, match="closed"):
-        writer.write(numbered(2))
+@pytest.mark.parametrize("codec", ["h264", "mpeg4"])
+def test_matroska_states_its_rate_and_length(codec):
+    data = warpenc.encode(numbered(25), fps=12, codec=codec, container="mkv", audio=np.zeros(16667), sample_rate=8000)
+    with av.open(io.BytesIO(data)) as opened:
+        assert (opened.streams.video[0].average_rate, opened.duration) == (12, 2_083_333)
 
 
-def test_fragments_come_as_they_complete():
-    fragments, memory = [], io.BytesIO()
-    with warpenc.Writer(memory, on_fragment=fragments.append, fps=5, tune="zerolatency", scenecut=0) as writer:
-        writer.write(numbered(21))
-        assert [fragment[4:8] for fragment in fragments] == [b"ftyp", b"moof", b"moof"]
-        assert numbers(fragments[0] + fragments[2]) == list(range(10, 20))
-    assert memory.getvalue() == b"".join(fragments) and numbers(memory.getvalue()) == list(range(21))
+@pytest.mark.parametrize("fps", [30, 0.5])
+def test_the_clock_of_a_transport_stream_runs_a_frame_behind_its_pictures(fps):
+    data = warpenc.encode(numbered(9), fps=fps, container="ts")
+    with av.open(io.BytesIO(data)) as opened:
+        pictures = [(packet.pos, packet.dts) for packet in opened.demux(video=0) if packet.size]
+    with_clock = [(at, dts) for at, dts in pictures if data[at + 3] & 0x20 and data[at + 4] and data[at + 5] & 0x10]
+    assert min(dts - (int.from_bytes(data[at + 6 : at + 11], "big") >> 7) for at, dts in with_clock) > 90000 / fps
+
+
+def test_a_link_is_written_through(tmp_path):
+    (tmp_path / "link.mp4").symlink_to("new.mp4")
+    warpenc.encode(numbered(5), tmp_path / "link.mp4")
+    assert (tmp_path / "link.mp4").is_symlink() and numbers((tmp_path / "new.mp4").read_bytes()) == list(range(5))
 
 
 def test_an_error_in_the_callers_loop_leaves_no_file(tmp_path):
@@ -102,17 +98,6 @@ def test_an_error_in_the_callers_loop_leaves_no_file(tmp_path):
         writer.write(noise())
         raise KeyError
     assert not list(tmp_path.iterdir())
-
-
-def test_many_clips_equal_single_ones(place, tmp_path):
-    clips = [noise(5 + index, 32, 32 + 16 * index) for index in range(5)]
-    assert warpenc.encode_many(map(place, clips), workers=3, crf=30) == [warpenc.encode(clip, crf=30) for clip in clips]
-    paths = [tmp_path / "a.mp4", tmp_path / "b.mp4"]
-    warpenc.encode_many(
-        place(np.stack([numbered(5), numbered(10)[5:]])), paths, audio=[None, np.ones(800)], sample_rate=8000
-    )
-    assert [numbers(path.read_bytes()) for path in paths] == [list(range(5)), list(range(5, 10))]
-    assert [b"mp4a" in path.read_bytes() for path in paths] == [False, True]
 
 
 def test_an_encoder_gives_packets_with_the_callers_times():

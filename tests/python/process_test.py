@@ -1,18 +1,21 @@
 """Threads, signals, forks and leaks."""
 
 import gc
+import io
+import itertools
 import os
 import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import warpenc
-from decoded import decode, noise
+from decoded import decode, noise, numbered
 
 PRELUDE = "import os, sys, numpy, warpenc\nvideo = numpy.zeros((5, 32, 32, 3))\n"
 
@@ -28,6 +31,62 @@ def test_an_encoder_needs_no_pyav():
         run("encoder = warpenc.Encoder()\nprint(len(encoder.encode(video) + encoder.flush()), 'av' in sys.modules)")
         == "5 False\n"
     )
+
+
+def test_a_python_that_was_built_against_an_old_c_library_serves(tmp_path, monkeypatch):
+    for name in ("memfd_create", "O_TMPFILE"):
+        monkeypatch.delattr(os, name, raising=False)
+    warpenc.encode(noise(), tmp_path / "a.mp4")
+    assert (tmp_path / "a.mp4").read_bytes() == warpenc.encode(noise())
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.h264"])
+def test_a_full_disk_is_reported_under_the_outputs_name(tmp_path, name):
+    message = run(f"""
+import resource
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+try:
+    warpenc.encode(numpy.random.rand(5, 32, 32, 3), {str(tmp_path / name)!r})
+except OSError as error:
+    print(error)
+""")
+    assert message == f"[Errno 27] File too large: '{tmp_path / name}'\n" and not list(tmp_path.iterdir())
+
+
+def test_threads_that_share_a_writer_lose_nothing():
+    memory = io.BytesIO()
+    with warpenc.Writer(memory, sample_rate=8000, preset="ultrafast") as writer, ThreadPoolExecutor(4) as pool:
+        calls = [pool.submit(writer.write, numbered(5)) for _ in range(12)]
+        calls += [pool.submit(writer.write_audio, np.zeros(1600)) for _ in range(12)]
+        assert [call.result() for call in calls] == [None] * 24
+    assert len(decode(memory.getvalue())) == 60
+
+
+@pytest.mark.parametrize("ending", ["close", "discard"])
+def test_another_thread_can_end_a_busy_writer(tmp_path, ending):
+    def frames():
+        for count in itertools.count():
+            given.append(count)
+            if count == 3:
+                busy.set()
+            yield numbered(5)
+
+    for attempt in range(5):
+        given, busy, path = [], threading.Event(), tmp_path / f"{attempt}.mp4"
+        writer = warpenc.Writer(path, preset="ultrafast")
+        with ThreadPoolExecutor(1) as pool:
+            writing = pool.submit(writer.write, frames())
+            assert busy.wait(60)
+            getattr(writer, ending)()
+            with pytest.raises(ValueError, match="closed"):
+                writing.result()
+        assert len(decode(path.read_bytes())) == 5 * given[-1] if ending == "close" else not path.exists()
+
+
+def test_threads_that_share_an_encoder_get_each_packet_once():
+    with warpenc.Encoder(preset="ultrafast") as encoder, ThreadPoolExecutor(4) as pool:
+        lists = [*pool.map(encoder.encode, [numbered(5)] * 12), encoder.flush()]
+    assert sorted(packet.pts for packets in lists for packet in packets) == list(range(60))
 
 
 def test_a_fork_works_before_the_first_use_and_is_refused_after():

@@ -1,0 +1,156 @@
+"""The places that an output can be: a file that is replaced whole, or a stream of bytes."""
+
+import errno
+import fcntl
+import io
+import os
+import secrets
+import stat
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any, BinaryIO, Protocol, runtime_checkable
+
+from warpenc import _native
+
+
+@runtime_checkable
+class Writable(Protocol):
+    def write(self, data: bytes, /) -> object: ...
+
+
+Destination = str | os.PathLike[str] | Writable
+
+
+class Memory(io.BytesIO):
+    """For bytes that are returned. Nobody reads them before they are whole."""
+
+
+def name_of(destination: Destination | None) -> str:
+    name = destination if isinstance(destination, str | os.PathLike) else getattr(destination, "name", None)
+    return os.fspath(name) if isinstance(name, str | os.PathLike) else "the output"
+
+
+def path_of(file: BinaryIO) -> str:
+    """Opens that file again, even if it has no name."""
+    return f"/proc/self/fd/{file.fileno()}"
+
+
+@contextmanager
+def _errors_of(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, name) from None
+
+
+def _identity_of(destination: Any) -> Hashable | None:
+    """None for a device, such as /dev/null, which takes any number of writers."""
+    is_path = isinstance(destination, str | os.PathLike)
+    try:
+        status = Path(destination).stat() if is_path else os.fstat(destination.fileno())
+    except (OSError, AttributeError):
+        return os.path.realpath(destination) if is_path else id(destination)
+    return None if stat.S_ISCHR(status.st_mode) else (status.st_dev, status.st_ino)
+
+
+def check_distinct(destinations: Iterable[Destination]) -> None:
+    seen: dict[Hashable, str] = {}
+    for index, destination in enumerate(destinations):
+        name = name_of(destination) if isinstance(destination, str | os.PathLike) else f"the object at index {index}"
+        if (identity := _identity_of(destination)) in seen:
+            raise ValueError(f"{seen[identity]} and {name} are the same file, so one would be lost: give each its own")
+        if identity is not None:
+            seen[identity] = name
+
+
+class NewFile:
+    """Gets its name, in place of any older file, only at `publish`."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._name = name_of(path)
+        self._path = Path(os.path.realpath(path))
+        self._temporary = self._path.with_name(f".warpenc-{secrets.token_hex(8)}.tmp")
+        with _errors_of(self._name):
+            # A file that is replaced must not become readable to more people.
+            mode = self._path.stat().st_mode & 0o666 | 0o600 if self._path.exists() else 0o666
+            try:  # Not even SIGKILL leaves such a file behind, but some file systems have none.
+                descriptor = os.open(self._path.parent, os.O_RDWR | _native.O_TMPFILE, mode)
+            except OSError:
+                descriptor = os.open(self._temporary, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode)
+        self.file: BinaryIO = os.fdopen(descriptor, "r+b")
+
+    def write(self, data: bytes) -> None:
+        with _errors_of(self._name):
+            self.file.write(data)
+
+    def publish(self) -> None:
+        with _errors_of(self._name):
+            if not self._temporary.exists():
+                # Only with a descriptor, here unused, does Python follow the link.
+                os.link(path_of(self.file), self._temporary, src_dir_fd=0)
+            self.file.close()
+            self._temporary.replace(self._path)
+
+    def discard(self) -> None:
+        self._temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            self.file.close()
+
+
+class Stream:
+    """The caller's object, or a pipe or device that is opened by its path."""
+
+    def __init__(self, destination: Destination) -> None:
+        self._name = name_of(destination)
+        self._is_ours = isinstance(destination, str | os.PathLike)
+        self._file: Any = Path(self._name).open("wb") if self._is_ours else destination  # noqa: SIM115
+        self._written = 0
+
+    def can_rewrite(self) -> bool:
+        with suppress(OSError, AttributeError):
+            if fcntl.fcntl(self._file.fileno(), fcntl.F_GETFL) & os.O_APPEND:
+                return False
+        return hasattr(self._file, "seekable") and bool(self._file.seekable())
+
+    def write(self, data: bytes) -> None:
+        self._send(data)
+        self._written += len(data)
+
+    def rewrite_start(self, data: bytes) -> None:
+        end = self._file.tell()
+        try:
+            self._file.seek(end - self._written)
+        except OSError:  # A compressed file calls itself seekable, and seeks only forwards.
+            return
+        self._send(data)
+        self._file.seek(end)
+
+    def publish(self) -> None:
+        if self._is_ours:
+            with _errors_of(self._name):
+                self._file.close()
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self.publish()
+
+    def _send(self, data: bytes) -> None:
+        with _errors_of(self._name) if self._is_ours else nullcontext():
+            # A raw file or a socket may take only a part.
+            while type(count := self._file.write(data)) is int and 0 < count < len(data):
+                data = data[count:]
+            if count is None and isinstance(self._file, io.RawIOBase):
+                raise BlockingIOError(errno.EAGAIN, "the output is full, and is set not to block", self._name)
+            if hasattr(self._file, "flush"):
+                self._file.flush()
+
+
+def open_target(destination: Destination) -> NewFile | Stream:
+    if isinstance(destination, str | os.PathLike):
+        with _errors_of(name_of(destination)):
+            is_special = Path(destination).exists() and not Path(destination).is_file()
+        return Stream(destination) if is_special else NewFile(destination)
+    if not isinstance(destination, Writable):
+        raise TypeError(f"cannot write to a {type(destination).__name__}: use a path, or an object with write()")
+    return Stream(destination)
