@@ -21,7 +21,7 @@ additions=(
   configure '^    libwebp$' '    libwarpenc'
   configure '^libwebp_encoder_deps=' 'h264_warpenc_encoder_deps="libwarpenc"\nmpeg4_warpenc_encoder_deps="libwarpenc"'
   configure '^enabled libwebp ' 'enabled libwarpenc        \&\& require_pkg_config libwarpenc warpenc warpenc/warpenc.h warpenc_get_pass_text'
-  libavcodec/Makefile '^OBJS-..CONFIG_LIBWEBP_ENCODER' "OBJS-\$(CONFIG_LIBWARPENC)                 += libwarpenc.o libwarpenc_options.o libwarpenc_side_data.o"
+  libavcodec/Makefile '^OBJS-..CONFIG_LIBWEBP_ENCODER' "OBJS-\$(CONFIG_LIBWARPENC)                 +="
   libavcodec/allcodecs.c '^extern const FFCodec ff_h264_amf_encoder;' 'extern const FFCodec ff_h264_warpenc_encoder;\nextern const FFCodec ff_mpeg4_warpenc_encoder;'
 )
 
@@ -35,3 +35,5 @@ if ! grep -q libwarpenc "$tree/configure"; then
   done
 fi
 cp -p "$here"/libwarpenc*.[ch] "$tree/libavcodec/"
+objects=$(basename -s .c "$here"/libwarpenc*.c | xargs printf ' %s.o')
+sed -i "s/^\(OBJS-..CONFIG_LIBWARPENC. *+=\).*/\1$objects/" "$tree/libavcodec/Makefile"

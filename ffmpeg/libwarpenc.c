@@ -32,8 +32,36 @@ int ff_warpenc_error(AVCodecContext* avctx, warpenc_status status) {
   return status == WARPENC_ERROR_DEVICE || status == WARPENC_ERROR_INTERNAL ? AVERROR_EXTERNAL : AVERROR(EINVAL);
 }
 
-static void log_line(void* avctx, warpenc_log_level level, const char* message) {
-  av_log(avctx, level == WARPENC_LOG_WARNING ? AV_LOG_WARNING : AV_LOG_VERBOSE, "%s\n", message);
+int ff_warpenc_out_of_memory(AVCodecContext* avctx, const char* purpose) {
+  av_log(avctx, AV_LOG_ERROR, "there is no memory left for %s\n", purpose);
+  return AVERROR(ENOMEM);
+}
+
+static void log_line(void* user, warpenc_log_level level, const char* message) {
+  AVCodecContext* avctx = user;
+  const WarpencContext* ctx = avctx->priv_data;
+  if (!ctx->is_reopening) av_log(avctx, level == WARPENC_LOG_WARNING ? AV_LOG_WARNING : AV_LOG_INFO, "%s\n", message);
+}
+
+/* Negative for one that the library does not take. */
+static int format_of(enum AVPixelFormat format) {
+  switch (format) {
+    case AV_PIX_FMT_YUV420P:
+    case AV_PIX_FMT_YUVJ420P:
+      return WARPENC_FORMAT_I420;
+    case AV_PIX_FMT_NV12:
+      return WARPENC_FORMAT_NV12;
+    case AV_PIX_FMT_YUV420P10LE:
+      return WARPENC_FORMAT_I010;
+    case AV_PIX_FMT_P010LE:
+    case AV_PIX_FMT_P016LE: /* NVDEC's 12 bits. */
+#if WARPENC_HAS_GLOBAL_SIDE_DATA
+    case AV_PIX_FMT_P012LE:
+#endif
+      return WARPENC_FORMAT_P010;
+    default:
+      return -1;
+  }
 }
 
 static const AVHWFramesContext* frames_context(const AVBufferRef* frames) {
@@ -42,7 +70,7 @@ static const AVHWFramesContext* frames_context(const AVBufferRef* frames) {
 
 static int check_gpu_format(AVCodecContext* avctx, const AVBufferRef* frames) {
   const enum AVPixelFormat format = frames ? frames_context(frames)->sw_format : AV_PIX_FMT_NONE;
-  if (format == AV_PIX_FMT_NV12 || format == AV_PIX_FMT_YUV420P || format == AV_PIX_FMT_YUVJ420P) return 0;
+  if (format_of(format) >= 0) return 0;
   av_log(avctx, AV_LOG_ERROR, "CUDA frames hold %s: convert them with scale_cuda=format=nv12\n",
          frames ? av_get_pix_fmt_name(format) : "no known format");
   return AVERROR(EINVAL);
@@ -65,8 +93,10 @@ static int find_cuda_context(AVCodecContext* avctx, warpenc_settings* settings) 
   return ff_warpenc_error(avctx, warpenc_settings_set(settings, "device", "cuda"));
 }
 
-static int open_encoder(AVCodecContext* avctx, warpenc_settings* settings) {
+static int open_encoder(AVCodecContext* avctx) {
   WarpencContext* ctx = avctx->priv_data;
+  warpenc_settings* settings = ctx->settings = warpenc_settings_create();
+  if (!settings) return ff_warpenc_out_of_memory(avctx, "the settings");
   warpenc_settings_set_log(settings, log_line, avctx);
   const char* first_pass = avctx->stats_in ? avctx->stats_in : "";
   int result = ff_warpenc_error(avctx, warpenc_settings_set_pass_text(settings, first_pass));
@@ -75,14 +105,31 @@ static int open_encoder(AVCodecContext* avctx, warpenc_settings* settings) {
   return result < 0 ? result : ff_warpenc_error(avctx, warpenc_open(NULL, settings, &ctx->encoder));
 }
 
+/* The SPS must announce timecodes. Where no container has taken it yet, the first frame can still decide. */
+static int reopen_for_timecodes(AVCodecContext* avctx, const AVFrame* first) {
+  WarpencContext* ctx = avctx->priv_data;
+  if (ctx->s12m_tc >= 0 || avctx->codec_id != AV_CODEC_ID_H264 || avctx->flags & AV_CODEC_FLAG_GLOBAL_HEADER ||
+      !av_frame_get_side_data(first, AV_FRAME_DATA_S12M_TIMECODE)) {
+    return 0;
+  }
+  ctx->s12m_tc = 1;
+  warpenc_close(ctx->encoder);
+  ctx->encoder = NULL;
+  ctx->is_reopening = 1; /* Its warnings have been given. */
+  warpenc_status status = warpenc_settings_set(ctx->settings, "timecodes", "on");
+  if (status == WARPENC_OK) status = warpenc_open(NULL, ctx->settings, &ctx->encoder);
+  ctx->is_reopening = 0;
+  return ff_warpenc_error(avctx, status);
+}
+
 /* Muxers read the rates from here. */
 static int describe_buffer(AVCodecContext* avctx, const warpenc_stream_info* info) {
   size_t size = 0;
   AVPacketSideData* all = av_realloc_array(avctx->coded_side_data, avctx->nb_coded_side_data + 1, sizeof *all);
-  if (!all) return AVERROR(ENOMEM);
+  if (!all) return ff_warpenc_out_of_memory(avctx, "the stream's side data");
   avctx->coded_side_data = all;
   AVCPBProperties* buffer = av_cpb_properties_alloc(&size);
-  if (!buffer) return AVERROR(ENOMEM);
+  if (!buffer) return ff_warpenc_out_of_memory(avctx, "the stream's side data");
   buffer->avg_bitrate = info->bitrate;
   buffer->max_bitrate = info->max_bitrate;
   buffer->buffer_size = info->buffer_size;
@@ -94,21 +141,24 @@ static int describe_buffer(AVCodecContext* avctx, const warpenc_stream_info* inf
 static av_cold int init(AVCodecContext* avctx) {
   WarpencContext* ctx = avctx->priv_data;
   warpenc_stream_info info = {.struct_size = sizeof info};
-  warpenc_settings* settings = warpenc_settings_create();
-  int result = settings ? open_encoder(avctx, settings) : AVERROR(ENOMEM);
-  warpenc_settings_destroy(settings);
+  int result = open_encoder(avctx);
+#if WARPENC_HAS_GLOBAL_SIDE_DATA
+  if (result == 0) result = ff_warpenc_remember(avctx, avctx->decoded_side_data, avctx->nb_decoded_side_data);
+#endif
   if (result == 0) result = ff_warpenc_error(avctx, warpenc_get_stream_info(ctx->encoder, &info));
   if (result < 0) return result;
   av_log(avctx, AV_LOG_INFO, "warpenc %s on %s\n", warpenc_version(), info.device_name);
 
   ctx->last_pts = AV_NOPTS_VALUE;
+  ctx->aspect = avctx->sample_aspect_ratio;
+  ff_warpenc_adopt_colour(avctx, &info.colour);
   avctx->has_b_frames = info.reorder_depth;
   avctx->max_b_frames = FFMAX(avctx->max_b_frames, 0);
   avctx->profile = info.profile;
   avctx->level = info.level;
   if (avctx->flags & AV_CODEC_FLAG_GLOBAL_HEADER) {
     avctx->extradata = av_mallocz(info.headers_size + AV_INPUT_BUFFER_PADDING_SIZE);
-    if (!avctx->extradata) return AVERROR(ENOMEM);
+    if (!avctx->extradata) return ff_warpenc_out_of_memory(avctx, "the headers");
     memcpy(avctx->extradata, info.headers, info.headers_size);
     avctx->extradata_size = (int)info.headers_size;
   }
@@ -127,6 +177,9 @@ static av_cold int close_encoder(AVCodecContext* avctx) {
   WarpencContext* ctx = avctx->priv_data;
   warpenc_close(ctx->encoder);
   ctx->encoder = NULL;
+  warpenc_settings_destroy(ctx->settings);
+  ctx->settings = NULL;
+  for (size_t type = 0; type < FF_ARRAY_ELEMS(ctx->latest); ++type) av_buffer_unref(&ctx->latest[type]);
   while (ctx->tags) drop_tag(ctx, ctx->tags);
   av_freep((void*)&ctx->sei);
   av_freep((void*)&ctx->qp_offsets);
@@ -137,14 +190,15 @@ static av_cold int close_encoder(AVCodecContext* avctx) {
 static int add_tag(AVCodecContext* avctx, const AVFrame* frame) {
   WarpencContext* ctx = avctx->priv_data;
   WarpencTag* tag = av_mallocz(sizeof *tag);
-  if (!tag) return AVERROR(ENOMEM);
+  if (!tag) return ff_warpenc_out_of_memory(avctx, "a frame's timing");
   tag->next = ctx->tags;
   ctx->tags = tag;
 #ifdef AV_CODEC_FLAG_COPY_OPAQUE
   tag->duration = FFMAX(frame->duration, 0);
   if (!(avctx->flags & AV_CODEC_FLAG_COPY_OPAQUE)) return 0;
   tag->opaque = frame->opaque;
-  return av_buffer_replace(&tag->opaque_ref, frame->opaque_ref);
+  const int result = av_buffer_replace(&tag->opaque_ref, frame->opaque_ref);
+  return result < 0 ? ff_warpenc_out_of_memory(avctx, "a frame's opaque_ref") : 0;
 #else
   tag->reordered_opaque = frame->reordered_opaque;
   return 0;
@@ -170,7 +224,7 @@ static int place_on_gpu(AVCodecContext* avctx, const AVFrame* frame, warpenc_fra
     av_log(avctx, AV_LOG_ERROR, "the frames moved to another CUDA context: use hwupload with -filter_hw_device\n");
     return AVERROR(EINVAL);
   }
-  to->format = frames->sw_format == AV_PIX_FMT_NV12 ? WARPENC_FORMAT_NV12 : WARPENC_FORMAT_I420;
+  to->format = format_of(frames->sw_format);
   to->memory = WARPENC_MEMORY_CUDA;
   to->cuda_stream = device->stream;
   return 0;
@@ -179,18 +233,20 @@ static int place_on_gpu(AVCodecContext* avctx, const AVFrame* frame, warpenc_fra
 static int send_frame(AVCodecContext* avctx, const AVFrame* frame) {
   WarpencContext* ctx = avctx->priv_data;
   warpenc_frame to = {.struct_size = sizeof to,
-                      .format = frame->format == AV_PIX_FMT_NV12 ? WARPENC_FORMAT_NV12 : WARPENC_FORMAT_I420,
+                      .format = format_of(frame->format),
                       .width = frame->width,
                       .height = frame->height,
                       .planes = {frame->data[0], frame->data[1], frame->data[2]},
                       .pitches = {frame->linesize[0], frame->linesize[1], frame->linesize[2]},
                       .pts = rising_pts(avctx, frame->pts),
                       .force_keyframe = frame->pict_type == AV_PICTURE_TYPE_I};
-  int result = ff_warpenc_follow_rate(avctx);
+  int result = ctx->frames == 0 ? reopen_for_timecodes(avctx, frame) : 0;
+  if (result == 0) result = ff_warpenc_follow_rate(avctx);
   if (result == 0 && frame->format == AV_PIX_FMT_CUDA) result = place_on_gpu(avctx, frame, &to);
   if (result == 0) result = ff_warpenc_read_side_data(avctx, frame, &to);
   if (result == 0) result = add_tag(avctx, frame);
   if (result < 0) return result;
+  ++ctx->frames;
   to.tag = ctx->tags;
   to.duration = ctx->tags->duration;
   return ff_warpenc_error(avctx, warpenc_send_frame(ctx->encoder, &to));
@@ -199,7 +255,7 @@ static int send_frame(AVCodecContext* avctx, const AVFrame* frame) {
 static int add_statistics(AVCodecContext* avctx, const warpenc_packet* from, AVPacket* packet) {
   const size_t planes = avctx->flags & AV_CODEC_FLAG_PSNR ? 3 : 0;
   uint8_t* data = av_packet_new_side_data(packet, AV_PKT_DATA_QUALITY_STATS, 8 + 8 * planes);
-  if (!data) return AVERROR(ENOMEM);
+  if (!data) return ff_warpenc_out_of_memory(avctx, "a packet's statistics");
   AV_WL32(data, lrint(from->qp * FF_QP2LAMBDA));
   data[4] = AV_PICTURE_TYPE_I + from->type;
   data[5] = planes;
@@ -212,8 +268,7 @@ static int add_statistics(AVCodecContext* avctx, const warpenc_packet* from, AVP
 
 static int fill_packet(AVCodecContext* avctx, const warpenc_packet* from, AVPacket* packet) {
   WarpencTag* tag = from->tag;
-  const int result = av_new_packet(packet, (int)from->size);
-  if (result < 0) return result;
+  if (av_new_packet(packet, (int)from->size) < 0) return ff_warpenc_out_of_memory(avctx, "a packet");
   memcpy(packet->data, from->data, from->size);
   packet->pts = from->pts;
   packet->dts = from->dts;
@@ -236,7 +291,7 @@ static int hand_over_first_pass(AVCodecContext* avctx) {
   if (result < 0) return result;
   av_free(avctx->stats_out);
   avctx->stats_out = av_strdup(text);
-  return avctx->stats_out ? 0 : AVERROR(ENOMEM);
+  return avctx->stats_out ? 0 : ff_warpenc_out_of_memory(avctx, "the first pass's statistics");
 }
 
 static int encode(AVCodecContext* avctx, AVPacket* packet, const AVFrame* frame, int* got_packet) {
@@ -256,7 +311,8 @@ static const FFCodecDefault kDefaults[] = {
     {"refs", "-1"}, {"keyint_min", "-1"}, {"threads", "0"}, {"flags", "+cgop"}, {"rc_init_occupancy", "-1"},
     {NULL}};
 
-static const enum AVPixelFormat kFormats[] = {AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUVJ420P, AV_PIX_FMT_NV12, AV_PIX_FMT_CUDA,
+static const enum AVPixelFormat kFormats[] = {AV_PIX_FMT_YUV420P,     AV_PIX_FMT_YUVJ420P, AV_PIX_FMT_NV12,
+                                              AV_PIX_FMT_YUV420P10LE, AV_PIX_FMT_P010LE,   AV_PIX_FMT_CUDA,
                                               AV_PIX_FMT_NONE};
 
 static const AVCodecHWConfigInternal* const kHardware[] = {HW_CONFIG_ENCODER_FRAMES(CUDA, CUDA),

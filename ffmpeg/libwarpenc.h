@@ -12,7 +12,11 @@
 /* FFmpeg up to 7.1 asks for the declarations of C90. */
 #pragma GCC diagnostic ignored "-Wdeclaration-after-statement"
 
-enum { kWarpencPassedOptions = 96 };
+/* From FFmpeg 7.1, side data that holds for a whole stream reaches the encoder's context and every frame, and ffmpeg
+ * takes a display matrix off the frames that it has turned. */
+#define WARPENC_HAS_GLOBAL_SIDE_DATA (LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 19, 100))
+
+enum { kWarpencPassedOptions = 96, kWarpencSideDataTypes = 64 };
 
 /* What the caller may change between frames. */
 typedef struct WarpencRate {
@@ -30,6 +34,7 @@ typedef struct WarpencContext {
   char* preset;
   char* tune;
   char* device;
+  char* color_trc;
   char* x264opts;
   AVDictionary* x264_params;
   AVDictionary* warpenc_params;
@@ -44,6 +49,8 @@ typedef struct WarpencContext {
   int spatial_aq;
   int a53cc;
   int udu_sei;
+  int s12m_tc;
+  int keep_color;
   int forced_idr;
   /* Options that go to the library under their own names, or have no counterpart. */
   union {
@@ -51,14 +58,27 @@ typedef struct WarpencContext {
     int number;
   } passed[kWarpencPassedOptions];
 
+  warpenc_settings* settings;
   warpenc_encoder* encoder;
+  int is_reopening;
+  int64_t frames; /* That have been sent. */
   WarpencRate rate;
   void* cuda_context;
   struct WarpencTag* tags; /* Of the frames that have no packet yet. */
-  warpenc_sei* sei;
-  int8_t* qp_offsets;
   int64_t last_pts;
   int mended_pts;
+
+  AVRational aspect;
+  warpenc_colour stated_colour; /* The context's, before it got the stream's. */
+  warpenc_colour first_colour;  /* The first frame's. */
+  int profiles_come_with_frames;
+  AVBufferRef* latest[kWarpencSideDataTypes];
+  uint8_t named[kWarpencSideDataTypes]; /* As left out. */
+
+  /* What the frame that is being sent points to. */
+  warpenc_sei* sei;
+  int8_t* qp_offsets;
+  warpenc_timecode timecode;
 } WarpencContext;
 
 extern const AVOption ff_warpenc_options[];
@@ -66,13 +86,28 @@ extern const AVOption ff_warpenc_options[];
 /* Logs the library's last error, and returns FFmpeg's code for the status. */
 int ff_warpenc_error(AVCodecContext* avctx, warpenc_status status);
 
+/* Logs what the memory was for, and returns FFmpeg's code. */
+int ff_warpenc_out_of_memory(AVCodecContext* avctx, const char* purpose);
+
 /* Turns the context's fields and options into settings. */
 int ff_warpenc_fill_settings(AVCodecContext* avctx, warpenc_settings* settings);
 
 /* Hands the encoder any change of rate since the last call. */
 int ff_warpenc_follow_rate(AVCodecContext* avctx);
 
-/* Points `to` at the frame's captions, user data and regions of interest. The memory serves until the next call. */
+/* Gives `to` all that rides with the frame, in part through the two below. The memory serves until the next call. */
 int ff_warpenc_read_side_data(AVCodecContext* avctx, const AVFrame* frame, warpenc_frame* to);
+int ff_warpenc_read_colour(AVCodecContext* avctx, const AVFrame* frame, warpenc_frame* to);
+int ff_warpenc_write_sei(AVCodecContext* avctx, const AVFrame* frame, warpenc_frame* to);
+
+/* Some side data comes once and holds from then on, so the latest of each type is kept. Null where none has come. */
+int ff_warpenc_remember(AVCodecContext* avctx, AVFrameSideData* const* all, int count);
+const void* ff_warpenc_latest(const WarpencContext* ctx, enum AVFrameSideDataType type);
+
+/* The context's tags are those of the input until ff_warpenc_adopt_colour gives it the stream's, for the muxer. That
+ * also drops the container's side data that the conversion has made untrue. */
+warpenc_colour ff_warpenc_stated_colour(const AVCodecContext* avctx);
+void ff_warpenc_adopt_colour(AVCodecContext* avctx, const warpenc_colour* coded);
+int ff_warpenc_is_hdr(const AVCodecContext* avctx);
 
 #endif /* AVCODEC_LIBWARPENC_H */

@@ -2,11 +2,13 @@
  * what conflicts as x264 would. */
 #include <float.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "libavutil/avstring.h"
 #include "libavutil/common.h"
 #include "libavutil/mem.h"
+#include "libavutil/pixdesc.h"
 #include "libwarpenc.h"
 
 enum { kConstantQp, kVariableRate, kConstantRate };
@@ -50,6 +52,8 @@ const AVOption ff_warpenc_options[] = {
     SWITCH("forced-idr", "forced keyframes are always IDR pictures", OWN(forced_idr)),
     {"a53cc", "pass on A53 captions", OWN(a53cc), AV_OPT_TYPE_BOOL, {.i64 = 1}, 0, 1, VE},
     {"udu_sei", "pass on unregistered user data", OWN(udu_sei), AV_OPT_TYPE_BOOL, {.i64 = 0}, 0, 1, VE},
+    SWITCH("s12m_tc", "pass on the frames' timecodes; by default, only without a global header", OWN(s12m_tc)),
+    {"keep-color", "keep HDR, and MPEG-4's matrix and range", OWN(keep_color), AV_OPT_TYPE_BOOL, {.i64 = 0}, 0, 1, VE},
     TEXT("x264opts", "x264's keys, as key=value:key", OWN(x264opts)),
     {"x264-params", "x264's keys, as key=value:key=value", OWN(x264_params), AV_OPT_TYPE_DICT, {0}, 0, 0, VE},
     {"warpenc-params", "warpenc's keys, likewise", OWN(warpenc_params), AV_OPT_TYPE_DICT, {0}, 0, 0, VE},
@@ -94,6 +98,15 @@ const AVOption ff_warpenc_options[] = {
     SWITCH("cbr_padding", "pad the stream with filler", SLOT),
     SWITCH("mpeg_quant", "MPEG-4 with MPEG's quantisation, in place of H.263's", SLOT),
 
+    /* These hide the generic options, which tells what the user asked for from what the input had. From 7.0 ffmpeg
+     * needs to see the generic ones, to convert the matrix and range itself. */
+    TEXT("color_trc", "the transfer to signal; smpte2084 and arib-std-b67 keep HDR", OWN(color_trc)),
+#if LIBAVCODEC_VERSION_MAJOR < 61
+    TEXT("color_primaries", "the primaries to signal", SLOT),
+    TEXT("colorspace", "the matrix to signal", SLOT),
+    TEXT("color_range", "the range to signal", SLOT),
+#endif
+
     /* clang-format off */
     IGNORED("fastfirstpass"), IGNORED("crf_max"), IGNORED("psy"), IGNORED("psy-rd"), IGNORED("ssim"),
     IGNORED("bluray-compat"), IGNORED("b-bias"), IGNORED("mixed-refs"), IGNORED("fast-pskip"), IGNORED("cplxblur"),
@@ -101,7 +114,7 @@ const AVOption ff_warpenc_options[] = {
     IGNORED("motion-est"), IGNORED("noise_reduction"), IGNORED("surfaces"), IGNORED("2pass"), IGNORED("multipass"),
     IGNORED("delay"), IGNORED("nonref_p"), IGNORED("strict_gop"), IGNORED("b_ref_mode"), IGNORED("init_qpP"),
     IGNORED("init_qpB"), IGNORED("init_qpI"), IGNORED("dpb_size"), IGNORED("lookahead_level"), IGNORED("tf_level"),
-    IGNORED("extra_sei"), IGNORED("s12m_tc"), IGNORED("data_partitioning"), IGNORED("alternate_scan"), IGNORED("ps"),
+    IGNORED("extra_sei"), IGNORED("data_partitioning"), IGNORED("alternate_scan"), IGNORED("ps"),
     IGNORED("mpv_flags"),
     /* clang-format on */
     {NULL}};
@@ -117,7 +130,9 @@ typedef struct Alias {
 static const Alias kKeys[] = {
     {"sc_threshold", "scenecut"}, {"b_strategy", "b-adapt"}, {"b_adapt", "b-adapt"}, {"coder", "cabac"},
     {"chromaoffset", "chroma-qp-offset"}, {"wpredp", "weightp"}, {"weighted_pred", "weightp"},
-    {"temporal-aq", "mbtree"}, {"temporal_aq", "mbtree"}, {"cbr_padding", "filler"}, {NULL}};
+    {"temporal-aq", "mbtree"}, {"temporal_aq", "mbtree"}, {"cbr_padding", "filler"},
+    {"color_primaries", "colorprim"}, {"colorspace", "colormatrix"}, {"color_range", "range"}, {NULL}};
+static const Alias kRanges[] = {{"0", "undef"}, {"1", "limited"}, {"2", "full"}, {NULL}};
 static const Alias kPresets[] = {
     {"p1", "ultrafast"}, {"p2", "superfast"}, {"p3", "veryfast"}, {"p4", "medium"}, {"p5", "slow"}, {"p6", "slower"},
     {"p7", "veryslow"}, {"default", "medium"}, {"hp", "veryfast"}, {"hq", "slow"}, {"bd", "slow"}, {"ll", "medium"},
@@ -183,12 +198,25 @@ static void describe_input(Setter* setter, const AVCodecContext* avctx) {
   set_ratio(setter, "fps", avctx->framerate);
   set_ratio(setter, "timebase", avctx->time_base);
   set_ratio(setter, "sar", avctx->sample_aspect_ratio);
-  set_number(setter, "colorprim", avctx->color_primaries);
-  set_number(setter, "transfer", avctx->color_trc);
-  set_number(setter, "colormatrix", avctx->colorspace);
-  set_number(setter, "chromaloc", (int)avctx->chroma_sample_location - 1);
-  if (avctx->color_range == AVCOL_RANGE_MPEG) set(setter, "range", "limited");
-  if (avctx->color_range == AVCOL_RANGE_JPEG || avctx->pix_fmt == AV_PIX_FMT_YUVJ420P) set(setter, "range", "full");
+}
+
+/* From 7.0, ffmpeg puts the frames' transfer in place of -color_trc, so there the option cannot correct one. */
+static int heeds_transfer_option(const AVCodecContext* avctx, const char* value) {
+  const int stated = avctx->color_trc;
+  return LIBAVCODEC_VERSION_MAJOR < 61 || stated == AVCOL_TRC_UNSPECIFIED ||
+         av_color_transfer_from_name(value) == stated || strtol(value, NULL, 10) == stated;
+}
+
+static void describe_colour(Setter* setter, const AVCodecContext* avctx) {
+  const WarpencContext* ctx = avctx->priv_data;
+  const warpenc_colour tags = ff_warpenc_stated_colour(avctx);
+  const char* range = av_color_range_name((enum AVColorRange)tags.range);
+  char text[64];
+  snprintf(text, sizeof text, "%d:%d:%d:%s", tags.primaries, tags.transfer, tags.matrix, range ? range : "undef");
+  set(setter, "input-color", text);
+  set_number(setter, "chromaloc", tags.chroma_location - 1);
+  set_number(setter, "keep-color", ctx->keep_color);
+  if (ctx->color_trc && heeds_transfer_option(avctx, ctx->color_trc)) set(setter, "transfer", ctx->color_trc);
 }
 
 static void set_preset_and_tune(Setter* setter, const WarpencContext* ctx) {
@@ -277,7 +305,9 @@ static void set_passed_options(Setter* setter, const WarpencContext* ctx) {
       av_log(setter->avctx, AV_LOG_WARNING, "-%s has no counterpart in warpenc, and is ignored\n", option->name);
     } else if (*(char* const*)slot) {
       const char* value = *(char* const*)slot;
-      set(setter, key, strcmp(key, "profile") == 0 ? meaning_of(value, kMpeg4Profiles) : value);
+      if (strcmp(key, "profile") == 0) value = meaning_of(value, kMpeg4Profiles);
+      if (strcmp(key, "range") == 0) value = meaning_of(value, kRanges);
+      set(setter, key, value);
     }
   }
 }
@@ -285,7 +315,7 @@ static void set_passed_options(Setter* setter, const WarpencContext* ctx) {
 static void set_x264opts(Setter* setter, const char* list) {
   char* copy = av_strdup(list);
   char* rest = NULL;
-  if (!copy) setter->error = AVERROR(ENOMEM);
+  if (!copy) setter->error = ff_warpenc_out_of_memory(setter->avctx, "-x264opts");
   for (char* key = av_strtok(copy, ":", &rest); key; key = av_strtok(NULL, ":", &rest)) {
     char* value = strchr(key, '=');
     if (value) *value++ = '\0';
@@ -298,6 +328,7 @@ int ff_warpenc_fill_settings(AVCodecContext* avctx, warpenc_settings* settings) 
   WarpencContext* ctx = avctx->priv_data;
   Setter setter = {avctx, settings, 0};
   describe_input(&setter, avctx);
+  describe_colour(&setter, avctx);
   set_preset_and_tune(&setter, ctx);
   ctx->rate = rate_of(avctx);
   set_rate(&setter, &ctx->rate);
@@ -307,6 +338,7 @@ int ff_warpenc_fill_settings(AVCodecContext* avctx, warpenc_settings* settings) 
   set_generic_options(&setter, avctx);
   set_decimal(&setter, "aq-strength", ctx->spatial_aq == 0 ? 0 : ctx->aq_strength / (ctx->spatial_aq > 0 ? 8 : 1));
   set_passed_options(&setter, ctx);
+  if (ctx->s12m_tc > 0 && !is_mpeg4(avctx)) set(&setter, "timecodes", "on");
   if (ctx->gpu >= 0) set_pair(&setter, "device", "cuda:%" PRId64, ctx->gpu, 0);
   if (ctx->device) set(&setter, "device", ctx->device);
   if (ctx->x264opts) set_x264opts(&setter, ctx->x264opts);
@@ -328,7 +360,7 @@ int ff_warpenc_follow_rate(AVCodecContext* avctx) {
     return 0;
   }
   Setter setter = {avctx, warpenc_settings_create(), 0};
-  if (!setter.settings) return AVERROR(ENOMEM);
+  if (!setter.settings) return ff_warpenc_out_of_memory(avctx, "the settings");
   set_rate(&setter, &changed);
   if (setter.error == 0 && warpenc_reconfigure(ctx->encoder, setter.settings) != WARPENC_OK) {
     av_log(avctx, AV_LOG_WARNING, "the rate stays as it was: %s\n", warpenc_last_error());

@@ -1,44 +1,93 @@
-/* A frame's side data, as SEI messages and QP offsets. */
+/* What rides with a frame: it goes into the stream, or is named as left out. */
 #include <string.h>
 
 #include "libavutil/common.h"
 #include "libavutil/mem.h"
 #include "libwarpenc.h"
 
-enum { kRegisteredSei = 4, kUnregisteredSei = 5, kCaptionBytes = 3, kMostCaptions = 31, kQpRange = 51 };
+enum { kQpRange = 51 };
 
-/* ATSC A/53 part 4, 6.2.3, behind the T.35 codes of the USA and of ATSC. */
-static const uint8_t kCaptionPrefix[] = {0xB5, 0x00, 0x31, 'G', 'A', '9', '4', 0x03};
-
-static size_t write_captions(const AVFrameSideData* captions, uint8_t* payload) {
-  const size_t count = FFMIN(captions->size / kCaptionBytes, kMostCaptions);
-  uint8_t* next = payload + sizeof kCaptionPrefix;
-  memcpy(payload, kCaptionPrefix, sizeof kCaptionPrefix);
-  *next++ = 0x40 | count; /* process_cc_data_flag */
-  *next++ = 0xFF;
-  memcpy(next, captions->data, kCaptionBytes * count);
-  next += kCaptionBytes * count;
-  *next++ = 0xFF;
-  return next - payload;
-}
-
-static int read_sei(WarpencContext* ctx, const AVFrame* frame, warpenc_frame* to) {
-  const size_t caption_room = sizeof kCaptionPrefix + 3 + (size_t)kCaptionBytes * kMostCaptions;
-  av_freep((void*)&ctx->sei);
-  if (frame->nb_side_data == 0) return 0;
-  ctx->sei = av_malloc_array(frame->nb_side_data, sizeof(warpenc_sei) + caption_room);
-  if (!ctx->sei) return AVERROR(ENOMEM);
-  to->sei = ctx->sei;
-  for (int i = 0; i < frame->nb_side_data; ++i) {
-    const AVFrameSideData* data = frame->side_data[i];
-    if (data->type == AV_FRAME_DATA_A53_CC && ctx->a53cc) {
-      uint8_t* payload = (uint8_t*)(ctx->sei + frame->nb_side_data) + i * caption_room;
-      ctx->sei[to->sei_count++] = (warpenc_sei){kRegisteredSei, payload, write_captions(data, payload)};
-    } else if (data->type == AV_FRAME_DATA_SEI_UNREGISTERED && ctx->udu_sei) {
-      ctx->sei[to->sei_count++] = (warpenc_sei){kUnregisteredSei, data->data, data->size};
-    }
+int ff_warpenc_remember(AVCodecContext* avctx, AVFrameSideData* const* all, int count) {
+  WarpencContext* ctx = avctx->priv_data;
+  for (int i = 0; i < count; ++i) {
+    if ((size_t)all[i]->type < FF_ARRAY_ELEMS(ctx->latest) &&
+        av_buffer_replace(&ctx->latest[all[i]->type], all[i]->buf) < 0)
+      return ff_warpenc_out_of_memory(avctx, "side data");
   }
   return 0;
+}
+
+const void* ff_warpenc_latest(const WarpencContext* ctx, enum AVFrameSideDataType type) {
+  return ctx->latest[type] ? ctx->latest[type]->data : NULL;
+}
+
+/* Null where it is kept, or was not meant to be. */
+static const char* why_left_out(const AVCodecContext* avctx, enum AVFrameSideDataType type) {
+  const WarpencContext* ctx = avctx->priv_data;
+  const char* no_sei = avctx->codec_id == AV_CODEC_ID_H264 ? NULL : "MPEG-4 has no place for it";
+  switch (type) {
+    case AV_FRAME_DATA_A53_CC:
+      return ctx->a53cc ? no_sei : NULL;
+    case AV_FRAME_DATA_SEI_UNREGISTERED:
+      return ctx->udu_sei ? no_sei : NULL;
+    case AV_FRAME_DATA_AFD:
+    case AV_FRAME_DATA_STEREO3D:
+      return no_sei;
+    case AV_FRAME_DATA_S12M_TIMECODE:
+      if (ctx->s12m_tc >= 0) return ctx->s12m_tc ? no_sei : NULL;
+      return no_sei ? no_sei : "the headers were fixed before it was seen, which -s12m_tc 1 prevents";
+    case AV_FRAME_DATA_DOVI_METADATA:
+    case AV_FRAME_DATA_DYNAMIC_HDR_PLUS:
+    case AV_FRAME_DATA_DYNAMIC_HDR_VIVID:
+      return ff_warpenc_is_hdr(avctx) ? "its players need 10 bits" : NULL;
+    case AV_FRAME_DATA_FILM_GRAIN_PARAMS:
+      return "without -export_side_data film_grain, the decoder would put the grain into the pictures";
+    default:
+      return NULL;
+  }
+}
+
+static void name_what_is_left_out(AVCodecContext* avctx, const AVFrame* frame) {
+  WarpencContext* ctx = avctx->priv_data;
+  for (int i = 0; i < frame->nb_side_data; ++i) {
+    const enum AVFrameSideDataType type = frame->side_data[i]->type;
+    const char* cause = why_left_out(avctx, type);
+    if (!cause || ctx->named[type]) continue;
+    ctx->named[type] = 1;
+    av_log(avctx, AV_LOG_WARNING, "\"%s\" is left out of the video: %s\n", av_frame_side_data_name(type), cause);
+  }
+}
+
+static int from_decimal_digits(uint32_t digits) { return (int)(10 * (digits >> 4) + (digits & 0xF)); }
+
+/* SMPTE 12M counts pairs of frames above 30 a second, and has a bit for the second of the pair. A frame that is shown
+ * for several fields may have more than one code, of which the first is its start. One that is no time is passed over.
+ */
+static void read_timecode(AVCodecContext* avctx, const AVFrameSideData* data, warpenc_frame* to) {
+  WarpencContext* ctx = avctx->priv_data;
+  const uint32_t* words = (const uint32_t*)data->data;
+  if (data->size < 2 * sizeof *words || words[0] == 0) return;
+  const uint32_t code = words[1];
+  warpenc_timecode* time = &ctx->timecode;
+  *time = (warpenc_timecode){from_decimal_digits(code & 0x3F), from_decimal_digits(code >> 8 & 0x7F),
+                             from_decimal_digits(code >> 16 & 0x7F), from_decimal_digits(code >> 24 & 0x3F),
+                             (int)(code >> 30 & 1)};
+  if (av_q2d(avctx->framerate) > 30) {
+    time->frames =
+        2 * time->frames + (int)(code >> (av_cmp_q(avctx->framerate, (AVRational){50, 1}) == 0 ? 7 : 23) & 1);
+  }
+  if (time->hours < 24 && time->minutes < 60 && time->seconds < 60) to->timecode = time;
+}
+
+/* As with libx264, the context has the aspect, which ffmpeg keeps at that of the frames unless -aspect is given. */
+static void read_aspect(AVCodecContext* avctx, warpenc_frame* to) {
+  WarpencContext* ctx = avctx->priv_data;
+  const AVRational now = avctx->sample_aspect_ratio;
+  if (now.num == ctx->aspect.num && now.den == ctx->aspect.den) return;
+  ctx->aspect = now;
+  const int is_known = now.num > 0 && now.den > 0;
+  to->sar_width = is_known ? now.num : 1;
+  to->sar_height = is_known ? now.den : 1;
 }
 
 static int refuse_regions(AVCodecContext* avctx, const char* cause) {
@@ -55,7 +104,7 @@ static int read_regions(AVCodecContext* avctx, const AVFrameSideData* regions, w
   if (step < sizeof(AVRegionOfInterest) || regions->size % step != 0) return refuse_regions(avctx, "a wrong self_size");
   av_free(ctx->qp_offsets);
   ctx->qp_offsets = av_calloc(rows, columns);
-  if (!ctx->qp_offsets) return AVERROR(ENOMEM);
+  if (!ctx->qp_offsets) return ff_warpenc_out_of_memory(avctx, "regions of interest");
   /* The earliest wins an overlap. */
   for (size_t i = regions->size / step; i-- > 0;) {
     const AVRegionOfInterest* region = (const AVRegionOfInterest*)(regions->data + i * step);
@@ -73,7 +122,17 @@ static int read_regions(AVCodecContext* avctx, const AVFrameSideData* regions, w
 }
 
 int ff_warpenc_read_side_data(AVCodecContext* avctx, const AVFrame* frame, warpenc_frame* to) {
+  const WarpencContext* ctx = avctx->priv_data;
+  const int is_h264 = avctx->codec_id == AV_CODEC_ID_H264;
   const AVFrameSideData* regions = av_frame_get_side_data(frame, AV_FRAME_DATA_REGIONS_OF_INTEREST);
-  const int result = avctx->codec_id == AV_CODEC_ID_H264 ? read_sei(avctx->priv_data, frame, to) : 0;
-  return result < 0 || !regions ? result : read_regions(avctx, regions, to);
+  const AVFrameSideData* timecode = av_frame_get_side_data(frame, AV_FRAME_DATA_S12M_TIMECODE);
+  int result = ff_warpenc_remember(avctx, frame->side_data, frame->nb_side_data);
+  if (result == 0) result = ff_warpenc_read_colour(avctx, frame, to);
+  if (result == 0 && is_h264) result = ff_warpenc_write_sei(avctx, frame, to);
+  if (result == 0 && regions) result = read_regions(avctx, regions, to);
+  if (result < 0) return result;
+  if (timecode && is_h264 && ctx->s12m_tc > 0) read_timecode(avctx, timecode, to);
+  read_aspect(avctx, to);
+  name_what_is_left_out(avctx, frame);
+  return 0;
 }

@@ -33,8 +33,15 @@ def test_gives_the_pictures_of_the_cpu(ffmpeg, source):
     assert pictures("gpu.mp4") == pictures("cpu.mp4")
 
 
-def test_ten_bit_frames_are_refused(ffmpeg):
-    assert "p010" in ffmpeg(f"{NVDEC} -vf scale_cuda=format=p010le -c:v h264_warpenc out.mp4", fails=True)
+def test_ten_bit_hdr_gives_the_pictures_of_the_cpu(ffmpeg):
+    hdr = f"{NVDEC} -vf scale_cuda=format=p010le,setparams=color_trc=smpte2084"
+    assert "tone-mapped" in ffmpeg(f"{hdr} -c:v h264_warpenc gpu.mp4")
+    ffmpeg(f"{hdr},hwdownload,format=p010le -c:v h264_warpenc -device cpu cpu.mp4")
+    assert pictures("gpu.mp4") == pictures("cpu.mp4")
+
+
+def test_frames_of_another_subsampling_are_refused_by_name(ffmpeg):
+    assert "yuv444p" in ffmpeg("-i in.mp4 -vf format=yuv444p,hwupload_cuda -c:v h264_warpenc out.mp4", fails=True)
 
 
 def test_a_ladder_has_aligned_segments(ffmpeg):
