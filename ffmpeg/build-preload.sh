@@ -41,10 +41,12 @@ mkdir -p "$work/preload-$version" "$prefix/bin"
 cd "$work/preload-$version"
 "$tree/configure" --disable-everything --disable-autodetect --disable-asm --disable-programs >configure.log ||
   { cat configure.log >&2; exit 1; }
-# Calls into libav are bound when they are first made, which they never are in other programs.
+compile=("${CC:-cc}" -O2 -shared -fPIC -fvisibility=hidden -D_GNU_SOURCE -I. -I"$tree" "-Wl,-rpath,$libdir")
+# It names no libav library, and takes the program's.
 # shellcheck disable=SC2046
-"${CC:-cc}" -O2 -shared -fPIC -fvisibility=hidden -D_GNU_SOURCE -I. -I"$tree" "$here"/*.c \
-  $(pkg-config --cflags --libs warpenc) -lm -ldl -pthread -Wl,-z,lazy,-rpath,"$libdir" -o "$libdir/libwarpenc_preload.so"
+"${compile[@]}" "$here"/libwarpenc*.c "$here/preload_codecs.c" $(pkg-config --cflags --libs warpenc) -lm -pthread \
+  -o "$libdir/libwarpenc_codecs.so"
+"${compile[@]}" "$here/preload.c" -ldl -o "$libdir/libwarpenc_preload.so"
 # shellcheck disable=SC2016
 printf '#!/usr/bin/env bash\nLD_PRELOAD=%q${LD_PRELOAD:+:$LD_PRELOAD} exec %q "$@"\n' \
   "$libdir/libwarpenc_preload.so" "$program" >"$prefix/bin/ffmpeg-warpenc"
