@@ -17,14 +17,15 @@ def check_default_range(array: Array, axes: tuple[int, ...]) -> None:
     tensor = array.tensor
     steps = [-(-tensor.shape[axis] // _GRID) for axis in axes[1:3]]
     if array.gpu is not None:
-        if not hasattr(array.source, "__getitem__"):
+        step_of = dict(zip(axes[1:3], steps, strict=True))
+        grid = tuple(slice(None, None, step_of.get(axis)) for axis in range(len(tensor.shape)))
+        try:
+            tensor, steps = host_tensor_of(array.source[grid]), [1, 1]
+        except TypeError:
             raise ValueError(
                 f"cannot see the range of the floats in a {type(array.source).__name__} on the GPU: "
                 "give value_range, as in (0, 1)"
-            )
-        step_of = dict(zip(axes[1:3], steps, strict=True))
-        grid = tuple(slice(None, None, step_of.get(axis)) for axis in range(len(tensor.shape)))
-        tensor, steps = host_tensor_of(array.source[grid]), [1, 1]
+            ) from None
     mean, least, greatest = tensor.overshoot(axes, steps, _ALLOWED_OVERSHOOT, _GREATEST_WEIGHT)
     if mean > _ALLOWED_MEAN:
         raise ValueError(

@@ -114,7 +114,7 @@ class Writer:
                 self._mux(is_last=True)
                 self._output.publish()
             except BaseException:
-                self._failed = not self._interrupted
+                self._failed |= not self._interrupted
                 raise
             finally:
                 self.discard()
@@ -216,6 +216,6 @@ class Writer:
                 muxer.finish()
             self._output.pass_on()
         except BaseException:
-            self._failed = not self._interrupted
+            self._failed |= not self._interrupted
             self.discard()
             raise

@@ -56,6 +56,13 @@ def test_a_models_output_gives_the_bytes_of_the_cpu(torch):
         warpenc.encode(video, device="cpu", **options)
 
 
+def test_floats_that_cannot_be_looked_at_need_value_range(torch):
+    video = torch.rand(5, 32, 48, 3, device="cuda")
+    with pytest.raises(ValueError, match="give value_range"):
+        warpenc.encode(Foreign(video))
+    assert warpenc.encode(Foreign(video), value_range=(0, 1)) == warpenc.encode(video)
+
+
 @pytest.mark.parametrize("module", ["cupy", "jax.numpy"])
 def test_other_frameworks(torch, module, monkeypatch):
     monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -63,6 +70,8 @@ def test_other_frameworks(torch, module, monkeypatch):
     sound = {"audio": arrays.zeros(800), "sample_rate": 8000}
     expected = warpenc.encode(noise(), device="cpu", audio=np.zeros(800), sample_rate=8000)
     assert warpenc.encode(arrays.asarray(noise()), **sound) == expected
+    with pytest.raises(ValueError, match="values from 0 to 255"):
+        warpenc.encode(arrays.asarray(noise()).astype("float16"))
 
 
 def test_the_context_stays_as_it_was(torch):
