@@ -109,7 +109,7 @@ bool run_jobs(const std::vector<Options>& jobs, bool quiet) {
     try {
       run(job, console);
     } catch (const std::exception& error) {
-      if (!batch || dynamic_cast<const media::UsageError*>(&error) != nullptr) throw;
+      if (!batch || interrupted() || dynamic_cast<const media::UsageError*>(&error) != nullptr) throw;
       console.error(error);
       ++failures;
     }

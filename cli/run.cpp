@@ -31,7 +31,7 @@ void run(const Options& options, Console& console) {
     json.emplace(options.stats_json, options.overwrite);
   const auto [report, outputs] = media::transcode(options, console);
   if (console.wants_stop()) {
-    const std::string name = outputs ? outputs->video.commit_partial() : "";
+    const std::string name = outputs->video.commit_partial();
     if (!name.empty()) console.notice(fmt::format("interrupted: '{}' has the first {} frames", name, report.frames));
     return;
   }

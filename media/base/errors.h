@@ -12,6 +12,12 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The listener asked for a stop, and what was made so far is of no use.
+class Stopped : public std::runtime_error {
+ public:
+  Stopped() : std::runtime_error("interrupted") {}
+};
+
 enum class Remedy { kOverwrite, kDescribeRawFrames, kDropRate, kShrink };
 
 // A failure that another request would avoid. The front end says how to make that one, in its own words.

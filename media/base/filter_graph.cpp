@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <stdexcept>
 
 extern "C" {
 #include <libavfilter/buffersink.h>
@@ -39,6 +40,13 @@ FilterGraph::FilterGraph(const AVFrame& model, AVRational timebase, const std::s
 bool FilterGraph::takes(const AVFrame& frame) const { return layout_of(frame) == layout_; }
 
 void FilterGraph::push(AVFrame* frame) { check(av_buffersrc_add_frame(source_, frame), action_); }
+
+AvPtr<AVFrame> FilterGraph::apply(AVFrame& frame) {
+  push(&frame);
+  auto result = pull();
+  if (!result) throw std::runtime_error(action_ + ": a frame was held back");
+  return result;
+}
 
 AvPtr<AVFrame> FilterGraph::pull() {
   auto frame = own(av_frame_alloc());

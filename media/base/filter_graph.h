@@ -17,6 +17,9 @@ class FilterGraph {
   // Null ends the input.
   void push(AVFrame* frame);
 
+  // For filters that give each frame back at once.
+  AvPtr<AVFrame> apply(AVFrame& frame);
+
   // Null when there is none for now.
   AvPtr<AVFrame> pull();
 

@@ -77,12 +77,49 @@ Size take_refused_size() {
   return size;
 }
 
+std::string tag(const AVDictionary* tags, const char* key) {
+  const AVDictionaryEntry* entry = av_dict_get(tags, key, nullptr, 0);
+  return entry != nullptr ? entry->value : "";
+}
+
+AvPtr<AVCodecContext> open_track_decoder(const AVStream& stream) {
+  const AVCodec* codec = avcodec_find_decoder(stream.codecpar->codec_id);
+  if (codec == nullptr) return nullptr;
+  auto decoder = own(avcodec_alloc_context3(codec));
+  decoder->pkt_timebase = stream.time_base;
+  const bool opened = avcodec_parameters_to_context(decoder.get(), stream.codecpar) >= 0 &&
+                      avcodec_open2(decoder.get(), codec, nullptr) >= 0;
+  return opened ? std::move(decoder) : nullptr;
+}
+
+std::span<const uint8_t> side_data(const AVFrame& frame, AVFrameSideDataType type) {
+  const AVFrameSideData* found = av_frame_get_side_data(&frame, type);
+  if (found == nullptr) return {};
+  return {found->data, found->size};
+}
+
+void add_side_data(AVFrame& frame, AVFrameSideDataType type, std::span<const uint8_t> data) {
+  std::copy(data.begin(), data.end(), allocated(av_frame_new_side_data(&frame, type, data.size()))->data);
+}
+
 #if LIBAVUTIL_VERSION_INT >= AV_VERSION_INT(58, 7, 100)
 int64_t frame_duration(const AVFrame& frame) { return frame.duration; }
 bool is_interlaced(const AVFrame& frame) { return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0; }
+bool is_keyframe(const AVFrame& frame) { return (frame.flags & AV_FRAME_FLAG_KEY) != 0; }
+
+void mark_interlaced(AVFrame& frame, bool top_field_first) {
+  frame.flags &= ~AV_FRAME_FLAG_TOP_FIELD_FIRST;
+  frame.flags |= AV_FRAME_FLAG_INTERLACED | (top_field_first ? AV_FRAME_FLAG_TOP_FIELD_FIRST : 0);
+}
 #else
 int64_t frame_duration(const AVFrame& frame) { return frame.pkt_duration; }
 bool is_interlaced(const AVFrame& frame) { return frame.interlaced_frame != 0; }
+bool is_keyframe(const AVFrame& frame) { return frame.key_frame != 0; }
+
+void mark_interlaced(AVFrame& frame, bool top_field_first) {
+  frame.interlaced_frame = 1;
+  frame.top_field_first = top_field_first;
+}
 #endif
 
 #if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 30, 100)

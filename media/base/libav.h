@@ -19,6 +19,7 @@ extern "C" {
 #include <new>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace warpenc::media {
 
@@ -28,6 +29,7 @@ struct AvDeleter {
   void operator()(AVFilterGraph* graph) const { avfilter_graph_free(&graph); }
   void operator()(AVFormatContext* context) const;
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
+  void operator()(AVIOContext* file) const { avio_closep(&file); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }
   void operator()(SwsContext* context) const { sws_freeContext(context); }
 };
@@ -56,6 +58,7 @@ std::string take_libav_message();
 struct Size {
   int width = 0;
   int height = 0;
+  bool operator==(const Size&) const = default;
 };
 
 // That of the last picture that libav found too large on this thread, or 0x0.
@@ -71,9 +74,29 @@ AVPixelFormat samples_format(const AVFrame& frame);
 AvPtr<AVFrame> on_host(const AVFrame& frame);
 
 int64_t frame_duration(const AVFrame& frame);
+bool is_keyframe(const AVFrame& frame);
 bool is_interlaced(const AVFrame& frame);
+void mark_interlaced(AVFrame& frame, bool top_field_first);
+
+// Empty where there is none.
+std::span<const uint8_t> side_data(const AVFrame& frame, AVFrameSideDataType type);
+void add_side_data(AVFrame& frame, AVFrameSideDataType type, std::span<const uint8_t> data);
 std::span<const uint8_t> side_data(const AVStream& stream, AVPacketSideDataType type);
 void add_side_data(AVStream& stream, AVPacketSideDataType type, std::span<const uint8_t> data);
+
+inline std::span<AVStream* const> streams_of(const AVFormatContext& file) { return {file.streams, file.nb_streams}; }
+
+// Whether its demuxer is among these, which have commas between them.
+inline bool is_format(const AVFormatContext& file, const char* names) {
+  const std::string_view name = file.iformat->name;
+  return av_match_name(std::string(name.substr(0, name.find(','))).c_str(), names) != 0;
+}
+
+// Empty where there is none.
+std::string tag(const AVDictionary* tags, const char* key);
+
+// Null if libav has none that takes it.
+AvPtr<AVCodecContext> open_track_decoder(const AVStream& stream);
 
 inline constexpr AVRational kMicroseconds{1, AV_TIME_BASE};
 

@@ -21,6 +21,10 @@ AVRational storable_aspect(AVRational aspect) {
   return aspect.num > 0 && aspect.den > 0 ? aspect : AVRational{0, 1};
 }
 
+AVColorSpace usual_matrix(Size size) {
+  return size.width >= 1280 || size.height > 576 ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M;
+}
+
 void describe_input(const VideoFormat& format, Settings& settings) {
   settings.set("width", format.width).set("height", format.height);
   settings.set("fps", text_of(format.fps)).set("timebase", text_of(format.timebase));

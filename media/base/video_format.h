@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "media/base/libav.h"
@@ -23,6 +25,11 @@ struct SideData {
   std::vector<uint8_t> bytes;
 };
 
+struct FrameTime {
+  int64_t pts = 0;
+  int64_t duration = 0;
+};
+
 struct VideoFormat {
   int width = 0;  // Even, as is the height.
   int height = 0;
@@ -30,14 +37,20 @@ struct VideoFormat {
   AVRational timebase{1, 25};
   AVRational sample_aspect{0, 1};  // 0:1 where unknown.
   ColourTags colour;
-  std::vector<SideData> side_data;  // For the container: rotation and the like.
-  bool is_sideways = false;         // Its side data turns it by a quarter.
+  std::vector<SideData> side_data;    // For the container: rotation and the like.
+  bool is_sideways = false;           // Its side data turns it by a quarter.
+  std::optional<Size> untagged_size;  // Of an input that names no matrix, which players then infer from its size.
+  int pictures_per_frame = 1;         // 2 where each field of the input becomes a picture.
+  std::string timecode;               // Of the first picture, or empty.
   bool decoded_on_gpu = false;
   int64_t estimated_frames = 0;  // 0 where unknown.
 };
 
 // The nearest ratio that H.264's two 16-bit fields hold, or 0:1 for one that makes no sense.
 AVRational storable_aspect(AVRational aspect);
+
+// The matrix that players take untagged video of this size to have.
+AVColorSpace usual_matrix(Size size);
 
 // Sets the keys that describe the input.
 void describe_input(const VideoFormat& format, Settings& settings);

@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include <cstring>
-#include <string_view>
 
+#include "media/convert/letterbox.h"
+#include "media/convert/pixel_format.h"
 #include "media/read/nvdec.h"
 #include "warpenc/warpenc.hpp"
 
@@ -14,23 +15,8 @@ namespace {
 // Exact, so that the output does not depend on the processor's instruction sets.
 constexpr int kScalerFlags = SWS_BICUBIC | SWS_ACCURATE_RND | SWS_BITEXACT | SWS_FULL_CHR_H_INP;
 
-const AVPixFmtDescriptor& describe(int format) { return *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(format)); }
-
-bool is_rgb(int format) {
-  if (format == AV_PIX_FMT_XYZ12LE || format == AV_PIX_FMT_XYZ12BE) return true;  // swscale reads them as RGB.
-  return (describe(format).flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) != 0;
-}
-
-bool is_grey(int format) { return !is_rgb(format) && describe(format).nb_components <= 2; }
-
 // Such chroma has no position of its own, so the scaler is free to put it where H.264 expects it.
 bool has_full_width_chroma(int format) { return describe(format).log2_chroma_w == 0; }
-
-AVColorRange range_of(const AVFrame& frame) {
-  if (std::string_view(describe(samples_format(frame)).name).starts_with("yuvj")) return AVCOL_RANGE_JPEG;
-  if (is_grey(samples_format(frame)) && frame.color_range == AVCOL_RANGE_UNSPECIFIED) return AVCOL_RANGE_JPEG;
-  return frame.color_range;
-}
 
 // YUV keeps its matrix and range. RGB becomes BT.709 limited, which players assume.
 ColourTags tags_after_conversion(const AVFrame& frame) {
@@ -70,11 +56,33 @@ warpenc_frame view_of(const AVFrame& frame, int width, int height) {
   return view;
 }
 
+// With room for even sides.
+AvPtr<AVFrame> make_buffer(Size size) {
+  auto buffer = own(av_frame_alloc());
+  buffer->format = AV_PIX_FMT_YUV420P;
+  buffer->width = (size.width + 1) & ~1;
+  buffer->height = (size.height + 1) & ~1;
+  check(av_frame_get_buffer(buffer.get(), 0), "cannot convert a frame");
+  buffer->width = size.width;
+  buffer->height = size.height;
+  return buffer;
+}
+
 }  // namespace
 
 Converter::Converter(const AVFrame& first)
     : colour_(tags_after_conversion(first)),
-      target_{first.width, first.height, AV_PIX_FMT_YUV420P, colour_.matrix, colour_.range == AVCOL_RANGE_JPEG} {}
+      target_{first.width,
+              first.height,
+              AV_PIX_FMT_YUV420P,
+              colour_.matrix,
+              colour_.range == AVCOL_RANGE_JPEG,
+              {first.width, first.height}},
+      shape_(shape_of(first)) {}
+
+bool Converter::is_like_first(const AVFrame& frame) const {
+  return Size{frame.width, frame.height} == target_.fitted && layout_of(frame).fitted == target_.fitted;
+}
 
 warpenc_frame Converter::convert(const AVFrame& decoded, bool to_gpu) {
   const bool may_stay = to_gpu && is_ready(layout_of(decoded));
@@ -83,8 +91,9 @@ warpenc_frame Converter::convert(const AVFrame& decoded, bool to_gpu) {
   const Layout layout = layout_of(frame);
   if (is_ready(layout)) return view_of(frame, width(), height());
   if (scaler_source_ != layout) make_scaler(layout);
-  if (!buffer_) make_buffer();
-  check(sws_scale_frame(scaler_.get(), buffer_.get(), &frame), "cannot convert a frame");
+  if (!buffer_) buffer_ = make_buffer(target_.fitted);
+  check(sws_scale_frame(scaler_.get(), inset_ ? inset_.get() : buffer_.get(), &frame), "cannot convert a frame");
+  if (inset_) copy_to_middle(*inset_, *buffer_, target_.full_range);
   repeat_edges();
   return view_of(*buffer_, width(), height());
 }
@@ -93,15 +102,19 @@ Converter::Layout Converter::layout_of(const AVFrame& frame) const {
   const AVColorSpace matrix =
       is_rgb(samples_format(frame)) ? AVCOL_SPC_UNSPECIFIED : tags_after_conversion(frame).matrix;
   const bool both_known = matrix != AVCOL_SPC_UNSPECIFIED && target_.matrix != AVCOL_SPC_UNSPECIFIED;
-  return {frame.width, frame.height, samples_format(frame), both_known ? matrix : target_.matrix,
-          is_rgb(samples_format(frame)) || range_of(frame) == AVCOL_RANGE_JPEG};
+  return {frame.width,
+          frame.height,
+          samples_format(frame),
+          both_known ? matrix : target_.matrix,
+          is_rgb(samples_format(frame)) || range_of(frame) == AVCOL_RANGE_JPEG,
+          fit_inside(target_.fitted, shape_, shape_of(frame))};
 }
 
 bool Converter::is_ready(const Layout& layout) const {
   const AVPixelFormat format = layout.format;
   if (format != AV_PIX_FMT_YUV420P && format != AV_PIX_FMT_YUVJ420P && format != AV_PIX_FMT_NV12) return false;
   const bool even = target_.width == width() && target_.height == height();
-  return even && layout == Layout{width(), height(), format, target_.matrix, target_.full_range};
+  return even && layout == Layout{width(), height(), format, target_.matrix, target_.full_range, target_.fitted};
 }
 
 void Converter::make_scaler(const Layout& source) {
@@ -117,8 +130,8 @@ void Converter::make_scaler(const Layout& source) {
   set("srch", source.height);
   set("src_format", source.format);
   set("src_range", source_range);
-  set("dstw", target_.width);
-  set("dsth", target_.height);
+  set("dstw", source.fitted.width);
+  set("dsth", source.fitted.height);
   set("dst_format", target_.format);
   set("dst_range", target_range);
   set("sws_flags", kScalerFlags);
@@ -130,16 +143,7 @@ void Converter::make_scaler(const Layout& source) {
   sws_setColorspaceDetails(scaler_.get(), sws_getCoefficients(source.matrix), source_range,
                            sws_getCoefficients(target_.matrix), target_range, 0, kUnity, kUnity);
   scaler_source_ = source;
-}
-
-void Converter::make_buffer() {
-  buffer_ = own(av_frame_alloc());
-  buffer_->format = target_.format;
-  buffer_->width = width();
-  buffer_->height = height();
-  check(av_frame_get_buffer(buffer_.get(), 0), "cannot convert a frame");
-  buffer_->width = target_.width;
-  buffer_->height = target_.height;
+  inset_ = source.fitted == target_.fitted ? nullptr : make_buffer(source.fitted);
 }
 
 // Only luma lacks a row or column: the chroma of an odd side is rounded up.

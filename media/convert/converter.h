@@ -1,4 +1,4 @@
-// Brings decoded frames to 8-bit 4:2:0 with even sides, and to the size, matrix and range of the first.
+// Brings decoded frames to 8-bit 4:2:0 with even sides, and to the size, shape, matrix and range of the first.
 #pragma once
 
 #include <optional>
@@ -13,11 +13,14 @@ class Converter {
  public:
   explicit Converter(const AVFrame& first);
   // To the same target, for another thread.
-  Converter(const Converter& other) : colour_(other.colour_), target_(other.target_) {}
+  Converter(const Converter& other) : colour_(other.colour_), target_(other.target_), shape_(other.shape_) {}
   Converter& operator=(const Converter&) = delete;
 
   [[nodiscard]] int width() const { return (target_.width + 1) & ~1; }
   [[nodiscard]] int height() const { return (target_.height + 1) & ~1; }
+
+  // Whether a frame has the size and the shape of the first.
+  [[nodiscard]] bool is_like_first(const AVFrame& frame) const;
 
   // What the converted samples are.
   [[nodiscard]] const ColourTags& colour() const { return colour_; }
@@ -33,20 +36,22 @@ class Converter {
     AVPixelFormat format;
     AVColorSpace matrix;
     bool full_range;
+    Size fitted;  // How much of the target it fills.
     bool operator==(const Layout&) const = default;
   };
 
   [[nodiscard]] Layout layout_of(const AVFrame& frame) const;
   [[nodiscard]] bool is_ready(const Layout& layout) const;
   void make_scaler(const Layout& source);
-  void make_buffer();
   void repeat_edges();
 
   ColourTags colour_;
   Layout target_;  // Its size is the first frame's, and may be odd.
+  double shape_;
   std::optional<Layout> scaler_source_;
   AvPtr<SwsContext> scaler_;
   AvPtr<AVFrame> buffer_;
+  AvPtr<AVFrame> inset_;  // For a picture that does not fill the target.
   AvPtr<AVFrame> fetched_;
 };
 

@@ -1,46 +1,46 @@
-// Deinterlaces, tone-maps and turns the frames that need it. One comes out for each that goes in.
+// Makes a frame look as a player would show it: over black, in colours for an ordinary screen, cropped and upright.
 #pragma once
 
-#include <deque>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "media/base/filter_graph.h"
 #include "media/base/listener.h"
+#include "media/convert/srgb_converter.h"
+#include "media/read/container_crop.h"
 
 namespace warpenc::media {
 
-// How a display matrix turns and mirrors the picture, to the nearest quarter.
-struct Orientation {
-  explicit Orientation(std::span<const uint8_t> display_matrix);
-
-  bool sideways = false;
-  std::string filters;  // That do the same to the pixels. Empty for an upright one.
+// What holds for all frames of an input.
+struct PictureRules {
+  std::string name;  // The input's, for messages.
+  std::optional<ContainerCrop> crop;
+  // An Orientation's filters. Without them, each frame is turned by its own display matrix.
+  std::optional<std::string> turn;
+  bool has_alpha = true;  // In raw frames a fourth channel is mostly padding.
 };
+
+// Whether players would infer its matrix from its size.
+bool lacks_matrix(const AVFrame& frame);
 
 class PictureFilter {
  public:
-  // `turn` is an Orientation's filters.
-  PictureFilter(std::string turn, Listener& listener) : turn_(std::move(turn)), listener_(listener) {}
+  PictureFilter(const PictureRules& rules, Listener& listener)
+      : rules_(rules), listener_(listener), srgb_(rules.name) {}
 
-  // Null ends the input.
-  void push(const AVFrame* frame);
+  [[nodiscard]] const PictureRules& rules() const { return rules_; }
 
-  // Null when there is none for now.
-  AvPtr<AVFrame> pull();
+  // A frame that needs nothing stays where it is, on the GPU too. One that lacks a matrix gets the inferred one.
+  AvPtr<AVFrame> apply(AvPtr<AVFrame> frame);
 
  private:
   [[nodiscard]] std::string filters_for(const AVFrame& frame);
-  void end_graph();
 
-  std::string turn_;
+  PictureRules rules_;
   Listener& listener_;
-  bool interlaced_ = false;  // Any frame so far.
+  SrgbConverter srgb_;
   std::string filters_;
   std::optional<FilterGraph> graph_;
-  int64_t count_ = 0;
-  std::deque<AvPtr<AVFrame>> ready_;
 };
 
 }  // namespace warpenc::media

@@ -3,24 +3,49 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
+#include <utility>
+
+#include "media/read/exif.h"
 
 namespace warpenc::media {
+namespace {
 
-// These standards define every sample. Other layouts need the CPU's conversions anyway.
-bool Decoder::suits_gpu(const AVCodecParameters& codec) {
-  return av_match_name(avcodec_get_name(codec.codec_id), "h264,hevc,vp9,av1") != 0 &&
-         (codec.format == AV_PIX_FMT_YUV420P || codec.format == AV_PIX_FMT_YUVJ420P) &&
-         codec.field_order <= AV_FIELD_PROGRESSIVE;
+// WebM keeps it beside the frames, where only libvpx looks.
+bool has_separate_alpha(const AVStream& stream) {
+  const AVCodecID id = stream.codecpar->codec_id;
+  return (id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9) && tag(stream.metadata, "alpha_mode") == "1";
 }
 
-Decoder::Decoder(Demuxer& demuxer, AVBufferRef* gpu) : demuxer_(demuxer) {
-  const AVStream& stream = demuxer.video();
-  const std::string action =
-      fmt::format("cannot decode the {} video of {}", avcodec_get_name(stream.codecpar->codec_id), demuxer.name());
+const AVCodec* find_decoder(const AVStream& stream, bool on_gpu) {
   const AVCodecID id = stream.codecpar->codec_id;
+  if (has_separate_alpha(stream)) return avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9");
   // Only libav's own decoders drive NVDEC, and for AV1 that is not the default one.
-  const AVCodec* codec = gpu != nullptr ? avcodec_find_decoder_by_name(avcodec_get_name(id)) : avcodec_find_decoder(id);
-  if (codec == nullptr) throw std::runtime_error(action + ": this build of libavcodec has no decoder for it");
+  return on_gpu ? avcodec_find_decoder_by_name(avcodec_get_name(id)) : avcodec_find_decoder(id);
+}
+
+}  // namespace
+
+// These standards define every sample. Other layouts need the CPU's conversions anyway.
+bool Decoder::suits_gpu(const AVStream& stream) {
+  const AVCodecParameters& codec = *stream.codecpar;
+  return av_match_name(avcodec_get_name(codec.codec_id), "h264,hevc,vp9,av1") != 0 &&
+         (codec.format == AV_PIX_FMT_YUV420P || codec.format == AV_PIX_FMT_YUVJ420P) &&
+         codec.field_order <= AV_FIELD_PROGRESSIVE && !has_separate_alpha(stream);
+}
+
+Decoder::Decoder(Demuxer& demuxer, AVBufferRef* gpu) : demuxer_(demuxer), gpu_(gpu) { open(demuxer.video()); }
+
+void Decoder::open(const AVStream& stream) {
+  AVBufferRef* gpu = suits_gpu(stream) ? gpu_ : nullptr;
+  stream_ = &stream;
+  draining_ = false;
+  const std::string action =
+      fmt::format("cannot decode the {} video of {}", avcodec_get_name(stream.codecpar->codec_id), demuxer_.name());
+  const AVCodec* codec = find_decoder(stream, gpu != nullptr);
+  if (codec == nullptr) {
+    throw std::runtime_error(fmt::format("{}: this build of libavcodec has no decoder for {}", action,
+                                         has_separate_alpha(stream) ? "its transparency, which needs libvpx" : "it"));
+  }
   context_ = own(avcodec_alloc_context3(codec));
   check(avcodec_parameters_to_context(context_.get(), stream.codecpar), action);
   context_->pkt_timebase = stream.time_base;
@@ -33,8 +58,12 @@ Decoder::Decoder(Demuxer& demuxer, AVBufferRef* gpu) : demuxer_(demuxer) {
 AVFrame* Decoder::next() {
   while (true) {
     const int result = avcodec_receive_frame(context_.get(), frame_.get());
-    if (result >= 0) break;
+    if (result >= 0) return accept_frame();
     if (result == AVERROR_EOF || (result == AVERROR(EAGAIN) && draining_)) {
+      if (held_) {
+        open(*held_->stream);
+        continue;
+      }
       // Not sooner: the threads read ahead, past the last frame that may be wanted.
       demuxer_.check_whole();
       return nullptr;
@@ -45,9 +74,14 @@ AVFrame* Decoder::next() {
       count_failure(result);
     }
   }
+}
+
+AVFrame* Decoder::accept_frame() {
   if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0) ++damaged_frames_;
   // libavcodec crops a GPU frame only on the right and below.
   if (frame_->crop_left + frame_->crop_top > 0) frame_ = on_host(*frame_);
+  refuse_dolby_colours(*frame_, *stream_, demuxer_.name());
+  properties_.complete(*frame_, *stream_);
   return frame_.get();
 }
 
@@ -58,10 +92,17 @@ void Decoder::restart() {
 }
 
 void Decoder::send_packet() {
-  const auto packet = demuxer_.read_video();
+  std::optional<TrackPacket> packet = held_ ? std::exchange(held_, std::nullopt) : demuxer_.read_video();
+  if (packet && packet->stream.get() != stream_ && packet->stream->codecpar->codec_id != stream_->codecpar->codec_id)
+    held_ = std::exchange(packet, std::nullopt);
   draining_ = !packet;
-  if (packet && packet->size == 0) return;  // A dropped frame, which the decoder would take for the end.
-  const int result = avcodec_send_packet(context_.get(), packet.get());
+  if (packet) {
+    later_stream_ = packet->stream;
+    stream_ = later_stream_.get();
+    if (packet->data->size == 0) return;  // A dropped frame, which the decoder would take for the end.
+    add_exif_orientation(stream_->codecpar->codec_id, *packet->data);
+  }
+  const int result = avcodec_send_packet(context_.get(), packet ? packet->data.get() : nullptr);
   if (result < 0) count_failure(result);
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "media/base/libav.h"
 #include "media/read/demuxer.h"
+#include "media/read/frame_properties.h"
 
 namespace warpenc::media {
 
@@ -13,7 +15,7 @@ class Decoder {
   // With a `gpu` that can decode the video exactly, frames stay there.
   Decoder(Demuxer& demuxer, AVBufferRef* gpu);
 
-  static bool suits_gpu(const AVCodecParameters& codec);
+  static bool suits_gpu(const AVStream& stream);
 
   // The next frame in display order, valid until the next call. Null at the end.
   AVFrame* next();
@@ -28,10 +30,17 @@ class Decoder {
   [[nodiscard]] int64_t damaged_frames() const { return damaged_frames_; }
 
  private:
+  void open(const AVStream& stream);
   void send_packet();
+  AVFrame* accept_frame();
   void count_failure(int result);
 
   Demuxer& demuxer_;
+  AVBufferRef* gpu_;
+  const AVStream* stream_ = nullptr;  // That the last packet came from.
+  StreamRef later_stream_;            // Keeps that alive, unless it is the first.
+  std::optional<TrackPacket> held_;   // The first of another codec, while the frames before it are drained.
+  FrameProperties properties_;
   AvPtr<AVCodecContext> context_;
   AvPtr<AVFrame> frame_ = own(av_frame_alloc());
   int64_t damaged_frames_ = 0;

@@ -1,15 +1,16 @@
-// Splits a container into the main video's packets and those of its other tracks.
+// Splits an input into the main video's packets and those of its other tracks, which wait until their time has come.
 #pragma once
 
 #include <cstdint>
 #include <deque>
 #include <map>
 #include <optional>
-#include <span>
+#include <set>
 #include <string>
+#include <vector>
 
-#include "media/base/listener.h"
-#include "media/read/input.h"
+#include "media/read/container_crop.h"
+#include "media/read/survey.h"
 #include "media/read/timestamp_mender.h"
 
 namespace warpenc::media {
@@ -20,24 +21,32 @@ class Demuxer {
   Demuxer(const Input& input, Listener& listener);
 
   // For messages, with quotes.
-  [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] AVFormatContext& context() const { return *context_; }
-  [[nodiscard]] AVStream& video() const { return *video_; }
-  [[nodiscard]] std::span<AVStream* const> streams() const { return {context_->streams, context_->nb_streams}; }
-  [[nodiscard]] bool is_y4m() const;
+  [[nodiscard]] const std::string& name() const { return reader_.sections().name(); }
+  [[nodiscard]] AVFormatContext& context() const { return reader_.context(); }
+  [[nodiscard]] AVStream& video() const { return reader_.video(); }
+  // By their numbers, the video among them. More may turn up in a pipe.
+  [[nodiscard]] std::vector<InputTrack> tracks() const;
+  [[nodiscard]] bool is_file() const { return reader_.sections().is_file(); }
   // Whether its index finds any time exactly.
-  [[nodiscard]] bool can_seek() const;
+  [[nodiscard]] bool can_seek() const { return is_file() && is_format(context(), "mov,matroska"); }
+  [[nodiscard]] std::optional<ContainerCrop> crop() const;
+  // 0 where there is no telling.
+  [[nodiscard]] int64_t estimate_frames(AVRational fps) const;
 
-  TimestampMender make_mender(AVRational timebase);
+  TimestampMender make_mender(AVRational timebase) { return {timebase, jumps_}; }
 
+  // Before a seek to this time of the video's: finds the subtitles that are on screen by then.
+  void read_subtitles_before(int64_t timestamp);
   // To a keyframe at about this time of the video's, or before it.
   void seek(int64_t timestamp);
 
-  // Null at the end.
-  AvPtr<AVPacket> read_video();
+  // Nothing at the end.
+  std::optional<TrackPacket> read_video();
+  // The timestamps of up to so many of the packets that read_video will give.
+  std::vector<int64_t> peek_video_times(size_t count);
 
   // At the end: throws if the input was cut off.
-  void check_whole() const;
+  void check_whole() { reader_.check_whole(); }
 
   // Makes the first video frame time 0 of the output, unless it is the file's first and sound starts well before it.
   // Returns that moment in `timebase`.
@@ -47,45 +56,39 @@ class Demuxer {
   // Forgets the packets of other tracks that are over by this time in microseconds.
   void skip_tracks_to(int64_t time);
 
-  // Audio and subtitles are queued from the start, because the output cannot be opened before a frame is decoded.
-  void drop_track(AVStream& stream);
+  // Until this is called all tracks are queued, because the output cannot be opened before a frame is decoded.
+  void keep_only(std::set<int> tracks);
   // From now on only take_packet reads.
-  void drop_video();
+  void drop_video() { video_dropped_ = true; }
 
-  // The next queued packet that starts before `until`, in microseconds, or null. Both count from the origin.
-  AvPtr<AVPacket> take_packet(int64_t until);
+  // The next queued packet that starts before `until`, in microseconds. Both count from the origin.
+  std::optional<TrackPacket> take_packet(int64_t until);
 
  private:
-  struct Track {
-    std::optional<TimestampMender> mender;  // Subtitles may overlap, and have none.
-    std::deque<AvPtr<AVPacket>> queue;
+  struct Queue {
+    std::optional<TimestampMender> mender;  // Only for sound, since subtitles may overlap.
+    std::deque<TrackPacket> packets;
+    int64_t last_position = -1;  // In the file.
+    int64_t read_before = -1;    // What the last position was at a seek.
   };
 
-  void open(const Input& input);
-  void probe(const Input& input);
-  void refuse_if_too_large(Size size, const Input& input) const;
-  void add_tracks();
-  AvPtr<AVPacket> read_packet();
-  void queue(AvPtr<AVPacket> packet);
+  std::optional<TrackPacket> read_next_video();
+  void queue(TrackPacket packet);
+  void drop_skipped(Queue& queue) const;
   void read_tracks_until(int64_t until);
-  [[nodiscard]] int64_t time_of(const AVPacket& packet) const;
-  [[nodiscard]] bool is_skipped(const AVPacket& packet) const;
-  [[nodiscard]] bool is_cut_off() const;
+  [[nodiscard]] int64_t time_of(const TrackPacket& packet) const;
 
-  Listener& listener_;
-  std::string name_;
-  AvPtr<AVFormatContext> context_;
-  AVStream* video_ = nullptr;
+  PacketReader reader_;
+  std::optional<Survey> survey_;
   Jumps jumps_;
-  std::map<int, Track> tracks_;  // By stream index.
+  std::deque<TrackPacket> peeked_video_;
+  int64_t video_time_ = AV_NOPTS_VALUE;  // Of its last packet, in its own time base.
+  std::map<int, Queue> queues_;          // By track.
+  std::optional<std::set<int>> kept_;
   int64_t skipped_to_ = INT64_MIN;
   bool video_dropped_ = false;
-  int64_t read_until_ = 0;          // The time of the last packet, once the video is dropped.
-  int64_t origin_ = 0;              // In microseconds.
-  int64_t end_of_last_packet_ = 0;  // In bytes.
-  bool last_packet_short_ = false;
-  bool reported_cut_off_ = false;
-  bool ended_ = false;
+  int64_t read_until_ = 0;  // The time of the last packet, once the video is dropped.
+  int64_t origin_ = 0;      // In microseconds.
 };
 
 }  // namespace warpenc::media

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "media/base/errors.h"
-#include "media/base/video_format.h"
+#include "media/read/frame_rate.h"
 #include "media/read/nvdec.h"
 
 namespace warpenc::media {
@@ -22,20 +22,11 @@ bool has_timestamps(const Demuxer& demuxer) {
   return (format.flags & AVFMT_NOTIMESTAMPS) == 0 && av_match_name(format.name, "h264,hevc,mpegvideo") == 0;
 }
 
-AVRational frame_rate(const Demuxer& demuxer, const Decoder& decoder, AVFrame& frame) {
-  AVStream& stream = demuxer.video();
-  // The guess favours common rates, and would spoil one that is stated exactly.
-  if (demuxer.is_y4m()) return av_inv_q(stream.time_base);
-  if (!has_timestamps(demuxer) && decoder.stated_rate().num > 0) return decoder.stated_rate();
-  for (const AVRational rate : {av_guess_frame_rate(&demuxer.context(), &stream, &frame), stream.avg_frame_rate}) {
-    if (rate.num > 0 && rate.den > 0) return rate;
-  }
-  return VideoFormat().fps;
-}
+bool is_y4m(const Demuxer& demuxer) { return is_format(demuxer.context(), "yuv4mpegpipe"); }
 
 bool has_only_a_rate(const Demuxer& demuxer) {
   const std::string_view name = demuxer.context().iformat->name;
-  return !has_timestamps(demuxer) || demuxer.is_y4m() || name == "rawvideo" || name == "image2" ||
+  return !has_timestamps(demuxer) || is_y4m(demuxer) || name == "rawvideo" || name == "image2" ||
          name.ends_with("_pipe");
 }
 
@@ -44,9 +35,7 @@ bool has_only_a_rate(const Demuxer& demuxer) {
 FrameReader::FrameReader(const Input& input, const std::string& device, Listener& listener) : listener_(listener) {
   demuxer_.emplace(input, listener);
   // Whether the card can decode it shows only by trying, and a pipe cannot be read again.
-  const AVIOContext* file = demuxer_->context().pb;
-  const bool may_try = file != nullptr && file->seekable != 0 && input.path != kStandardStream &&
-                       Decoder::suits_gpu(*demuxer_->video().codecpar);
+  const bool may_try = demuxer_->is_file() && Decoder::suits_gpu(demuxer_->video());
   if (AVBufferRef* gpu = may_try ? decoding_device(device) : nullptr) {
     try {
       start(input, gpu);
@@ -63,20 +52,31 @@ void FrameReader::start(const Input& input, AVBufferRef* gpu) {
   if (input.fps && !has_only_a_rate(*demuxer_)) {
     throw Refusal(fmt::format("{} has timestamps of its own", demuxer_->name()), Remedy::kDropRate);
   }
+  // The guess favours common rates, and would spoil one that is stated exactly.
+  const FrameRate rate =
+      is_y4m(*demuxer_) ? FrameRate{av_inv_q(demuxer_->video().time_base)} : find_frame_rate(*demuxer_);
   frame_ = decoder_.emplace(*demuxer_, gpu).next();
   if (frame_ == nullptr)
     throw std::runtime_error(fmt::format("{} has no frames that can be decoded", demuxer_->name()));
   has_timestamps_ = has_timestamps(*demuxer_) && !input.fps;
-  fps_ = input.fps.value_or(frame_rate(*demuxer_, *decoder_, *frame_));
-  timebase_ = has_timestamps_ ? demuxer_->video().time_base : av_div_q({1, kFieldsPerFrame}, fps_);
+  const bool own_headers_know = !has_timestamps(*demuxer_) && decoder_->stated_rate().num > 0;
+  fps_ = input.fps.value_or(own_headers_know ? decoder_->stated_rate() : rate.fps);
+  rate_is_measured_ = has_timestamps_ && rate.is_measured;
+  starts_interlaced_ = is_interlaced(*frame_);
+  const AVRational files_timebase = demuxer_->video().time_base;
+  const int64_t frame_ticks = av_rescale_q(1, av_inv_q(fps_), files_timebase);
+  ticks_ = starts_interlaced_ && frame_ticks % kFieldsPerFrame != 0 ? kFieldsPerFrame : 1;
+  timebase_ = has_timestamps_ ? av_div_q(files_timebase, {ticks_, 1}) : av_div_q({1, kFieldsPerFrame}, fps_);
   mender_ = demuxer_->make_mender(timebase_);
   stamp();
 }
 
 void FrameReader::stamp() {
-  time_.duration = has_timestamps_ ? frame_duration(*frame_) : kFieldsPerFrame + frame_->repeat_pict;
-  if (time_.duration <= 0) time_.duration = std::max<int64_t>(1, av_rescale_q(1, av_inv_q(fps_), timebase_));
-  time_.pts = mender_->mend(has_timestamps_ ? frame_->best_effort_timestamp : AV_NOPTS_VALUE, time_.duration);
+  time_.duration = has_timestamps_ ? frame_duration(*frame_) * ticks_ : kFieldsPerFrame + frame_->repeat_pict;
+  if (time_.duration <= 0 || rate_is_measured_)
+    time_.duration = std::max<int64_t>(1, av_rescale_q(1, av_inv_q(fps_), timebase_));
+  const bool is_timed = has_timestamps_ && frame_->best_effort_timestamp != AV_NOPTS_VALUE;
+  time_.pts = mender_->mend(is_timed ? frame_->best_effort_timestamp * ticks_ : AV_NOPTS_VALUE, time_.duration);
 }
 
 void FrameReader::advance() {
@@ -87,8 +87,9 @@ void FrameReader::advance() {
 // The keyframe that an index gives may show after the time that was asked for, or lack what the next frames lean on.
 void FrameReader::jump_before(int64_t pts) {
   const int64_t first = time_.pts;
+  demuxer_->read_subtitles_before(pts / ticks_);
   for (int64_t early = 0;; early = std::max(2 * early, av_rescale_q(1, {1, 1}, timebase_) + 1)) {
-    demuxer_->seek(std::max(pts - early, first));
+    demuxer_->seek(std::max(pts - early, first) / ticks_);
     decoder_->restart();
     mender_ = demuxer_->make_mender(timebase_);
     advance();

@@ -4,15 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "media/base/video_format.h"
 #include "media/read/decoder.h"
 #include "media/read/demuxer.h"
 
 namespace warpenc::media {
-
-struct FrameTime {
-  int64_t pts = 0;
-  int64_t duration = 0;
-};
 
 class FrameReader {
  public:
@@ -22,6 +18,7 @@ class FrameReader {
   [[nodiscard]] Demuxer& demuxer() { return *demuxer_; }
   [[nodiscard]] AVRational fps() const { return fps_; }
   [[nodiscard]] AVRational timebase() const { return timebase_; }
+  [[nodiscard]] bool starts_interlaced() const { return starts_interlaced_; }
   [[nodiscard]] int64_t damaged_frames() const { return decoder_->damaged_frames() - damaged_before_; }
 
   // Null at the end.
@@ -42,6 +39,9 @@ class FrameReader {
   std::optional<Decoder> decoder_;
   std::optional<TimestampMender> mender_;
   bool has_timestamps_ = false;
+  bool rate_is_measured_ = false;
+  bool starts_interlaced_ = false;
+  int ticks_ = 1;  // To each of the file's: two where a field would else start between them.
   AVRational fps_{};
   AVRational timebase_{};
   AVFrame* frame_ = nullptr;

@@ -4,10 +4,10 @@
 
 namespace warpenc::media {
 
-TimestampMender::TimestampMender(AVRational timebase, Jumps& jumps, bool gaps_are_jumps)
+TimestampMender::TimestampMender(AVRational timebase, Jumps& jumps)
     : timebase_(timebase),
       jumps_(&jumps),
-      gaps_are_jumps_(gaps_are_jumps),
+
       one_second_(av_rescale_q(1, {1, 1}, timebase)) {}
 
 int64_t TimestampMender::mend(int64_t timestamp, int64_t duration) {
@@ -31,11 +31,8 @@ void TimestampMender::jump(int64_t own_offset) {
 int64_t TimestampMender::after_last(int64_t timestamp) {
   const int64_t expected = *last_ + last_duration_;
   if (timestamp == AV_NOPTS_VALUE) return expected;
-  constexpr int kLongestGapSeconds = 10;
   // Recordings that were joined: the later one keeps its own spacing.
-  if (last_given_ != AV_NOPTS_VALUE &&
-      ((timestamp + offset_ <= *last_ && timestamp < last_given_ - one_second_) ||
-       (gaps_are_jumps_ && timestamp > last_given_ + kLongestGapSeconds * one_second_))) {
+  if (last_given_ != AV_NOPTS_VALUE && timestamp + offset_ <= *last_ && timestamp < last_given_ - one_second_) {
     jump(expected - timestamp);
   }
   if (timestamp + offset_ > *last_) return timestamp + offset_;

@@ -14,8 +14,7 @@ using Jumps = std::vector<int64_t>;
 
 class TimestampMender {
  public:
-  // With `gaps_are_jumps`, as in a broadcast stream, a long gap is closed too.
-  TimestampMender(AVRational timebase, Jumps& jumps, bool gaps_are_jumps);
+  TimestampMender(AVRational timebase, Jumps& jumps);
 
   // `timestamp` may be AV_NOPTS_VALUE. `duration` must be positive.
   int64_t mend(int64_t timestamp, int64_t duration);
@@ -26,7 +25,6 @@ class TimestampMender {
 
   AVRational timebase_;
   Jumps* jumps_;
-  bool gaps_are_jumps_;
   int64_t one_second_;
   int64_t offset_ = 0;  // Grows each time that the clock starts again.
   std::optional<int64_t> last_;

@@ -5,6 +5,10 @@
 #include <algorithm>
 #include <stdexcept>
 #include <utility>
+#include <vector>
+
+#include "media/convert/orientation.h"
+#include "media/read/timecode.h"
 
 namespace warpenc::media {
 namespace {
@@ -15,16 +19,17 @@ int64_t ticks_until(int64_t microseconds, AVRational timebase) {
   return av_rescale_q_rnd(std::max<int64_t>(microseconds - kRounding, 1), kMicroseconds, timebase, AV_ROUND_UP);
 }
 
-int64_t estimate_frames(const Demuxer& demuxer, AVRational fps) {
-  if (demuxer.video().nb_frames > 0) return demuxer.video().nb_frames;
-  const int64_t duration = demuxer.context().duration;
-  return duration > 0 ? av_rescale_q(duration, kMicroseconds, av_inv_q(fps)) : 0;
+FieldRule field_rule_for(const FrameReader& reader, const Container& container) {
+  if (reader.starts_interlaced()) return FieldRule::kTwiceTheRate;
+  return &container == &kAvi || !container.only_codec.empty() ? FieldRule::kFirstField : FieldRule::kWhereInterlaced;
 }
 
-std::span<const uint8_t> display_matrix(const AVStream& stream, const AVFrame& frame) {
-  const std::span<const uint8_t> stated = side_data(stream, AV_PKT_DATA_DISPLAYMATRIX);
-  const AVFrameSideData* in_band = av_frame_get_side_data(&frame, AV_FRAME_DATA_DISPLAYMATRIX);
-  return stated.empty() && in_band != nullptr ? std::span(in_band->data, in_band->size) : stated;
+// Generators keep their prompts in an image's text.
+void take_image_text(const AVFrame& first, Demuxer& demuxer) {
+  const AVCodecID codec = demuxer.video().codecpar->codec_id;
+  if (codec != AV_CODEC_ID_PNG && codec != AV_CODEC_ID_APNG) return;
+  check(av_dict_copy(&demuxer.context().metadata, first.metadata, AV_DICT_DONT_OVERWRITE), "cannot copy a tag");
+  av_dict_set(&demuxer.context().metadata, "gamma", nullptr, 0);
 }
 
 void keep_side_data(AVPacketSideDataType type, std::span<const uint8_t> data, VideoFormat& format) {
@@ -34,9 +39,18 @@ void keep_side_data(AVPacketSideDataType type, std::span<const uint8_t> data, Vi
 }  // namespace
 
 DecodedSource::DecodedSource(const Job& job, Listener& listener)
-    : listener_(listener), reader_(job.input, job.devices[0], listener) {
+    : listener_(listener),
+      reader_(job.input, job.devices[0], listener),
+      field_rule_(field_rule_for(reader_, *job.container)) {
+  format_.pictures_per_frame = reader_.starts_interlaced() ? 2 : 1;
+  format_.fps = av_mul_q(reader_.fps(), {format_.pictures_per_frame, 1});
+  format_.timebase = reader_.timebase();
+  format_.decoded_on_gpu = reader_.frame()->hw_frames_ctx != nullptr;
+  message_rules_.has_sei = job.codec() == "h264";
+  take_image_text(*reader_.frame(), reader_.demuxer());
   enter_window(job);
-  describe(job);
+  filter_.emplace(plan_geometry(job), listener_);
+  describe_pictures(job);
 }
 
 DecodedSource::DecodedSource(const Job& job, DecodedSource& whole, Window window, const std::string& device)
@@ -45,15 +59,17 @@ DecodedSource::DecodedSource(const Job& job, DecodedSource& whole, Window window
       reader_(job.input, device, listener_),
       window_(window),
       origin_(whole.origin_),
-      filter_(std::in_place, whole.turn_, listener_),
+      message_rules_(whole.message_rules_),
+      field_rule_(whole.field_rule_),
+      filter_(std::in_place, whole.filter_->rules(), listener_),
       first_size_(whole.first_size_),
       converter_(whole.converter_),
       format_(whole.format_) {
-  Demuxer& demuxer = reader_.demuxer();
-  for (AVStream* stream : demuxer.streams()) {
-    if (stream != &demuxer.video()) demuxer.drop_track(*stream);
-  }
-  if (window.start > reader_.time().pts) reader_.advance_to(window.start);
+  reader_.demuxer().keep_only({});
+  // The frame that holds the first field, and the one before it.
+  const int64_t lead =
+      field_rule_ == FieldRule::kTwiceTheRate ? av_rescale_q(2, av_inv_q(reader_.fps()), reader_.timebase()) : 0;
+  if (window.start - lead > reader_.time().pts) reader_.advance_to(window.start - lead);
   next_picture();
 }
 
@@ -62,6 +78,7 @@ void DecodedSource::enter_window(const Job& job) {
   Demuxer& demuxer = reader_.demuxer();
   const AVRational timebase = reader_.timebase();
   const int64_t first = reader_.time().pts;
+  const std::string timecode = find_timecode(demuxer, *reader_.frame());
   const auto after_first = [&](int64_t time) { return first + ticks_until(time, timebase); };
   if (job.input.seek > 0) reader_.advance_to(after_first(job.input.seek));
   window_ = {reader_.time().pts, job.input.duration ? after_first(job.input.seek + *job.input.duration) : INT64_MAX};
@@ -71,41 +88,52 @@ void DecodedSource::enter_window(const Job& job) {
   }
   origin_ = demuxer.set_origin(window_.start, timebase, job.input.seek == 0);
   const auto frames_until = [&](int64_t pts) { return av_rescale_q(pts - first, timebase, av_inv_q(reader_.fps())); };
-  int64_t frames = estimate_frames(demuxer, reader_.fps());
+  int64_t frames = demuxer.estimate_frames(reader_.fps());
   if (job.input.duration) frames = std::min(frames, frames_until(window_.end));
-  format_.estimated_frames = std::max<int64_t>(frames - frames_until(window_.start), 0);
+  format_.estimated_frames = std::max<int64_t>(frames - frames_until(window_.start), 0) * format_.pictures_per_frame;
+  format_.timecode = advance_timecode(timecode, reader_.fps(), frames_until(origin_), format_.pictures_per_frame);
 }
 
-void DecodedSource::describe(const Job& job) {
+PictureRules DecodedSource::plan_geometry(const Job& job) {
   Demuxer& demuxer = reader_.demuxer();
   AVStream& stream = demuxer.video();
-  format_.fps = reader_.fps();
-  format_.timebase = reader_.timebase();
-  format_.decoded_on_gpu = reader_.frame()->hw_frames_ctx != nullptr;
+  PictureRules rules{demuxer.name(), demuxer.crop(), std::nullopt};
+  rules.has_alpha = stream.codecpar->codec_id != AV_CODEC_ID_RAWVIDEO || !is_format(demuxer.context(), "rawvideo,avi");
   AVRational aspect = av_guess_sample_aspect_ratio(&demuxer.context(), &stream, reader_.frame());
+  if (rules.crop) aspect = rules.crop->sample_aspect.value_or(aspect);
 
-  // Turning the pixels is slow, so players are left to do it where they will.
-  const std::span<const uint8_t> matrix = display_matrix(stream, *reader_.frame());
-  const Orientation orientation(matrix);
-  if (job.container->keeps_rotation && !job.crop) {
-    keep_side_data(AV_PKT_DATA_DISPLAYMATRIX, matrix, format_);
-    format_.is_sideways = orientation.sideways;
-  } else {
-    turn_ = orientation.filters;
-    if (orientation.sideways) aspect = av_inv_q(aspect);
+  // Turning the pixels is slow, so players are left to do it where they will. Only the container's matrix is sure to
+  // hold for all frames.
+  const std::span<const uint8_t> stated = side_data(stream, AV_PKT_DATA_DISPLAYMATRIX);
+  const Orientation first(stated.empty() ? side_data(*reader_.frame(), AV_FRAME_DATA_DISPLAYMATRIX) : stated);
+  const bool players_turn = !stated.empty() && job.container->keeps_rotation && !job.crop;
+  if (!stated.empty()) rules.turn = players_turn ? "" : first.filters;
+  if (players_turn) {
+    keep_side_data(AV_PKT_DATA_DISPLAYMATRIX, stated, format_);
+    format_.is_sideways = first.sideways;
+  } else if (first.sideways) {
+    aspect = av_inv_q(aspect);
   }
   format_.sample_aspect = storable_aspect(aspect);
+  message_rules_.keeps_shape = !job.crop && !rules.crop && (players_turn || !first.sideways);
+  return rules;
+}
 
-  filter_.emplace(turn_, listener_);
+void DecodedSource::describe_pictures(const Job& job) {
+  const AVFrame& decoded = *reader_.frame();
+  keep_side_data(AV_PKT_DATA_SPHERICAL, side_data(reader_.demuxer().video(), AV_PKT_DATA_SPHERICAL), format_);
+  keep_side_data(AV_PKT_DATA_STEREO3D, side_data(decoded, AV_FRAME_DATA_STEREO3D), format_);
+  if (lacks_matrix(decoded)) format_.untagged_size = {decoded.width, decoded.height};
+
   next_picture();
-  first_size_ = {picture_->width, picture_->height};
-  const Converter& converter = converter_.emplace(*picture_);
+  const AVFrame& first = *picture_->frame;
+  if (first.colorspace == AVCOL_SPC_RGB) format_.untagged_size.reset();
+  first_size_ = {first.width, first.height};
+  const Converter& converter = converter_.emplace(first);
   format_.width = converter.width();
   format_.height = converter.height();
   format_.colour = converter.colour();
-  for (const auto type : {AV_PKT_DATA_SPHERICAL, AV_PKT_DATA_STEREO3D})
-    keep_side_data(type, side_data(stream, type), format_);
-  if (!job.scale && !job.crop && (format_.width != first_size_.width || format_.height != first_size_.height)) {
+  if (!job.scale && !job.crop && Size{format_.width, format_.height} != first_size_) {
     listener_.notice(fmt::format("4:2:0 video needs even sides, so {}x{} becomes {}x{} by repeating the edge",
                                  first_size_.width, first_size_.height, format_.width, format_.height));
   }
@@ -113,31 +141,48 @@ void DecodedSource::describe(const Job& job) {
 
 void DecodedSource::next_picture() {
   const ScopedTimer timer(decode_time_.seconds);
-  if (picture_) times_.pop_front();
-  for (picture_ = filter_->pull(); !picture_ && !read_all_; picture_ = filter_->pull()) {
+  // Fields are filtered with their neighbours, and a window may part the two of a frame.
+  const bool by_fields = field_rule_ == FieldRule::kTwiceTheRate;
+  while ((picture_ = deinterlacer_.pull()) || !read_all_) {
+    if (picture_) {
+      if (by_fields && (picture_->time.pts < window_.start || picture_->time.pts >= window_.end)) continue;
+      picture_->frame = filter_->apply(std::move(picture_->frame));
+      return;
+    }
     if (std::exchange(read_any_, true)) reader_.advance();
-    read_all_ = reader_.frame() == nullptr || reader_.time().pts >= window_.end;
-    if (!read_all_) times_.push_back(reader_.time());
-    filter_->push(read_all_ ? nullptr : reader_.frame());
+    const AVFrame* frame = reader_.frame();
+    read_all_ = frame == nullptr || reader_.time().pts >= window_.end;
+    if (frame != nullptr && (by_fields || !read_all_))
+      deinterlacer_.push({own(av_frame_clone(frame)), reader_.time(), messages_of(*frame, message_rules_, listener_)});
+    if (read_all_) deinterlacer_.flush();
   }
+}
+
+void DecodedSource::send_picture(Encoder& encoder, bool to_gpu) {
+  if (!converter_->is_like_first(*picture_->frame)) {
+    listener_.notice(
+        fmt::format("the size or shape changes in mid-stream; all is scaled to {}x{}, with bars where it needs them",
+                    first_size_.width, first_size_.height));
+  }
+  warpenc_frame frame{};
+  {
+    const ScopedTimer timer(convert_time_.seconds);
+    frame = converter_->convert(*picture_->frame, to_gpu);
+  }
+  frame.pts = picture_->time.pts - origin_;
+  frame.duration = picture_->time.duration;
+  std::vector<warpenc_sei> messages;
+  for (const auto& [type, payload] : picture_->messages) messages.push_back({type, payload.data(), payload.size()});
+  frame.sei = messages.data();
+  frame.sei_count = messages.size();
+  encoder.send(frame);
 }
 
 void DecodedSource::feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
                          const std::function<void()>& after_frame) {
   const bool to_gpu = encoder.info().on_gpu != 0;
   for (int64_t sent = 0; picture_;) {
-    if (picture_->width != first_size_.width || picture_->height != first_size_.height) {
-      listener_.notice(
-          fmt::format("the size changes in mid-stream; all is scaled to {}x{}", first_size_.width, first_size_.height));
-    }
-    warpenc_frame frame{};
-    {
-      const ScopedTimer timer(convert_time_.seconds);
-      frame = converter_->convert(*picture_, to_gpu);
-    }
-    frame.pts = times_.front().pts - origin_;
-    frame.duration = times_.front().duration;
-    encoder.send(frame);
+    send_picture(encoder, to_gpu);
     after_frame();
     if (!goes_on(++sent)) break;
     next_picture();

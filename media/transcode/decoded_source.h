@@ -2,12 +2,13 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <optional>
 #include <string>
 
 #include "media/convert/converter.h"
+#include "media/convert/deinterlacer.h"
 #include "media/convert/picture_filter.h"
+#include "media/convert/sei_messages.h"
 #include "media/read/frame_reader.h"
 #include "media/transcode/source.h"
 
@@ -15,7 +16,7 @@ namespace warpenc::media {
 
 class DecodedSource final : public Source {
  public:
-  // Timestamps of the input, from the first that belongs to it up to the first that does not.
+  // Timestamps of the reader's, from the first that belongs to it up to the first that does not.
   struct Window {
     int64_t start;
     int64_t end;
@@ -36,7 +37,9 @@ class DecodedSource final : public Source {
 
  private:
   void enter_window(const Job& job);
-  void describe(const Job& job);
+  PictureRules plan_geometry(const Job& job);
+  void describe_pictures(const Job& job);
+  void send_picture(Encoder& encoder, bool to_gpu);
   void next_picture();
 
   Listener& listener_;
@@ -44,12 +47,13 @@ class DecodedSource final : public Source {
   FrameReader reader_;
   Window window_{};
   int64_t origin_ = 0;
-  std::string turn_;
+  MessageRules message_rules_;
+  FieldRule field_rule_;
+  Deinterlacer deinterlacer_{field_rule_, listener_};
   std::optional<PictureFilter> filter_;
   bool read_any_ = false;
   bool read_all_ = false;
-  std::deque<FrameTime> times_;  // Of the picture, and of the frames in the filter.
-  AvPtr<AVFrame> picture_;       // Null at the end.
+  std::optional<Picture> picture_;  // Nothing at the end.
   Size first_size_;
   std::optional<Converter> converter_;
   VideoFormat format_;

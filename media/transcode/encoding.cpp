@@ -45,6 +45,25 @@ void scale(Size size, VideoFormat& format) {
   format.height = size.height;
 }
 
+// Untagged video stays so only where every player will take it for what it took the input for.
+void tag_inferred_matrix(Size before, VideoFormat& format) {
+  const auto is_sd = [](Size size) { return size.width <= 1024 && size.height <= 576; };
+  const auto is_hd = [](Size size) { return size.width >= 1280 && size.height >= 720; };
+  const Size after{format.width, format.height};
+  const bool same_size = after == Size{(before.width + 1) & ~1, (before.height + 1) & ~1};
+  ColourTags& colour = format.colour;
+  if (same_size || (is_sd(before) && is_sd(after)) || (is_hd(before) && is_hd(after))) {
+    colour.matrix = AVCOL_SPC_UNSPECIFIED;
+    return;
+  }
+  // Some players heed a matrix only if the rest is tagged too.
+  const bool was_hd = colour.matrix == AVCOL_SPC_BT709;
+  const AVColorPrimaries of_sd = before.height == 576 ? AVCOL_PRI_BT470BG : AVCOL_PRI_SMPTE170M;
+  if (colour.primaries == AVCOL_PRI_UNSPECIFIED) colour.primaries = was_hd ? AVCOL_PRI_BT709 : of_sd;
+  if (colour.transfer == AVCOL_TRC_UNSPECIFIED) colour.transfer = was_hd ? AVCOL_TRC_BT709 : AVCOL_TRC_SMPTE170M;
+  if (colour.range == AVCOL_RANGE_UNSPECIFIED) colour.range = AVCOL_RANGE_MPEG;
+}
+
 }  // namespace
 
 VideoFormat output_format(const Job& job, const VideoFormat& source) {
@@ -60,6 +79,7 @@ VideoFormat output_format(const Job& job, const VideoFormat& source) {
     }
   }
   if (job.scale) scale(*job.scale, format);
+  if (format.untagged_size) tag_inferred_matrix(*format.untagged_size, format);
   return format;
 }
 
@@ -87,12 +107,26 @@ Encoder open_encoder(const Job& job, const VideoFormat& source, const std::strin
   }
 }
 
-std::vector<StageTime> encode(Source& source, Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
-                              const PacketSink& sink) {
+std::vector<StageTime> encode(const Job& job, Source& source, Encoder& encoder,
+                              const std::function<bool(int64_t)>& goes_on, const PacketSink& sink, Listener& listener) {
+  const bool is_first_pass = job.pass_text || std::stod(job.setting("pass", "0")) == 1;
+  int64_t pending = 0;
+  // The library takes the call after the last packet for the end of a whole pass, and writes or checks the pass file.
   const auto drain = [&] {
-    while (const auto packet = encoder.receive()) sink(*packet);
+    while (!listener.wants_stop() || (pending > 0 && !is_first_pass)) {
+      const auto packet = encoder.receive();
+      if (!packet) return;
+      --pending;
+      sink(*packet);
+    }
+    if (is_first_pass) throw Stopped();
   };
-  source.feed(encoder, goes_on, drain);
+  source.feed(
+      encoder, [&](int64_t sent) { return goes_on(sent) && !listener.wants_stop(); },
+      [&] {
+        ++pending;
+        drain();
+      });
   encoder.flush();
   drain();
   std::vector<StageTime> stages = source.stage_times();

@@ -17,8 +17,9 @@ VideoFormat output_format(const Job& job, const VideoFormat& source);
 
 Encoder open_encoder(const Job& job, const VideoFormat& source, const std::string& device, Listener& listener);
 
-// Encodes until the source ends or `goes_on`, given the number of frames so far, says no. Returns the stages' times.
-std::vector<StageTime> encode(Source& source, Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
-                              const PacketSink& sink);
+// Encodes until the source ends, the listener wants a stop, or `goes_on`, given the number of frames so far, says no.
+// Returns the stages' times. A stop leaves any pass file as it was, and in a first pass it throws Stopped.
+std::vector<StageTime> encode(const Job& job, Source& source, Encoder& encoder,
+                              const std::function<bool(int64_t)>& goes_on, const PacketSink& sink, Listener& listener);
 
 }  // namespace warpenc::media

@@ -126,7 +126,7 @@ class Crew {
       changed_.notify_all();
     };
     part.stages = encode(
-        source, encoder, [&](int64_t) { return !stop.stop_requested() && !listener_.wants_stop(); }, keep);
+        job_, source, encoder, [&](int64_t) { return !stop.stop_requested(); }, keep, listener_);
   }
 
   const Job& job_;
@@ -161,15 +161,19 @@ bool allows_parts(const Job& job) {
 }  // namespace
 
 // Cuts fall where a keyframe is due anyway, so they cost no bits unless changes of scene have shifted the keyframes.
-std::vector<int64_t> plan_cuts(const Job& job, Source& source) {
+std::vector<int64_t> plan_cuts(const Job& job, Source& source, Listener& listener) {
   auto* decoded = dynamic_cast<DecodedSource*>(&source);
-  if (decoded == nullptr || job.input.path == kStandardStream || !source.demuxer()->can_seek() || !allows_parts(job))
-    return {};
+  if (decoded == nullptr || !source.demuxer()->can_seek() || !allows_parts(job)) return {};
   const VideoFormat& format = source.format();
+  int64_t frames = format.estimated_frames;
+  if (frames / 2 < job.part_frames) return {};
+  // Where the file does not count its frames, the estimate is from its length, which a long pause swells.
+  if (source.demuxer()->video().nb_frames == 0)
+    frames = std::min(frames, format.pictures_per_frame * most_frames_in(job.input, 2 * job.part_frames, listener));
   const int64_t keyint = std::stoll(keyint_of(job));
-  const int64_t rounds = (format.estimated_frames / job.part_frames + kPartsOnAGpu / 2) / kPartsOnAGpu;
-  const int64_t intervals = format.estimated_frames / keyint;
-  const int64_t count = std::min({rounds * kPartsOnAGpu, intervals, format.estimated_frames / 2});
+  const int64_t rounds = (frames / job.part_frames + kPartsOnAGpu / 2) / kPartsOnAGpu;
+  const int64_t intervals = frames / keyint;
+  const int64_t count = std::min({rounds * kPartsOnAGpu, intervals, frames / 2});
   const AVRational ticks = av_div_q(av_inv_q(format.fps), format.timebase);  // Of a frame.
   // Where timestamps are rounded, a cut lies between two frames.
   const int64_t margin = ticks.den == 1 ? 0 : ticks.num / ticks.den / 2;

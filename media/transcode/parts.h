@@ -10,7 +10,7 @@ namespace warpenc::media {
 
 // The input's timestamps at which new parts start. They depend on the file and the settings, never on the devices.
 // Empty where the file is short or cannot be cut, or where parts would break a promise of the settings.
-std::vector<int64_t> plan_cuts(const Job& job, Source& source);
+std::vector<int64_t> plan_cuts(const Job& job, Source& source, Listener& listener);
 
 // `sink` is called on this thread. Returns the stages' times, summed over the parts.
 std::vector<StageTime> encode_parts(const Job& job, Source& source, const std::vector<int64_t>& cuts, int reorder_depth,

@@ -35,14 +35,14 @@ Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& list
     report.count(packet);
     listener.progress({report.frames, total, watch.seconds(), report.kilobits_per_second()});
   };
-  if (const std::vector<int64_t> cuts = plan_cuts(job, source); !cuts.empty()) {
+  if (const std::vector<int64_t> cuts = plan_cuts(job, source, listener); !cuts.empty()) {
     const int reorder_depth = encoder->info().reorder_depth;
     encoder.reset();
     report.parts = static_cast<int>(cuts.size()) + 1;
     report.stages = encode_parts(job, source, cuts, reorder_depth, write, listener);
   } else {
     report.stages = encode(
-        source, *encoder, [&](int64_t sent) { return sent < job.input.frames && !listener.wants_stop(); }, write);
+        job, source, *encoder, [&](int64_t sent) { return sent < job.input.frames; }, write, listener);
     if (job.pass_text) report.pass_text = encoder->pass_text();
   }
   report.encode_seconds = watch.seconds();

@@ -46,7 +46,6 @@ Report fit_target_size(Job& job, std::unique_ptr<Outputs>& outputs, Listener& li
   job.pass_text = "";
   const auto target = static_cast<double>(job.target_size);
   Report first = run_first_pass(job, *outputs, listener);
-  if (listener.wants_stop()) return first;
   job.pass_text = first.pass_text;
   const double rest = size_of(*outputs) - static_cast<double>(first.bytes);
   const auto refuse = [&](const std::string& cause) {
@@ -62,7 +61,6 @@ Report fit_target_size(Job& job, std::unique_ptr<Outputs>& outputs, Listener& li
   for (int pass = 2; pass <= kMostPasses; ++pass) {
     auto attempt = std::make_unique<Outputs>(job);
     const Report report = run_pass(job, *open_source(job, listener), *attempt, listener);
-    if (listener.wants_stop()) return first;
     job.pass_text = report.pass_text;
     const double earlier_size = std::exchange(size, size_of(*attempt));
     if (size <= target && (!best || size > size_of(*outputs))) {

@@ -9,10 +9,11 @@ namespace warpenc::media {
 
 struct Transcoded {
   Report report;
-  std::unique_ptr<Outputs> outputs;  // Null if the work was stopped with nothing worth keeping.
+  std::unique_ptr<Outputs> outputs;
 };
 
-// The outputs get their names only when the caller commits them. After a stop they hold the frames that were read.
+// The outputs get their names only when the caller commits them. After a stop they hold the frames that were read, or
+// it throws Stopped.
 Transcoded transcode(Job job, Listener& listener);
 
 }  // namespace warpenc::media

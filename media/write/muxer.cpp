@@ -3,17 +3,27 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <vector>
+
+#include "media/files/file_names.h"
+#include "media/write/output_streams.h"
+#include "media/write/tags.h"
+#include "media/write/video_stream.h"
 
 namespace warpenc::media {
 namespace {
 
-std::string track_name(const AVStream& stream) {
-  const AVCodecParameters& codec = *stream.codecpar;
-  const char* kind = av_get_media_type_string(codec.codec_type);
-  if ((stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) kind = "cover art";
-  const std::string name = fmt::format("{} track {}", kind != nullptr ? kind : "unknown", stream.index);
-  return codec.codec_id == AV_CODEC_ID_NONE ? name : fmt::format("{} ({})", name, avcodec_get_name(codec.codec_id));
+// How far a transport stream's clock runs behind its decoding times, in microseconds. A picture takes until the next
+// one's time to arrive, and must be whole before it is due. A short buffer was chosen for low delay, and cannot hold
+// more.
+int transport_delay(const VideoFormat& format, const warpenc_stream_info& info) {
+  constexpr double kUsualSeconds = 0.7;  // As ffmpeg's.
+  constexpr double kMostSeconds = 10;    // ISO/IEC 13818-1, 2.14.3.1.
+  constexpr double kLeastFrames = 2;
+  const bool has_buffer = info.buffer_size > 0 && info.max_bitrate > 0;
+  const double buffer =
+      has_buffer ? static_cast<double>(info.buffer_size) / static_cast<double>(info.max_bitrate) : kUsualSeconds;
+  const double seconds = std::max(std::min(buffer, kUsualSeconds), kLeastFrames / av_q2d(format.fps));
+  return static_cast<int>(AV_TIME_BASE * std::min(seconds, kMostSeconds));
 }
 
 }  // namespace
@@ -26,106 +36,45 @@ Muxer::Muxer(const OutputFile& file, const Container& container, const VideoForm
       fragmented_(&container == &kFragmentedMp4 || file.is_stream()),
       action_(fmt::format("cannot write '{}'", file.name())),
       timebase_(format.timebase),
-      context_(make_output_context(container)) {
-  add_video(format, info);
-}
-
-void Muxer::add_video(const VideoFormat& format, const warpenc_stream_info& info) {
-  video_ = allocated(avformat_new_stream(context_.get(), nullptr));
-  video_->time_base = &container_ == &kAvi ? av_inv_q(format.fps) : format.timebase;  // AVI has only a frame count.
-  video_->avg_frame_rate = format.fps;
-  video_->disposition = AV_DISPOSITION_DEFAULT;
-  AVCodecParameters& codec = *video_->codecpar;
-  codec.codec_type = AVMEDIA_TYPE_VIDEO;
-  codec.codec_id = info.codec == WARPENC_CODEC_MPEG4 ? AV_CODEC_ID_MPEG4 : AV_CODEC_ID_H264;
-  // Few players know libav's own tag.
-  if (&container_ == &kAvi && info.codec == WARPENC_CODEC_MPEG4) codec.codec_tag = MKTAG('X', 'V', 'I', 'D');
-  codec.format = AV_PIX_FMT_YUV420P;
-  codec.width = format.width;
-  codec.height = format.height;
-  codec.profile = info.profile;
-  codec.level = info.level;
-  codec.video_delay = info.reorder_depth;
-  codec.field_order = AV_FIELD_PROGRESSIVE;
-  // Matroska reads the one and MP4 the other.
-  video_->sample_aspect_ratio = codec.sample_aspect_ratio = format.sample_aspect;
-  codec.color_primaries = format.colour.primaries;
-  codec.color_trc = format.colour.transfer;
-  codec.color_space = format.colour.matrix;
-  codec.color_range = format.colour.range;
-  codec.chroma_location = format.colour.chroma_location;
-  // With start codes, like the packets. The muxers convert H.264's.
-  codec.extradata = static_cast<uint8_t*>(allocated(av_mallocz(info.headers_size + AV_INPUT_BUFFER_PADDING_SIZE)));
-  codec.extradata_size = static_cast<int>(info.headers_size);
-  std::copy_n(info.headers, info.headers_size, codec.extradata);
-  for (const SideData& data : format.side_data) add_side_data(*video_, data.type, data.bytes);
+      context_(make_output_context(container)),
+      video_(&add_video_stream(*context_, container, format, info)),
+      left_out_(unplaced_video_data(container, format, info)) {
+  if (&container == &kTransportStream) context_->max_delay = transport_delay(format, info);
 }
 
 void Muxer::add_tracks(Demuxer& demuxer, const Input& input, bool with_audio) {
-  demuxer_ = &demuxer;
-  std::vector<std::string> left_out;
-  for (AVStream* stream : demuxer.streams()) {
-    if (stream == &demuxer.video()) continue;
-    const bool wanted = with_audio || stream->codecpar->codec_type != AVMEDIA_TYPE_AUDIO;
-    if (auto track = wanted ? add_track(*context_, container_, *stream) : nullptr) {
-      tracks_[stream->index] = std::move(track);
-      continue;
-    }
-    demuxer.drop_track(*stream);
-    // MP4 keeps its chapters in a track too.
-    const bool is_chapters = stream->codecpar->codec_id == AV_CODEC_ID_BIN_DATA && demuxer.context().nb_chapters > 0;
-    if (wanted && !is_chapters) left_out.push_back(track_name(*stream));
-  }
-  check(av_dict_copy(&context_->metadata, demuxer.context().metadata, 0), action_);
-  for (const char* key : {"major_brand", "minor_version", "compatible_brands", "duration", "encoder"}) {
-    av_dict_set(&context_->metadata, key, nullptr, 0);
-  }
-  for (const char* key : {"language", "title"}) {
-    const AVDictionaryEntry* entry = av_dict_get(demuxer.video().metadata, key, nullptr, 0);
-    if (entry != nullptr) check(av_dict_set(&video_->metadata, key, entry->value, 0), action_);
-  }
-  if (container_.subtitles != AV_CODEC_ID_NONE) {
-    copy_chapters(input);
-  } else if (demuxer.context().nb_chapters > 0) {
-    left_out.emplace_back("chapters");
-  }
-  if (left_out.empty()) return;
-  listener_.notice(fmt::format("left out of the {} file: {}", container_.title, fmt::join(left_out, ", ")));
-}
-
-void Muxer::copy_chapters(const Input& input) {
-  const AVFormatContext& file = demuxer_->context();
   int64_t length = input.duration.value_or(INT64_MAX);
   if (input.frames < INT32_MAX)
     length = std::min(length, av_rescale_q(input.frames, av_inv_q(video_->avg_frame_rate), kMicroseconds));
-  context_->chapters = static_cast<AVChapter**>(allocated(av_calloc(file.nb_chapters + 1, sizeof(AVChapter*))));
-  for (const AVChapter* chapter : std::span(file.chapters, file.nb_chapters)) {
-    const auto moved = [&](int64_t time) {
-      return std::clamp<int64_t>(av_rescale_q(time, chapter->time_base, kMicroseconds) - demuxer_->origin(), 0, length);
-    };
-    if (moved(chapter->end) == 0 || moved(chapter->start) == length) continue;
-    auto* copy = static_cast<AVChapter*>(allocated(av_malloc(sizeof(AVChapter))));
-    *copy = {chapter->id, kMicroseconds, moved(chapter->start), moved(chapter->end), nullptr};
-    context_->chapters[context_->nb_chapters++] = copy;
-    check(av_dict_copy(&copy->metadata, chapter->metadata, 0), action_);
-  }
+  others_.emplace(demuxer, *context_, container_, OtherTracks::Wishes{length, with_audio},
+                  [this](AVPacket& packet, AVRational timebase, const AVStream& stream) {
+                    write_packet(packet, timebase, stream);
+                  });
+  left_out_.insert(left_out_.begin(), others_->left_out().begin(), others_->left_out().end());
 }
 
 void Muxer::start() {
+  if (!left_out_.empty())
+    listener_.notice(fmt::format("left out of the {} file: {}", container_.title, fmt::join(left_out_, ", ")));
   // MP4's muxer opens the file again by this name, to move the index to the front.
   context_->url = allocated(av_strdup(url_.c_str()));
   check(avio_open(&context_->pb, context_->url, AVIO_FLAG_WRITE), action_);
+  const bool free_keys = needs_free_keys(container_, *context_);
   if (container_.is_mov_family()) {
     // Without delay_moov a fragmented file has no edit list, and its video starts late.
-    const char* flags = fragmented_ ? "+frag_keyframe+delay_moov+default_base_moof" : "+faststart";
-    check(av_opt_set(context_->priv_data, "movflags", flags, 0), action_);
+    std::string flags = fragmented_ ? "+frag_keyframe+delay_moov+default_base_moof" : "+faststart";
+    if (free_keys) flags += "+use_metadata_tags";
+    check(av_opt_set(context_->priv_data, "movflags", flags.c_str(), 0), action_);
   }
   check(avformat_write_header(context_.get(), nullptr), action_);
+  // The muxer has taken it for the movie's header, and would write it once more as a key.
+  if (free_keys) av_dict_set(&context_->metadata, "creation_time", nullptr, 0);
+  if (others_) others_->start();
 }
 
 void Muxer::write(const warpenc_packet& packet) {
   // The other tracks are held back until the video of their time leaves the encoder, however long that takes.
-  write_tracks(av_rescale_q(packet.dts, timebase_, kMicroseconds));
+  if (others_) others_->write_until(av_rescale_q(packet.dts, timebase_, kMicroseconds));
   check(av_new_packet(packet_.get(), static_cast<int>(packet.size)), action_);
   std::copy_n(packet.data, packet.size, packet_->data);
   packet_->pts = packet.pts;
@@ -134,20 +83,6 @@ void Muxer::write(const warpenc_packet& packet) {
   packet_->flags = (packet.keyframe ? AV_PKT_FLAG_KEY : 0) | (packet.disposable ? AV_PKT_FLAG_DISPOSABLE : 0);
   video_end_ = std::max(video_end_, packet.pts + packet.duration);
   write_packet(*packet_, timebase_, *video_);
-}
-
-void Muxer::write_tracks(int64_t until) {
-  if (demuxer_ == nullptr) return;
-  while (const auto packet = demuxer_->take_packet(until)) write_track(*tracks_.at(packet->stream_index), packet.get());
-}
-
-void Muxer::write_track(Track& track, AVPacket* packet) {
-  if (packet != nullptr && packet->pts < 0 && track.output().codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE) {
-    packet->duration += packet->pts;
-    packet->pts = packet->dts = 0;
-    if (packet->duration <= 0) return;
-  }
-  track.write(packet, [&](AVPacket& ready, AVRational timebase) { write_packet(ready, timebase, track.output()); });
 }
 
 void Muxer::write_packet(AVPacket& packet, AVRational timebase, const AVStream& stream) {
@@ -164,14 +99,7 @@ void Muxer::write_packet(AVPacket& packet, AVRational timebase, const AVStream& 
 }
 
 void Muxer::finish(bool cut_tracks) {
-  if (demuxer_ != nullptr) demuxer_->drop_video();
-  write_tracks(cut_tracks ? av_rescale_q(video_end_, timebase_, kMicroseconds) : INT64_MAX);
-  for (const auto& [index, track] : tracks_) {
-    write_track(*track, nullptr);
-    if (track->damaged_packets() == 0) continue;
-    listener_.notice(fmt::format("{} is damaged: {} of its packets could not be read",
-                                 track_name(*demuxer_->streams()[index]), track->damaged_packets()));
-  }
+  if (others_) others_->finish(cut_tracks ? av_rescale_q(video_end_, timebase_, kMicroseconds) : INT64_MAX, listener_);
   check(av_write_trailer(context_.get()), action_);
   check(avio_closep(&context_->pb), action_);
 }

@@ -1,7 +1,8 @@
-// Subtitles of one kind of text as those of another.
+#include "media/write/text_track.h"
+
 #include <utility>
 
-#include "media/write/track.h"
+#include "media/write/output_streams.h"
 
 namespace warpenc::media {
 namespace {
@@ -11,9 +12,9 @@ class TextTrack final : public Track {
   TextTrack(AVStream& output, AvPtr<AVCodecContext> decoder, AvPtr<AVCodecContext> encoder)
       : Track(output), decoder_(std::move(decoder)), encoder_(std::move(encoder)) {}
 
-  void write(AVPacket* packet, const Sink& sink) override {
+  void write(const TrackPacket& given, const Sink& sink) override {
     constexpr int kRoomForStyles = 1 << 16;
-    if (packet == nullptr) return;
+    AVPacket* packet = given.data.get();
     AVSubtitle subtitle{};
     const std::unique_ptr<AVSubtitle, void (*)(AVSubtitle*)> owner(&subtitle, avsubtitle_free);
     int decoded = 0;
@@ -38,6 +39,8 @@ class TextTrack final : public Track {
 }  // namespace
 
 std::unique_ptr<Track> add_text_track(AVFormatContext& context, const AVStream& input, AVCodecID codec) {
+  const AVCodecDescriptor* kind = avcodec_descriptor_get(input.codecpar->codec_id);
+  if (kind == nullptr || (kind->props & AV_CODEC_PROP_TEXT_SUB) == 0) return nullptr;
   const AVCodec* found = avcodec_find_encoder(codec);
   AvPtr<AVCodecContext> decoder = open_track_decoder(input);
   if (found == nullptr || !decoder || decoder->subtitle_header == nullptr) return nullptr;

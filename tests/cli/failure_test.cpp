@@ -1,4 +1,4 @@
-// Bad input, failed writes and interrupts: the status, the cause, and what is left on the disk. Case F7.
+// Bad input, failed writes and interrupts: the status, the cause, and what is left on the disk.
 
 #include <csignal>
 #include <filesystem>

@@ -72,7 +72,6 @@ TEST_F(CliPicture, Y4mTagsAreKept) {
   }
 }
 
-// Case F8.
 TEST_F(CliPicture, OddSizeRepeatsTheEdgeAndWarnsOnce) {
   const auto bright_edges = [](int width, int height, int index) {
     std::string bytes = numbered_frame(width, height, index);
@@ -135,7 +134,7 @@ TEST_F(CliPicture, SizeAndRangeChangesAreBroughtToTheFirst) {
 
 TEST_F(CliPicture, CoverArtIsNotTheVideo) {
   Movie{.cover_art = true}.save(path("in.mp4"));
-  EXPECT_TRUE(encode("in.mp4").shows_frames(10));
+  EXPECT_TRUE(encode("in.mp4", "out.mov").shows_frames(10));
   EXPECT_EQ(outcome_.lines_with("cover art"), 1);
 }
 

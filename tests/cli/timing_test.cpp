@@ -52,7 +52,6 @@ TEST_F(CliTiming, FramesStopsEarlyWithBothReaders) {
   }
 }
 
-// Case F5.
 TEST_F(CliTiming, FractionalRateIsExact) {
   for (const AVRational rate : {AVRational{24000, 1001}, {105611, 500}, {1, 2}}) {
     write("in.y4m", Y4m{.frames = 48, .tags = fmt::format("F{}:{}", rate.num, rate.den)}.bytes());
@@ -93,7 +92,7 @@ TEST_F(CliTiming, Mp4HasItsIndexAtTheFront) {
   EXPECT_LT(read("out.bin").find("moov"), read("out.bin").find("mdat"));
 }
 
-// Case F6. Frame 25 stands for the flash.
+// Frame 25 stands for the flash.
 TEST_F(CliTiming, SoundStaysInSync) {
   Movie{.timestamps = Movie::count_from(0, 50), .sounds = {{}}}.save(path("in.mp4"));
   Movie{.timestamps = Movie::count_from(250, 50), .sounds = {{.start = 10, .click = 11}}}.save(path("offset.ts"));

@@ -1,6 +1,7 @@
-"""A full disk, a reader that leaves, and a process that is killed."""
+"""A full disk, a reader that leaves, and a process that is stopped or killed."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -44,3 +45,18 @@ def test_a_killed_process_leaves_all_as_it_was(warpenc):
         process.stdin.flush()
         process.kill()
     assert files() == before
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_ctrl_c_leaves_the_pass_file_as_it_was(warpenc, number):
+    clip = Path(make_clip(frames=40)).read_bytes()
+    warpenc("in.y4m -o out.mp4 --bitrate 100 --pass 1")
+    before = files()
+    command = f"warpenc - -o out.mp4 --overwrite --preset superfast --bitrate 100 --pass {number}".split()
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        process.stdin.write(clip[: len(clip) * 3 // 4])
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == -signal.SIGINT
+    after = files()
+    assert (after.pop("out.mp4.partial", None) is None) == (number == 1) and after == before

@@ -93,3 +93,21 @@ def test_a_pass_file_that_never_ends():
 def test_the_largest_size_without_room_for_it():
     Path("in.y4m").write_text("YUV4MPEG2 W8192 H4320 F25:1\nFRAME\n")
     assert "out of host memory" in refusal("in.y4m --device cpu --threads 2")
+
+
+def test_a_picture_within_the_sides_and_past_ffmpegs_area():
+    write_png("in.png", 16384, 16384)
+    Path("in.y4m").write_text("YUV4MPEG2 W16384 H16384 F25:1\nFRAME\n" + "x" * 1000)
+    for source in ("in.png", "in.y4m", "in.y4m --input-size 16384x16384"):
+        assert f"'{source.split()[0]}' is 16384x16384" in refusal(f"{source} --scale 64x64")
+
+
+def test_more_threads_than_the_system_gives():
+    Path("in.y4m").write_text("YUV4MPEG2 W16 H16 F25:1\nFRAME\n" + "x" * 384)
+    message = refusal("in.y4m --device cpu --threads 1000")
+    assert "threads" in message and "1000" in message
+
+
+def test_an_animated_webp():
+    make_clip("in.webp", frames=3)
+    assert "'in.webp' is an animated WebP" in refusal("in.webp")

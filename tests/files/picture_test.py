@@ -43,16 +43,6 @@ def test_hdr_is_tone_mapped(warpenc, transfer, clip_size):
     assert list(colour) == pytest.approx([0x80, 0x60, 0x40], abs=8)
 
 
-@pytest.mark.parametrize("name", ["in.y4m", "-flags +ildct -q:v 1 -c:v mpeg2video in.ts"])
-def test_interlaced_video_loses_its_combing_and_keeps_its_rate(warpenc, name):
-    make_clip(name, frames=10, rate="50", more="-vf scroll=h=0.03,tinterlace=interleave_top,setfield=tff")
-    source = name.split()[-1]
-    assert warpenc(f"{source} -o out.mp4 --qp 10").stderr.count("deinterlaced") == 1
-    reference(f"-i {source} -vf bwdif=send_frame expected.y4m")
-    assert len(pictures("out.mp4")) == 10 and probe("out.mp4")["avg_frame_rate"] == "25/1"
-    assert psnr("out.mp4", "expected.y4m") > 45 > psnr("out.mp4", source) + 15
-
-
 @pytest.mark.parametrize(
     ("flags", "filters", "aspect"),
     [

@@ -1,0 +1,33 @@
+// What kind of samples a pixel format has.
+#pragma once
+
+#include <string_view>
+
+#include "media/base/libav.h"
+
+namespace warpenc::media {
+
+inline const AVPixFmtDescriptor& describe(int format) {
+  return *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(format));
+}
+
+inline bool is_rgb(int format) {
+  if (format == AV_PIX_FMT_XYZ12LE || format == AV_PIX_FMT_XYZ12BE) return true;  // swscale reads them as RGB.
+  return (describe(format).flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) != 0;
+}
+
+inline bool is_grey(int format) { return !is_rgb(format) && describe(format).nb_components <= 2; }
+
+inline bool is_float(int format) { return (describe(format).flags & AV_PIX_FMT_FLAG_FLOAT) != 0; }
+
+inline bool is_hdr(const AVFrame& frame) {
+  return frame.color_trc == AVCOL_TRC_SMPTE2084 || frame.color_trc == AVCOL_TRC_ARIB_STD_B67;
+}
+
+inline AVColorRange range_of(const AVFrame& frame) {
+  if (std::string_view(describe(samples_format(frame)).name).starts_with("yuvj")) return AVCOL_RANGE_JPEG;
+  if (is_grey(samples_format(frame)) && frame.color_range == AVCOL_RANGE_UNSPECIFIED) return AVCOL_RANGE_JPEG;
+  return frame.color_range;
+}
+
+}  // namespace warpenc::media

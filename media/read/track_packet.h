@@ -1,0 +1,18 @@
+// A packet, with the stream that describes it.
+#pragma once
+
+#include <memory>
+
+#include "media/base/libav.h"
+
+namespace warpenc::media {
+
+// Keeps its section's description alive.
+using StreamRef = std::shared_ptr<AVStream>;
+
+struct TrackPacket {
+  AvPtr<AVPacket> data;  // Its stream_index is the number of the track.
+  StreamRef stream;
+};
+
+}  // namespace warpenc::media

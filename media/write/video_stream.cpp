@@ -1,0 +1,55 @@
+#include "media/write/video_stream.h"
+
+#include "media/write/output_streams.h"
+
+namespace warpenc::media {
+
+AVStream& add_video_stream(AVFormatContext& context, const Container& container, const VideoFormat& format,
+                           const warpenc_stream_info& info) {
+  AVStream& video = *allocated(avformat_new_stream(&context, nullptr));
+  video.time_base = &container == &kAvi ? av_inv_q(format.fps) : format.timebase;  // AVI has only a frame count.
+  video.avg_frame_rate = format.fps;
+  video.disposition = AV_DISPOSITION_DEFAULT;
+  AVCodecParameters& codec = *video.codecpar;
+  codec.codec_type = AVMEDIA_TYPE_VIDEO;
+  codec.codec_id = info.codec == WARPENC_CODEC_MPEG4 ? AV_CODEC_ID_MPEG4 : AV_CODEC_ID_H264;
+  // Few players know libav's own tag.
+  if (&container == &kAvi && info.codec == WARPENC_CODEC_MPEG4) codec.codec_tag = MKTAG('X', 'V', 'I', 'D');
+  codec.format = AV_PIX_FMT_YUV420P;
+  codec.width = format.width;
+  codec.height = format.height;
+  codec.profile = info.profile;
+  codec.level = info.level;
+  codec.video_delay = info.reorder_depth;
+  codec.field_order = AV_FIELD_PROGRESSIVE;
+  // Matroska reads the one and MP4 the other.
+  video.sample_aspect_ratio = codec.sample_aspect_ratio = format.sample_aspect;
+  codec.color_primaries = format.colour.primaries;
+  codec.color_trc = format.colour.transfer;
+  codec.color_space = format.colour.matrix;
+  codec.color_range = format.colour.range;
+  codec.chroma_location = format.colour.chroma_location;
+  // With start codes, like the packets. The muxers convert H.264's.
+  set_extradata(codec, {info.headers, info.headers_size});
+  for (const SideData& data : format.side_data) add_side_data(video, data.type, data.bytes);
+  // AVI has it among the file's tags.
+  AVDictionary*& tags = &container == &kAvi ? context.metadata : video.metadata;
+  if (!format.timecode.empty())
+    check(av_dict_set(&tags, "timecode", format.timecode.c_str(), 0), "cannot set the timecode");
+  return video;
+}
+
+std::vector<std::string> unplaced_video_data(const Container& container, const VideoFormat& format,
+                                             const warpenc_stream_info& info) {
+  std::vector<std::string> names;
+  if (!format.timecode.empty() && (&container == &kTransportStream || !container.only_codec.empty()))
+    names.emplace_back("the timecode");
+  if (&container == &kMatroska || &container == &kMp4 || &container == &kFragmentedMp4) return names;
+  for (const SideData& data : format.side_data) {
+    if (data.type == AV_PKT_DATA_SPHERICAL) names.emplace_back("the 360-degree projection");
+    if (data.type == AV_PKT_DATA_STEREO3D && info.codec != WARPENC_CODEC_H264) names.emplace_back("the 3D packing");
+  }
+  return names;
+}
+
+}  // namespace warpenc::media
