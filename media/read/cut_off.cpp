@@ -99,7 +99,8 @@ bool ogg_ends_early(FileBytes& bytes) {
   const auto segments = static_cast<int64_t>(bytes.big_endian(page + kHeader - 1, 1));
   int64_t end = page + kHeader + segments;
   for (const char length : bytes.text(page + kHeader, segments)) end += static_cast<uint8_t>(length);
-  return end > bytes.size() || (bytes.big_endian(page + 5, 1) & kEndOfStream) == 0;
+  const bool another_starts = bytes.text(end, 1) == "O";
+  return end > bytes.size() || another_starts || (bytes.big_endian(page + 5, 1) & kEndOfStream) == 0;
 }
 
 // Many writers leave out the trailer, so only a block that is not whole counts.
