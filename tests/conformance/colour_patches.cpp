@@ -84,8 +84,10 @@ Colour3 patch_of(const Picture& picture, int index) {
   Colour3 mean{};
   for (int plane = 0; plane < 3; ++plane) {
     const int side = plane == 0 ? kPatchSide : kPatchSide / 2;
-    for (int i = 0; i < 16; ++i)
-      mean[plane] += picture.row(plane, side / 2 - 2 + i / 4)[index * side + side / 2 - 2 + i % 4] / 16.0;
+    const int first = side / 2 - 2;
+    for (int y = first; y < first + 4; ++y) {
+      for (int x = first; x < first + 4; ++x) mean[plane] += picture.row(plane, y)[index * side + x] / 16.0;
+    }
   }
   return mean;
 }

@@ -137,7 +137,9 @@ TEST(Colour, LumaFollowsTheChromaAtItsOwnPlace) {
     const Picture hd = encode_finely({sd.frame}, {{"colormatrix", "bt709"}, {"chromaloc", std::to_string(location)}})
                            .reconstructions[0];
     double drift = 0;
-    for (int i = 0; i < 36; ++i) drift += (hd.row(0, 1 + i / 6)[1 + i % 6] - ramp(1, 0, 1 + i % 6, 1 + i / 6)) / 36;
+    for (int y = 1; y < 7; ++y) {
+      for (int x = 1; x < 7; ++x) drift += (hd.row(0, y)[x] - ramp(1, 0, x, y)) / 36;
+    }
     EXPECT_NEAR(drift, 0, 0.3) << location;
   }
 }
