@@ -59,16 +59,19 @@ static int is_dolby_vision_5(const AVFrame* frame) {
  * until the frames' own one changes. The library takes 0 for "as the settings say". */
 static int news_of(int now, int at_first, int is_stated) { return is_stated && now == at_first ? 0 : now; }
 
-static warpenc_colour read_tags(WarpencContext* ctx, const AVFrame* frame) {
+static warpenc_colour read_tags(AVCodecContext* avctx, const AVFrame* frame) {
+  WarpencContext* ctx = avctx->priv_data;
   const warpenc_colour now = {code_point(frame->color_primaries), code_point(frame->color_trc),
                               code_point(frame->colorspace), range_of(frame->format, frame->color_range),
                               frame->chroma_location};
   if (ctx->frames == 0) ctx->first_colour = now;
   const warpenc_colour* first = &ctx->first_colour;
   const warpenc_colour* stated = &ctx->stated_colour;
+  /* Players disagree on the matrix of untagged H.264, so the first frame's is as good as any. */
+  const int keeps_matrix = stated->matrix != AVCOL_SPC_UNSPECIFIED || avctx->codec_id == AV_CODEC_ID_H264;
   return (warpenc_colour){news_of(now.primaries, first->primaries, stated->primaries != AVCOL_PRI_UNSPECIFIED),
                           news_of(now.transfer, first->transfer, stated->transfer != AVCOL_TRC_UNSPECIFIED),
-                          news_of(now.matrix, first->matrix, stated->matrix != AVCOL_SPC_UNSPECIFIED),
+                          news_of(now.matrix, first->matrix, keeps_matrix),
                           news_of(now.range, first->range, stated->range != WARPENC_RANGE_UNSPECIFIED),
                           now.chroma_location};
 }
@@ -93,7 +96,7 @@ int ff_warpenc_read_colour(AVCodecContext* avctx, const AVFrame* frame, warpenc_
     return AVERROR(EINVAL);
   }
   const AVContentLightMetadata* light = ff_warpenc_latest(ctx, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
-  to->colour = read_tags(ctx, frame);
+  to->colour = read_tags(avctx, frame);
   to->peak_nits = light ? (int)FFMIN(light->MaxCLL, UINT16_MAX) : 0;
   read_profile(ctx, frame, to);
   return 0;

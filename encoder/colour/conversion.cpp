@@ -13,7 +13,6 @@ namespace {
 
 constexpr double kLeastPeakNits = 1000;  // Most HDR is graded to this, and HLG is defined for it.
 constexpr double kToneKnee = 0.3;        // Of SDR's white. Darker tones, such as faces, pass unchanged.
-constexpr int kTallestSdPicture = 576;   // Players take an untagged picture that is taller for BT.709.
 
 // One side of a conversion, with nothing left unspecified.
 struct Space {
@@ -46,26 +45,24 @@ Space space_of(const Colour& tags) {
   return space;
 }
 
-// What is unspecified on one side is taken to be as on the other, so that it is left alone, unless it is known what
-// players will make of it.
-void guess_the_rest(Route& route, const Config& config) {
-  Space& from = route.from;
-  Space& to = route.to;
-  if (from.primaries == kUnspecified) from.primaries = to.primaries;
-  if (to.matrix == kUnspecified && config.codec == Codec::kMpeg4) to.matrix = kBt601Matrix;
-  if (to.matrix == kUnspecified && is_hdr(from.transfer))
-    to.matrix = config.height > kTallestSdPicture ? kBt709 : kBt601Matrix;
-  if (to.matrix == kUnspecified) to.matrix = from.matrix == kUnspecified ? kBt601Matrix : from.matrix;
-  if (from.matrix == kUnspecified) from.matrix = to.matrix;
+// What players take a stream for that names no matrix.
+int assumed_matrix(const Config& config) {
+  const bool is_hd = config.width >= 1280 || config.height > 576;
+  return is_hd && config.codec != Codec::kMpeg4 ? kBt709 : kBt601Matrix;
 }
 
 Route route_of(const Source& source, const Config& config) {
   Route route{space_of(source.tags), space_of(config.colour), std::nullopt};
-  guess_the_rest(route, config);
-  if (!source.icc_profile.empty() && !config.keep_colour && !is_hdr(route.from.transfer)) {
+  // What the source leaves unspecified is taken to be as in the stream, so that it is left alone.
+  if (route.to.matrix == kUnspecified) route.to.matrix = assumed_matrix(config);
+  if (route.from.matrix == kUnspecified) route.from.matrix = route.to.matrix;
+  if (route.from.primaries == kUnspecified) route.from.primaries = route.to.primaries;
+  const bool has_profile = !source.icc_profile.empty() && !config.keep_colour && !is_hdr(route.from.transfer);
+  // Ordinary images are sRGB, and pass for video as they are. So renders and images with a profile become sRGB too.
+  if (route.to.transfer == Transfer::kSdr && (has_profile || route.from.transfer == Transfer::kLinear))
+    route.to.transfer = Transfer::kSrgb;
+  if (has_profile) {
     route.profile.emplace(source.icc_profile);
-    // Pictures without a profile are sRGB, and pass for video as they are. So those with one become sRGB.
-    if (route.to.transfer == Transfer::kSdr) route.to.transfer = Transfer::kSrgb;
     if (route.to.transfer == Transfer::kSrgb && !is_wide_gamut(route.to.primaries) && route.profile->is_srgb()) {
       route.profile.reset();
       route.from.primaries = route.to.primaries;

@@ -168,10 +168,18 @@ TEST(Colour, WhatPlayersShowRightIsLeftAlone) {
   }
 }
 
-TEST(Colour, LinearLightGetsAGamma) {
+TEST(Colour, AStreamWithNoTagsGetsTheMatrixThatPlayersAssume) {
+  for (const auto& [width, matrix] : {std::pair{16, 6}, {1280, 1}}) {
+    PaintedFrame red(WARPENC_FORMAT_I420, Patches(width / 16, ycbcr_of({1, 0, 0}, 9)));
+    red.frame.colour.matrix = 9;
+    EXPECT_TRUE(shows(encode_finely({red.frame}, {}).reconstructions[0], {ycbcr_of({1, 0, 0}, matrix)})) << width;
+  }
+}
+
+TEST(Colour, LinearLightGetsTheCurveOfSrgb) {
   const PaintedFrame linear(WARPENC_FORMAT_I010, {ycbcr_of({0.18, 0.18, 0.18}, 1)});
   const Stream stream = encode_finely({linear.frame}, {{"input-color", "bt709:linear:bt709:tv"}});
-  EXPECT_TRUE(shows(stream.reconstructions[0], {{123, 128, 128}}));
+  EXPECT_TRUE(shows(stream.reconstructions[0], {{117, 128, 128}}));
   EXPECT_EQ(tags_of(stream), kBt709);
 }
 
