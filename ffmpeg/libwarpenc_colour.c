@@ -59,14 +59,23 @@ static int is_dolby_vision_5(const AVFrame* frame) {
  * until the frames' own one changes. The library takes 0 for "as the settings say". */
 static int news_of(int now, int at_first, int is_stated) { return is_stated && now == at_first ? 0 : now; }
 
+/* Frames that lose their tags have become ordinary video. */
+static int or_ordinary(int now, int at_first, int unspecified, int ordinary) {
+  return now == unspecified && at_first != unspecified ? ordinary : now;
+}
+
 static warpenc_colour read_tags(AVCodecContext* avctx, const AVFrame* frame) {
   WarpencContext* ctx = avctx->priv_data;
-  const warpenc_colour now = {code_point(frame->color_primaries), code_point(frame->color_trc),
-                              code_point(frame->colorspace), range_of(frame->format, frame->color_range),
-                              frame->chroma_location};
-  if (ctx->frames == 0) ctx->first_colour = now;
   const warpenc_colour* first = &ctx->first_colour;
   const warpenc_colour* stated = &ctx->stated_colour;
+  warpenc_colour now = {code_point(frame->color_primaries), code_point(frame->color_trc), code_point(frame->colorspace),
+                        range_of(frame->format, frame->color_range), frame->chroma_location};
+  if (ctx->frames == 0) ctx->first_colour = now;
+  now.primaries = or_ordinary(now.primaries, first->primaries, AVCOL_PRI_UNSPECIFIED, AVCOL_PRI_BT709);
+  now.transfer = or_ordinary(now.transfer, first->transfer, AVCOL_TRC_UNSPECIFIED, AVCOL_TRC_BT709);
+  now.range = or_ordinary(now.range, first->range, WARPENC_RANGE_UNSPECIFIED, WARPENC_RANGE_LIMITED);
+  if (first->matrix == AVCOL_SPC_BT2020_NCL && now.matrix == AVCOL_SPC_UNSPECIFIED) now.matrix = AVCOL_SPC_BT709;
+
   /* Players disagree on the matrix of untagged H.264, so the first frame's is as good as any. */
   const int keeps_matrix = stated->matrix != AVCOL_SPC_UNSPECIFIED || avctx->codec_id == AV_CODEC_ID_H264;
   return (warpenc_colour){news_of(now.primaries, first->primaries, stated->primaries != AVCOL_PRI_UNSPECIFIED),

@@ -76,6 +76,14 @@ def test_a_colour_that_changes_in_mid_stream_is_brought_to_the_first(ffmpeg):
     assert colours("out.mp4") == [near(GREEN, 6)] * 4  # From 7.1 ffmpeg converts it first, and less exactly.
 
 
+def test_untagged_video_after_hdr_is_not_tone_mapped(ffmpeg):
+    make_hdr("hdr.hevc")
+    reference("-f lavfi -i color=gray:size=64x64 -frames:v 1 -pix_fmt yuv420p10le -x265-params log-level=none sdr.hevc")
+    Path("in.hevc").write_bytes(Path("hdr.hevc").read_bytes() + Path("sdr.hevc").read_bytes())
+    ffmpeg("-i in.hevc -c:v h264_warpenc -qp 10 out.mp4")
+    assert colours("out.mp4") == [near(BROWN), near((128, 128, 128))]
+
+
 def test_each_picture_gets_its_own_icc_profile(ffmpeg):
     Path("in.mjpeg").write_bytes(b"".join(map(jpeg_with_profile, ("swapped", "srgb", "swapped"))))
     ffmpeg("-i in.mjpeg -c:v h264_warpenc -qp 10 out.mp4")
