@@ -20,6 +20,7 @@ struct Container {
   bool keeps_rotation = false;
   std::string_view only_codec{};  // Of a bare stream, which holds nothing else.
 
+  [[nodiscard]] bool keeps_timecode() const { return only_codec.empty() && name != "ts"; }
   [[nodiscard]] bool is_mov_family() const { return subtitles == AV_CODEC_ID_MOV_TEXT; }
 };
 

@@ -29,6 +29,7 @@ void describe_input(const VideoFormat& format, Settings& settings) {
   settings.set("width", format.width).set("height", format.height);
   settings.set("fps", text_of(format.fps)).set("timebase", text_of(format.timebase));
   settings.set("sar", text_of(format.sample_aspect));
+  if (format.timecodes_in_stream) settings.set("timecodes", true);
   const ColourTags& colour = format.colour;
   set_code_point(settings, "colorprim", colour.primaries);
   set_code_point(settings, "transfer", colour.transfer);

@@ -42,6 +42,7 @@ struct VideoFormat {
   std::optional<Size> untagged_size;  // Of an input that names no matrix, which players then infer from its size.
   int pictures_per_frame = 1;         // 2 where each field of the input becomes a picture.
   std::string timecode;               // Of the first picture, or empty.
+  bool timecodes_in_stream = false;
   bool decoded_on_gpu = false;
   int64_t estimated_frames = 0;  // 0 where unknown.
 };

@@ -54,6 +54,16 @@ bool BroadcastClock::breaks(const Held& held) const {
   return held.section != section_ || step < -kLongestStepBack || step > kLongestGap;
 }
 
+// A new track may be the first sign of a jump.
+bool BroadcastClock::starts_off_the_clock(const TrackPacket& packet) const {
+  if (tracks_.empty() || tracks_.contains(packet.data->stream_index) || packet.data->dts == AV_NOPTS_VALUE ||
+      packet.stream->codecpar->codec_type != AVMEDIA_TYPE_AUDIO) {
+    return false;
+  }
+  const int64_t step = decoding_time(packet) + latest_offset_ - now_;
+  return step < -kLongestStepBack || step > kLongestGap;
+}
+
 // Whether another track has made this packet's jump already, or has run on through its pause.
 bool BroadcastClock::follows_others(const TrackPacket& packet) const {
   const TrackClock& track = tracks_.at(packet.data->stream_index);
@@ -104,7 +114,8 @@ std::optional<TrackPacket> BroadcastClock::pull(bool at_end) {
   if (held_.empty()) return std::nullopt;
   const Held& first = held_.front();
   const bool is_after_break = breaks(first);
-  if (first.section != section_ || (is_after_break && !follows_others(first.packet))) {
+  if (first.section != section_ || starts_off_the_clock(first.packet) ||
+      (is_after_break && !follows_others(first.packet))) {
     const auto offset = offset_for_jump(at_end || held_.size() >= kMostHeld);
     if (!offset) return std::nullopt;
     latest_offset_ = *offset;

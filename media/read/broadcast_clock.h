@@ -38,6 +38,7 @@ class BroadcastClock {
 
   void time_adts_frame(TrackPacket& packet);
   [[nodiscard]] bool breaks(const Held& held) const;
+  [[nodiscard]] bool starts_off_the_clock(const TrackPacket& packet) const;
   [[nodiscard]] bool follows_others(const TrackPacket& packet) const;
   [[nodiscard]] const TrackPacket* first_after_break(int track) const;
   [[nodiscard]] int running_track(AVMediaType type) const;

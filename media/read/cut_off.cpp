@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <map>
 #include <string_view>
 
 namespace warpenc::media {
@@ -58,15 +59,27 @@ bool asf_ends_early(FileBytes& bytes) {
   return false;
 }
 
-// The first tag describes the file, in AMF: a name with its length, a 0 for "number", and a double.
-bool flv_ends_early(FileBytes& bytes) {
+// The first tag describes the file, in AMF: a name with its length, a 0 for "number", and a double. 0 if it does not.
+int64_t flv_size(FileBytes& bytes) {
   using namespace std::string_view_literals;
   constexpr std::string_view kKey = "\0\10filesize\0"sv;
   constexpr int kFirstBody = 24;
   const size_t found = bytes.text(kFirstBody, bytes.big_endian(14, 3)).find(kKey);
-  if (found == std::string_view::npos) return false;
+  if (found == std::string_view::npos) return 0;
   const auto size = std::bit_cast<double>(bytes.big_endian(kFirstBody + found + kKey.size(), 8));
-  return size > static_cast<double>(bytes.size());
+  return size > 0 && size < 1e18 ? static_cast<int64_t>(size) : 0;
+}
+
+bool flv_ends_early(FileBytes& bytes) { return flv_size(bytes) > bytes.size(); }
+
+// A thumbnail has an end marker too, so the search starts at the picture's own first scan.
+bool jpeg_ends_early(FileBytes& bytes) {
+  constexpr uint64_t kStartOfScan = 0xFFDA;
+  int64_t offset = 2;
+  while (bytes.big_endian(offset, 1) == 0xFF && bytes.big_endian(offset, 2) != kStartOfScan)
+    offset += 2 + static_cast<int64_t>(bytes.big_endian(offset + 2, 2));
+  return offset >= bytes.size() ||
+         bytes.text(offset, bytes.size() - offset).rfind("\xFF\xD9") == std::string_view::npos;
 }
 
 // The header partition says where the footer is. From there on, each triplet of key, length and value must be whole.
@@ -160,6 +173,22 @@ constexpr std::array kLengthChecks{LengthCheck{"avi,webp_pipe", riff_ends_early}
 bool ends_early(const AVFormatContext& file, FileBytes& bytes) {
   return std::ranges::any_of(
       kLengthChecks, [&](const LengthCheck& each) { return is_format(file, each.demuxers) && each.fails(bytes); });
+}
+
+bool image_ends_early(AVCodecID codec, const AVPacket& packet) {
+  if (codec != AV_CODEC_ID_MJPEG && codec != AV_CODEC_ID_PNG && codec != AV_CODEC_ID_WEBP) return false;
+  FileBytes bytes({packet.data, packet.data + packet.size}, packet.size);
+  if (bytes.text(0, 2) == "\xFF\xD8") return jpeg_ends_early(bytes);
+  return bytes.text(0, 4) == "\x89PNG" ? png_ends_early(bytes) : riff_ends_early(bytes);
+}
+
+bool has_another_appended(const AVFormatContext& file, FileBytes& bytes) {
+  if (is_format(file, "flv")) return flv_size(bytes) > 0 && bytes.text(flv_size(bytes), 3) == "FLV";
+  if (!is_format(file, "mov")) return false;
+  std::map<uint32_t, int> counts;
+  for (auto box = read_box(bytes, 0); box; box = read_box(bytes, box->end)) ++counts[box->id];
+  // Fragments are read whatever header they follow.
+  return counts[box_id("ftyp")] > 1 && counts[box_id("moov")] > 1 && counts[box_id("moof")] == 0;
 }
 
 }  // namespace warpenc::media

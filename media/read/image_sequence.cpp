@@ -64,7 +64,7 @@ void ImageSequence::refuse_gap() const {
 
 void ImageSequence::check_whole(int64_t images_read) const {
   if (images_read >= length_) return refuse_gap();
-  throw std::runtime_error(fmt::format("'{}' is empty or cannot be read", name_of(numbers_[images_read])));
+  throw std::runtime_error(fmt::format("'{}' is empty or cannot be read", name_at(images_read)));
 }
 
 }  // namespace warpenc::media

@@ -18,6 +18,8 @@ class ImageSequence {
   // How many images there are before the first gap.
   [[nodiscard]] int64_t length() const { return length_; }
 
+  [[nodiscard]] std::string name_at(int64_t index) const { return name_of(numbers_[index]); }
+
   // Both throw, and name the image.
   void refuse_gap() const;
   void check_whole(int64_t images_read) const;

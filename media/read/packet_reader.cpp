@@ -117,6 +117,7 @@ std::optional<TrackPacket> PacketReader::read_as_stamped() {
       end_section(result);
       continue;
     }
+    check_image(*packet);
     ++packets_read_;
     end_of_last_packet_ = packet->pos + packet->size;
     last_packet_short_ = (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
@@ -127,6 +128,19 @@ std::optional<TrackPacket> PacketReader::read_as_stamped() {
     return TrackPacket{std::move(packet), std::move(stream)};
   }
   return std::nullopt;
+}
+
+void PacketReader::check_image(const AVPacket& packet) const {
+  const auto& images = sections_.images();
+  const bool is_alone = packets_read_ == 0 && is_format(*first_, "image2,jpeg_pipe");
+  if (!(images || is_alone) || !image_ends_early(video_->codecpar->codec_id, packet)) return;
+  throw std::runtime_error((images ? "'" + images->name_at(packets_read_) + "'" : sections_.name()) + " is cut off");
+}
+
+void PacketReader::refuse_joined() const {
+  throw std::runtime_error(
+      sections_.name() +
+      " is several files joined end to end, which its format does not allow: encode each on its own");
 }
 
 void PacketReader::end_section(int result) {
@@ -140,6 +154,7 @@ void PacketReader::end_section(int result) {
     ended_ = !enter_next_section();
     return;
   }
+  if (result == AVERROR_PATCHWELCOME && is_format(*first_, "ogg")) refuse_joined();
   const bool needs_seeking = file != nullptr && file->seekable == 0 && avformat_index_get_entries_count(video_) > 0;
   if (!is_cut_off()) check(result, action + (needs_seeking ? " (if its index is at the end, give it as a file)" : ""));
 }
@@ -154,6 +169,7 @@ void PacketReader::check_whole() {
   if (listener_.wants_stop()) return;
   if (sections_.images()) return sections_.images()->check_whole(packets_read_);
   if (is_cut_off()) throw std::runtime_error(fmt::format("{} is cut off", sections_.name()));
+  if (FileBytes bytes = sections_.bytes(); has_another_appended(*first_, bytes)) refuse_joined();
 }
 
 bool PacketReader::is_cut_off() {

@@ -42,7 +42,7 @@ class PacketReader {
   // To a keyframe at about this time of the video's, or before it.
   void seek(int64_t timestamp);
 
-  // At the end: throws if the input was cut off.
+  // At the end: throws if the input was cut off, or goes on where it cannot be read.
   void check_whole();
 
  private:
@@ -51,6 +51,8 @@ class PacketReader {
   [[nodiscard]] int track_to_continue(const AVStream& stream, bool by_id) const;
   bool enter_next_section();
   void end_section(int result);
+  void check_image(const AVPacket& packet) const;
+  [[noreturn]] void refuse_joined() const;
   [[nodiscard]] bool is_foreign(const AVStream& stream) const;
   [[nodiscard]] bool is_cut_off();
 

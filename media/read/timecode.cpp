@@ -19,7 +19,7 @@ std::string find_timecode(const Demuxer& demuxer, const AVFrame& first_frame) {
   }
   // Every MPEG-2 stream has one, which counts from zero if nobody has set it.
   const std::string in_band = tag(first_frame.metadata, "timecode");
-  return in_band.find_first_of("123456789") != std::string::npos ? in_band : "";
+  return brings_timecode(first_frame) || in_band.find_first_of("123456789") != std::string::npos ? in_band : "";
 }
 
 std::string advance_timecode(const std::string& timecode, AVRational fps, int64_t frames, int pictures_per_frame) {

@@ -8,6 +8,9 @@
 
 namespace warpenc::media {
 
+// Whether the stream has one for each frame, as H.264 and HEVC can.
+inline bool brings_timecode(const AVFrame& frame) { return !side_data(frame, AV_FRAME_DATA_S12M_TIMECODE).empty(); }
+
 // Empty if the input has none.
 std::string find_timecode(const Demuxer& demuxer, const AVFrame& first_frame);
 

@@ -49,6 +49,10 @@ DecodedSource::DecodedSource(const Job& job, Listener& listener)
   message_rules_.has_sei = job.codec() == "h264";
   take_image_text(*reader_.frame(), reader_.demuxer());
   enter_window(job);
+  format_.timecodes_in_stream = message_rules_.has_sei && !format_.timecode.empty() &&
+                                (brings_timecode(*reader_.frame()) || !job.container->keeps_timecode());
+  // AVI has no timestamps by which the video could start after the sound.
+  fills_lead_ = job.container == &kAvi;
   filter_.emplace(plan_geometry(job), listener_);
   describe_pictures(job);
 }
@@ -64,7 +68,8 @@ DecodedSource::DecodedSource(const Job& job, DecodedSource& whole, Window window
       filter_(std::in_place, whole.filter_->rules(), listener_),
       first_size_(whole.first_size_),
       converter_(whole.converter_),
-      format_(whole.format_) {
+      format_(whole.format_),
+      fills_lead_(whole.fills_lead_ && window.start == whole.window_.start) {
   reader_.demuxer().keep_only({});
   // The frame that holds the first field, and the one before it.
   const int64_t lead =
@@ -158,8 +163,8 @@ void DecodedSource::next_picture() {
   }
 }
 
-void DecodedSource::send_picture(Encoder& encoder, bool to_gpu) {
-  if (!converter_->is_like_first(*picture_->frame)) {
+void DecodedSource::send_picture(const Picture& picture, Encoder& encoder, bool to_gpu) {
+  if (!converter_->is_like_first(*picture.frame)) {
     listener_.notice(
         fmt::format("the size or shape changes in mid-stream; all is scaled to {}x{}, with bars where it needs them",
                     first_size_.width, first_size_.height));
@@ -167,25 +172,37 @@ void DecodedSource::send_picture(Encoder& encoder, bool to_gpu) {
   warpenc_frame frame{};
   {
     const ScopedTimer timer(convert_time_.seconds);
-    frame = converter_->convert(*picture_->frame, to_gpu);
+    frame = converter_->convert(*picture.frame, to_gpu);
   }
-  frame.pts = picture_->time.pts - origin_;
-  frame.duration = picture_->time.duration;
+  frame.pts = picture.time.pts - origin_;
+  frame.duration = picture.time.duration;
   std::vector<warpenc_sei> messages;
-  for (const auto& [type, payload] : picture_->messages) messages.push_back({type, payload.data(), payload.size()});
+  for (const auto& [type, payload] : picture.messages) messages.push_back({type, payload.data(), payload.size()});
   frame.sei = messages.data();
   frame.sei_count = messages.size();
+  const auto timecode = timecodes_ ? timecodes_->at(*picture.frame, frame.pts) : std::nullopt;
+  if (timecode) frame.timecode = &*timecode;
   encoder.send(frame);
 }
 
 void DecodedSource::feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
                          const std::function<void()>& after_frame) {
   const bool to_gpu = encoder.info().on_gpu != 0;
+  if (format_.timecodes_in_stream) timecodes_.emplace(format_);
+  const auto start_of = [&](int64_t index) {
+    return origin_ + av_rescale_q(index, av_inv_q(format_.fps), format_.timebase);
+  };
+  const int64_t lead = fills_lead_ ? av_rescale_q(window_.start - origin_, format_.timebase, av_inv_q(format_.fps)) : 0;
   for (int64_t sent = 0; picture_;) {
-    send_picture(encoder, to_gpu);
+    if (sent < lead) {
+      send_picture({own(av_frame_clone(picture_->frame.get())), {start_of(sent), start_of(1) - origin_}, {}}, encoder,
+                   to_gpu);
+    } else {
+      send_picture(*picture_, encoder, to_gpu);
+    }
     after_frame();
     if (!goes_on(++sent)) break;
-    next_picture();
+    if (sent > lead) next_picture();
   }
   whole_->damaged_frames_ += reader_.damaged_frames();
 }

@@ -9,6 +9,7 @@
 #include "media/convert/deinterlacer.h"
 #include "media/convert/picture_filter.h"
 #include "media/convert/sei_messages.h"
+#include "media/convert/timecode_counter.h"
 #include "media/read/frame_reader.h"
 #include "media/transcode/source.h"
 
@@ -39,7 +40,7 @@ class DecodedSource final : public Source {
   void enter_window(const Job& job);
   PictureRules plan_geometry(const Job& job);
   void describe_pictures(const Job& job);
-  void send_picture(Encoder& encoder, bool to_gpu);
+  void send_picture(const Picture& picture, Encoder& encoder, bool to_gpu);
   void next_picture();
 
   Listener& listener_;
@@ -57,6 +58,8 @@ class DecodedSource final : public Source {
   Size first_size_;
   std::optional<Converter> converter_;
   VideoFormat format_;
+  std::optional<TimecodeCounter> timecodes_;
+  bool fills_lead_ = false;  // The first picture is repeated back to the origin.
   std::atomic<int64_t> damaged_frames_ = 0;
   StageTime decode_time_{"decode", kMainThread};
   StageTime convert_time_{"convert", kMainThread};

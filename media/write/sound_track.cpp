@@ -120,7 +120,8 @@ std::vector<std::unique_ptr<Track>> add_sound_tracks(AVFormatContext& context, c
   for (const SoundPart& part : plan_sound(input.codecpar->ch_layout, avi ? kMostAc3Channels : INT_MAX)) {
     auto encoder = open_sound_encoder(*codec, part.layout, input.codecpar->sample_rate);
     AVStream& output = add_encoded_stream(context, input, *encoder);
-    if (const auto first = part.first_channel) {
+    // A transport stream has neither titles nor a default track.
+    if (const auto first = part.first_channel; first && &container != &kTransportStream) {
       const std::string title = encoder->ch_layout.nb_channels == 1
                                     ? fmt::format("Channel {}", *first + 1)
                                     : fmt::format("Channels {} and {}", *first + 1, *first + 2);

@@ -42,7 +42,7 @@ AVStream& add_video_stream(AVFormatContext& context, const Container& container,
 std::vector<std::string> unplaced_video_data(const Container& container, const VideoFormat& format,
                                              const warpenc_stream_info& info) {
   std::vector<std::string> names;
-  if (!format.timecode.empty() && (&container == &kTransportStream || !container.only_codec.empty()))
+  if (!format.timecode.empty() && !format.timecodes_in_stream && !container.keeps_timecode())
     names.emplace_back("the timecode");
   if (&container == &kMatroska || &container == &kMp4 || &container == &kFragmentedMp4) return names;
   for (const SideData& data : format.side_data) {

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from edited import add_png_chunk, add_sei
+from edited import add_png_chunk, add_sei, join
 from media import codecs, describe, make_clip, make_movie, probe, reference
 
 BARE = "-c:v libx264 -preset ultrafast -x264-params aud=1"
@@ -73,7 +73,19 @@ def test_the_timecode_is_that_of_the_first_frame(warpenc, source, output, expect
     name = source.split()[-1]
     assert "tmcd" not in warpenc(f"{name} -o {output}").stderr
     assert timecode_of(output.split()[0]) == expected
-    assert "the timecode" in warpenc(f"{name} -o out.ts").stderr
+    assert "the timecode" in warpenc(f"{name} -o out.ts --codec mpeg4").stderr
+
+
+def test_each_frame_has_its_timecode_where_the_container_has_none_or_the_input_had(warpenc):
+    def timecodes(name):
+        frames = describe(name, "-show_frames", "-select_streams", "v")["frames"]
+        return [frame["tags"]["timecode"] for frame in frames]
+
+    for name, start in (("a", "01:00:00:23"), ("b", "07:00:00:00")):
+        warpenc(f"{make_clip('in.mov', frames=2, more=f'-timecode {start}')} -o {name}.h264")
+    warpenc(f"{join('in.h264', 'a.h264', 'b.h264')} -o out.mp4")
+    assert timecodes("out.mp4") == ["01:00:00:23", "01:00:01:00", "07:00:00:00", "07:00:00:01"]
+    assert timecode_of("out.mp4") == "01:00:00:23"
 
 
 def test_any_tag_is_kept_or_named(warpenc):

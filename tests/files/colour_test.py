@@ -38,7 +38,8 @@ def test_transparency_shows_black(warpenc, source):
 def test_transparency_in_a_palette_and_in_grey_but_not_in_raw_frames(warpenc):
     add_png_chunk(make_flat("white", "-pix_fmt gray grey.png"), b"tRNS", b"\0\xff")
     make_flat("lime@0", "-vf split[a][b];[a]palettegen[p];[b][p]paletteuse palette.png")
-    for source in ("grey.png", "palette.png"):
+    reference("-i palette.png palette.gif")
+    for source in ("grey.png", "palette.png", "palette.gif"):
         assert shown(warpenc, source) == pytest.approx([0, 0, 0], abs=1)
     make_flat("red@0", "-f rawvideo in.raw")
     assert shown(warpenc, "in.raw", "--input-size 32x32 --input-format rgba") == pytest.approx([255, 0, 0], abs=3)

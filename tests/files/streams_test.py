@@ -194,3 +194,35 @@ def test_missing_and_empty_images_are_named(warpenc):
         assert "'f999999.png' to 'f1000003.png' are missing" in warpenc(f"f%d.png -o out.mp4 {flags}", status=1).stderr
     warpenc("f%d.png -o out.mp4 --frames 4")
     assert "fits it as a pattern" in warpenc("g%d.png -o out.mp4", status=1).stderr
+
+
+@pytest.mark.parametrize("kind", ["jpg", "png"])
+def test_an_image_that_is_cut_off_is_named(warpenc, kind):
+    make_clip(f"%d.{kind}", frames=3)
+    Path(f"2.{kind}").write_bytes(Path(f"2.{kind}").read_bytes()[:-300])
+    assert f"'2.{kind}' is cut off" in warpenc(f"%d.{kind} -o out.mp4", status=1).stderr
+    assert f"'2.{kind}' is cut off" in warpenc(f"2.{kind} -o out.mp4", status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.flv", "a.ogv"])
+def test_joined_files_that_cannot_be_followed_are_refused(warpenc, name):
+    make_movie(name, seconds=0.4)
+    make_movie(f"b{name}", seconds=0.4)
+    assert "several files joined" in warpenc(f"{join('in' + name, name, 'b' + name)} -o out.mp4", status=1).stderr
+
+
+def test_a_track_that_only_the_second_of_two_program_streams_has_is_in_step(warpenc):
+    make_movie("a.mpg", "-c:v mpeg2video -c:a mp2", seconds=1.6)
+    make_movie("b.mpg", "-c:v mpeg2video -c:a ac3")
+    warpenc(f"{join('in.mpg', 'a.mpg', 'b.mpg')} -o out.mkv")
+    assert [float(stream["start_time"]) for stream in describe("out.mkv")["streams"]] == pytest.approx(
+        [0, 0, 1.6], abs=0.05
+    )
+
+
+def test_avi_shows_its_first_picture_while_the_sound_leads(warpenc):
+    make_movie("in.mkv", "-vf select=gte(t\\,1) -fps_mode passthrough -c:a ac3")
+    warpenc("in.mkv -o out.avi")
+    brightness = reference("-i out.avi -an -vf scale=1:1,format=gray -fps_mode passthrough -f rawvideo -").stdout
+    samples = sound("out.avi")
+    assert brightness.index(max(brightness)) / 25 == pytest.approx(samples.index(max(samples)) / 8000, abs=0.025)
