@@ -9,11 +9,6 @@ namespace {
 
 std::string text_of(AVRational ratio) { return fmt::format("{}/{}", ratio.num, ratio.den); }
 
-// FFmpeg numbers its own additions above the eight bits that H.264 has.
-void set_code_point(Settings& settings, const char* key, int value) {
-  if (value <= UINT8_MAX) settings.set(key, value);
-}
-
 }  // namespace
 
 AVRational storable_aspect(AVRational aspect) {
@@ -31,10 +26,9 @@ void describe_input(const VideoFormat& format, Settings& settings) {
   settings.set("sar", text_of(format.sample_aspect));
   if (format.timecodes_in_stream) settings.set("timecodes", true);
   const ColourTags& colour = format.colour;
-  set_code_point(settings, "colorprim", colour.primaries);
-  set_code_point(settings, "transfer", colour.transfer);
-  set_code_point(settings, "colormatrix", colour.matrix);
-  if (colour.range != AVCOL_RANGE_UNSPECIFIED) settings.set("range", av_color_range_name(colour.range));
+  settings.set("input-color",
+               fmt::format("{}:{}:{}:{}", static_cast<int>(colour.primaries), static_cast<int>(colour.transfer),
+                           static_cast<int>(colour.matrix), av_color_range_name(colour.range)));
   // A stream with no such tag is sited left.
   if (colour.chroma_location > AVCHROMA_LOC_LEFT) settings.set("chromaloc", colour.chroma_location - AVCHROMA_LOC_LEFT);
 }

@@ -20,6 +20,8 @@ struct ColourTags {
   AVChromaLocation chroma_location = AVCHROMA_LOC_UNSPECIFIED;
 };
 
+inline bool is_hdr(int transfer) { return transfer == AVCOL_TRC_SMPTE2084 || transfer == AVCOL_TRC_ARIB_STD_B67; }
+
 struct SideData {
   AVPacketSideDataType type;
   std::vector<uint8_t> bytes;
@@ -35,8 +37,8 @@ struct VideoFormat {
   int height = 0;
   AVRational fps{25, 1};
   AVRational timebase{1, 25};
-  AVRational sample_aspect{0, 1};  // 0:1 where unknown.
-  ColourTags colour;
+  AVRational sample_aspect{0, 1};     // 0:1 where unknown.
+  ColourTags colour;                  // Of the frames. The encoder tells that of the stream.
   std::vector<SideData> side_data;    // For the container: rotation and the like.
   bool is_sideways = false;           // Its side data turns it by a quarter.
   std::optional<Size> untagged_size;  // Of an input that names no matrix, which players then infer from its size.

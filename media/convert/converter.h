@@ -1,4 +1,5 @@
-// Brings decoded frames to 8-bit 4:2:0 with even sides, and to the size, shape, matrix and range of the first.
+// Brings decoded frames to 4:2:0 of 8 or 10 bits with even sides, and to the size and shape of the first. Their colour
+// is only described: the encoder converts it.
 #pragma once
 
 #include <optional>
@@ -13,19 +14,20 @@ class Converter {
  public:
   explicit Converter(const AVFrame& first);
   // To the same target, for another thread.
-  Converter(const Converter& other) : colour_(other.colour_), target_(other.target_), shape_(other.shape_) {}
+  Converter(const Converter& other)
+      : colour_(other.colour_), peak_nits_(other.peak_nits_), size_(other.size_), shape_(other.shape_) {}
   Converter& operator=(const Converter&) = delete;
 
-  [[nodiscard]] int width() const { return (target_.width + 1) & ~1; }
-  [[nodiscard]] int height() const { return (target_.height + 1) & ~1; }
+  [[nodiscard]] int width() const { return (size_.width + 1) & ~1; }
+  [[nodiscard]] int height() const { return (size_.height + 1) & ~1; }
 
   // Whether a frame has the size and the shape of the first.
   [[nodiscard]] bool is_like_first(const AVFrame& frame) const;
 
-  // What the converted samples are.
+  // What the first frame's converted samples are.
   [[nodiscard]] const ColourTags& colour() const { return colour_; }
 
-  // The result points into `decoded` if that needs no conversion, else into a buffer that the next call overwrites.
+  // The result points into `decoded` and, if that needs conversion, into a buffer that the next call overwrites.
   // Only with `to_gpu` may it be in GPU memory.
   warpenc_frame convert(const AVFrame& decoded, bool to_gpu);
 
@@ -34,8 +36,8 @@ class Converter {
     int width;
     int height;
     AVPixelFormat format;
-    AVColorSpace matrix;
-    bool full_range;
+    AVColorSpace matrix;  // Of the result, as is the range.
+    AVColorRange range;
     Size fitted;  // How much of the target it fills.
     bool operator==(const Layout&) const = default;
   };
@@ -44,9 +46,11 @@ class Converter {
   [[nodiscard]] bool is_ready(const Layout& layout) const;
   void make_scaler(const Layout& source);
   void repeat_edges();
+  void describe_colour(const AVFrame& decoded, warpenc_frame& view) const;
 
   ColourTags colour_;
-  Layout target_;  // Its size is the first frame's, and may be odd.
+  int peak_nits_;
+  Size size_;  // The first frame's, which may be odd.
   double shape_;
   std::optional<Layout> scaler_source_;
   AvPtr<SwsContext> scaler_;

@@ -1,8 +1,8 @@
 #include "media/convert/letterbox.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstring>
 
 extern "C" {
 #include <libavutil/imgutils.h>
@@ -25,16 +25,17 @@ Size fit_inside(Size whole, double whole_shape, double shape) {
   return whole;
 }
 
-void copy_to_middle(const AVFrame& picture, AVFrame& whole, bool full_range) {
+void copy_to_middle(const AVFrame& picture, AVFrame& whole, AVColorRange range) {
   const int left = (whole.width - picture.width) / 4 * 2;
   const int top = (whole.height - picture.height) / 4 * 2;
+  const auto format = static_cast<AVPixelFormat>(whole.format);
+  const std::array<ptrdiff_t, 4> pitches{whole.linesize[0], whole.linesize[1], whole.linesize[2]};
+  check(av_image_fill_black(whole.data, pitches.data(), format, range, whole.width, whole.height), "cannot add bars");
   for (int plane = 0; plane < 3; ++plane) {
-    const auto in_plane = [plane](int length) { return plane == 0 ? length : (length + 1) / 2; };
-    const ptrdiff_t pitch = whole.linesize[plane];
-    std::memset(whole.data[plane], plane > 0 ? 128 : full_range ? 0 : 16, pitch * in_plane(whole.height));
-    av_image_copy_plane(whole.data[plane] + in_plane(top) * pitch + in_plane(left), whole.linesize[plane],
-                        picture.data[plane], picture.linesize[plane], in_plane(picture.width),
-                        in_plane(picture.height));
+    const auto rows = [plane](int height) { return plane == 0 ? height : (height + 1) / 2; };
+    const auto bytes = [&](int width) { return av_image_get_linesize(format, width, plane); };
+    av_image_copy_plane(whole.data[plane] + rows(top) * pitches[plane] + bytes(left), whole.linesize[plane],
+                        picture.data[plane], picture.linesize[plane], bytes(picture.width), rows(picture.height));
   }
 }
 

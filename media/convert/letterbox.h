@@ -11,7 +11,7 @@ double shape_of(const AVFrame& frame);
 // The part of `whole`, whose shape is `whole_shape`, that a picture of this shape fills.
 Size fit_inside(Size whole, double whole_shape, double shape);
 
-// Both are 8-bit planar 4:2:0.
-void copy_to_middle(const AVFrame& picture, AVFrame& whole, bool full_range);
+// Both are planar 4:2:0 of the same depth.
+void copy_to_middle(const AVFrame& picture, AVFrame& whole, AVColorRange range);
 
 }  // namespace warpenc::media

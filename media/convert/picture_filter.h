@@ -1,19 +1,17 @@
-// Makes a frame look as a player would show it: over black, in colours for an ordinary screen, cropped and upright.
+// Makes a frame look as a player would show it: over black, with a screen's curve, cropped and upright.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "media/base/filter_graph.h"
-#include "media/base/listener.h"
-#include "media/convert/srgb_converter.h"
 #include "media/read/container_crop.h"
 
 namespace warpenc::media {
 
 // What holds for all frames of an input.
 struct PictureRules {
-  std::string name;  // The input's, for messages.
   std::optional<ContainerCrop> crop;
   // An Orientation's filters. Without them, each frame is turned by its own display matrix.
   std::optional<std::string> turn;
@@ -25,8 +23,7 @@ bool lacks_matrix(const AVFrame& frame);
 
 class PictureFilter {
  public:
-  PictureFilter(const PictureRules& rules, Listener& listener)
-      : rules_(rules), listener_(listener), srgb_(rules.name) {}
+  explicit PictureFilter(PictureRules rules) : rules_(std::move(rules)) {}
 
   [[nodiscard]] const PictureRules& rules() const { return rules_; }
 
@@ -34,11 +31,9 @@ class PictureFilter {
   AvPtr<AVFrame> apply(AvPtr<AVFrame> frame);
 
  private:
-  [[nodiscard]] std::string filters_for(const AVFrame& frame);
+  [[nodiscard]] std::string filters_for(const AVFrame& frame) const;
 
   PictureRules rules_;
-  Listener& listener_;
-  SrgbConverter srgb_;
   std::string filters_;
   std::optional<FilterGraph> graph_;
 };

@@ -11,18 +11,16 @@ inline const AVPixFmtDescriptor& describe(int format) {
   return *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(format));
 }
 
+inline bool is_xyz(int format) { return format == AV_PIX_FMT_XYZ12LE || format == AV_PIX_FMT_XYZ12BE; }
+
 inline bool is_rgb(int format) {
-  if (format == AV_PIX_FMT_XYZ12LE || format == AV_PIX_FMT_XYZ12BE) return true;  // swscale reads them as RGB.
+  if (is_xyz(format)) return true;  // swscale reads it as sRGB.
   return (describe(format).flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) != 0;
 }
 
 inline bool is_grey(int format) { return !is_rgb(format) && describe(format).nb_components <= 2; }
 
 inline bool is_float(int format) { return (describe(format).flags & AV_PIX_FMT_FLAG_FLOAT) != 0; }
-
-inline bool is_hdr(const AVFrame& frame) {
-  return frame.color_trc == AVCOL_TRC_SMPTE2084 || frame.color_trc == AVCOL_TRC_ARIB_STD_B67;
-}
 
 inline AVColorRange range_of(const AVFrame& frame) {
   if (std::string_view(describe(samples_format(frame)).name).starts_with("yuvj")) return AVCOL_RANGE_JPEG;

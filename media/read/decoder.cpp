@@ -28,8 +28,9 @@ const AVCodec* find_decoder(const AVStream& stream, bool on_gpu) {
 // These standards define every sample. Other layouts need the CPU's conversions anyway.
 bool Decoder::suits_gpu(const AVStream& stream) {
   const AVCodecParameters& codec = *stream.codecpar;
+  const bool has_ten_bits = codec.format == AV_PIX_FMT_YUV420P10 && codec.codec_id != AV_CODEC_ID_H264;
   return av_match_name(avcodec_get_name(codec.codec_id), "h264,hevc,vp9,av1") != 0 &&
-         (codec.format == AV_PIX_FMT_YUV420P || codec.format == AV_PIX_FMT_YUVJ420P) &&
+         (codec.format == AV_PIX_FMT_YUV420P || codec.format == AV_PIX_FMT_YUVJ420P || has_ten_bits) &&
          codec.field_order <= AV_FIELD_PROGRESSIVE && !has_separate_alpha(stream);
 }
 

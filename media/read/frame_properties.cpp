@@ -35,8 +35,11 @@ void FrameProperties::complete(AVFrame& frame, const AVStream& stream) {
   take_field_order(frame, codec);
   correct_transfer(frame, codec.codec_id);
   if (codec.codec_id == AV_CODEC_ID_H264) carry_orientation(frame);
-  for (const auto& [of_stream, of_frame] : {std::pair(AV_PKT_DATA_ICC_PROFILE, AV_FRAME_DATA_ICC_PROFILE),
-                                            {AV_PKT_DATA_STEREO3D, AV_FRAME_DATA_STEREO3D}}) {
+  for (const auto& [of_stream, of_frame] :
+       {std::pair(AV_PKT_DATA_ICC_PROFILE, AV_FRAME_DATA_ICC_PROFILE),
+        {AV_PKT_DATA_MASTERING_DISPLAY_METADATA, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA},
+        {AV_PKT_DATA_CONTENT_LIGHT_LEVEL, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL},
+        {AV_PKT_DATA_STEREO3D, AV_FRAME_DATA_STEREO3D}}) {
     const auto data = side_data(stream, of_stream);
     if (!data.empty() && side_data(frame, of_frame).empty()) add_side_data(frame, of_frame, data);
   }

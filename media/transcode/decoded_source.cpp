@@ -53,7 +53,7 @@ DecodedSource::DecodedSource(const Job& job, Listener& listener)
                                 (brings_timecode(*reader_.frame()) || !job.container->keeps_timecode());
   // AVI has no timestamps by which the video could start after the sound.
   fills_lead_ = job.container == &kAvi;
-  filter_.emplace(plan_geometry(job), listener_);
+  filter_.emplace(plan_geometry(job));
   describe_pictures(job);
 }
 
@@ -65,7 +65,7 @@ DecodedSource::DecodedSource(const Job& job, DecodedSource& whole, Window window
       origin_(whole.origin_),
       message_rules_(whole.message_rules_),
       field_rule_(whole.field_rule_),
-      filter_(std::in_place, whole.filter_->rules(), listener_),
+      filter_(std::in_place, whole.filter_->rules()),
       first_size_(whole.first_size_),
       converter_(whole.converter_),
       format_(whole.format_),
@@ -102,7 +102,7 @@ void DecodedSource::enter_window(const Job& job) {
 PictureRules DecodedSource::plan_geometry(const Job& job) {
   Demuxer& demuxer = reader_.demuxer();
   AVStream& stream = demuxer.video();
-  PictureRules rules{demuxer.name(), demuxer.crop(), std::nullopt};
+  PictureRules rules{demuxer.crop(), std::nullopt};
   rules.has_alpha = stream.codecpar->codec_id != AV_CODEC_ID_RAWVIDEO || !is_format(demuxer.context(), "rawvideo,avi");
   AVRational aspect = av_guess_sample_aspect_ratio(&demuxer.context(), &stream, reader_.frame());
   if (rules.crop) aspect = rules.crop->sample_aspect.value_or(aspect);
@@ -128,6 +128,9 @@ void DecodedSource::describe_pictures(const Job& job) {
   const AVFrame& decoded = *reader_.frame();
   keep_side_data(AV_PKT_DATA_SPHERICAL, side_data(reader_.demuxer().video(), AV_PKT_DATA_SPHERICAL), format_);
   keep_side_data(AV_PKT_DATA_STEREO3D, side_data(decoded, AV_FRAME_DATA_STEREO3D), format_);
+  keep_side_data(AV_PKT_DATA_MASTERING_DISPLAY_METADATA, side_data(decoded, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA),
+                 format_);
+  keep_side_data(AV_PKT_DATA_CONTENT_LIGHT_LEVEL, side_data(decoded, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL), format_);
   if (lacks_matrix(decoded)) format_.untagged_size = {decoded.width, decoded.height};
 
   next_picture();
@@ -182,7 +185,12 @@ void DecodedSource::send_picture(const Picture& picture, Encoder& encoder, bool 
   frame.sei_count = messages.size();
   const auto timecode = timecodes_ ? timecodes_->at(*picture.frame, frame.pts) : std::nullopt;
   if (timecode) frame.timecode = &*timecode;
-  encoder.send(frame);
+  try {
+    encoder.send(frame);
+  } catch (const Error& error) {
+    if (error.status() != WARPENC_ERROR_ARGUMENT) throw;
+    throw std::runtime_error(fmt::format("cannot encode {}: {}", reader_.demuxer().name(), error.what()));
+  }
 }
 
 void DecodedSource::feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,

@@ -11,10 +11,10 @@
 namespace warpenc::media {
 namespace {
 
-// The library has one status for a bad choice and for a picture that is too large. Only the first fails at any size.
+// The library has one status for a bad choice and for a picture that it cannot take. Only the first fails with any.
 bool are_choices_bad(Settings& settings) {
   try {
-    const Encoder trial(settings.set("width", 16).set("height", 16).set_log({}));
+    const Encoder trial(settings.set("width", 16).set("height", 16).set("input-color", "undef").set_log({}));
     return false;
   } catch (const Error& error) {
     return error.status() == WARPENC_ERROR_SETTING;

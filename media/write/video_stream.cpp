@@ -1,8 +1,17 @@
 #include "media/write/video_stream.h"
 
+#include <algorithm>
+
 #include "media/write/output_streams.h"
 
 namespace warpenc::media {
+namespace {
+
+bool describes_hdr(const SideData& data) {
+  return data.type == AV_PKT_DATA_MASTERING_DISPLAY_METADATA || data.type == AV_PKT_DATA_CONTENT_LIGHT_LEVEL;
+}
+
+}  // namespace
 
 AVStream& add_video_stream(AVFormatContext& context, const Container& container, const VideoFormat& format,
                            const warpenc_stream_info& info) {
@@ -24,14 +33,16 @@ AVStream& add_video_stream(AVFormatContext& context, const Container& container,
   codec.field_order = AV_FIELD_PROGRESSIVE;
   // Matroska reads the one and MP4 the other.
   video.sample_aspect_ratio = codec.sample_aspect_ratio = format.sample_aspect;
-  codec.color_primaries = format.colour.primaries;
-  codec.color_trc = format.colour.transfer;
-  codec.color_space = format.colour.matrix;
-  codec.color_range = format.colour.range;
+  codec.color_primaries = static_cast<AVColorPrimaries>(info.colour.primaries);
+  codec.color_trc = static_cast<AVColorTransferCharacteristic>(info.colour.transfer);
+  codec.color_space = static_cast<AVColorSpace>(info.colour.matrix);
+  codec.color_range = static_cast<AVColorRange>(info.colour.range);
   codec.chroma_location = format.colour.chroma_location;
   // With start codes, like the packets. The muxers convert H.264's.
   set_extradata(codec, {info.headers, info.headers_size});
-  for (const SideData& data : format.side_data) add_side_data(video, data.type, data.bytes);
+  for (const SideData& data : format.side_data) {
+    if (!describes_hdr(data) || is_hdr(info.colour.transfer)) add_side_data(video, data.type, data.bytes);
+  }
   // AVI has it among the file's tags.
   AVDictionary*& tags = &container == &kAvi ? context.metadata : video.metadata;
   if (!format.timecode.empty())
@@ -49,6 +60,8 @@ std::vector<std::string> unplaced_video_data(const Container& container, const V
     if (data.type == AV_PKT_DATA_SPHERICAL) names.emplace_back("the 360-degree projection");
     if (data.type == AV_PKT_DATA_STEREO3D && info.codec != WARPENC_CODEC_H264) names.emplace_back("the 3D packing");
   }
+  if (is_hdr(info.colour.transfer) && std::ranges::any_of(format.side_data, describes_hdr))
+    names.emplace_back("HDR's mastering display and light levels");
   return names;
 }
 

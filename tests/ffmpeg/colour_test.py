@@ -1,27 +1,27 @@
 """The pictures look right, and the tags describe them."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from crafted import BROWN, jpeg_with_profile, make_dolby_vision, make_hdr
-from media import colour_tags, colours, make_clip, pictures, probe, reference, syntax
+from crafted import BROWN, MASTERED, make_dolby_vision, make_green, make_hdr
+from edited import SRGB, add_jpeg_segment, colours, icc_profile, join
+from media import colour_tags, make_clip, pictures, probe, reference, syntax
 
 BT709 = ["bt709", "bt709", "bt709", "tv"]
 PQ = ["bt2020", "smpte2084", "bt2020nc", "tv"]
-AS_OLD_PLAYERS = ":in_color_matrix=bt601:in_range=tv"
 GREEN = (32, 192, 64)
-MASTERED = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(40000000,50):max-cll=4000,400"
 
 
-def make_green(name, matrix, levels):
-    graph = f"color=0x20c040:size=64x48,format=rgb24,scale=out_color_matrix={matrix}:out_range={levels},format=yuv420p"
-    reference(f"-f lavfi -i {graph} -frames:v 2 -colorspace {matrix} -color_range {levels} -qp 1 {name}")
-    return name
+def jpeg_with_profile(colorants):
+    reference("-f lavfi -i color=0x806040:size=64x48 -frames:v 1 -q:v 1 in.jpg")
+    add_jpeg_segment("in.jpg", 0xE2, b"ICC_PROFILE\0\1\1" + icc_profile(colorants))
+    return Path("in.jpg").read_bytes()
 
 
 def near(colour, tolerance=4):
-    return pytest.approx(colour, abs=tolerance)
+    return pytest.approx(list(colour), abs=tolerance)
 
 
 @pytest.mark.parametrize("transfer", ["smpte2084", "arib-std-b67"])
@@ -60,17 +60,17 @@ def test_tags_that_are_given_convert_nothing(ffmpeg):
 
 
 @pytest.mark.parametrize(("matrix", "levels"), [("bt709", "tv"), ("bt470bg", "pc"), ("bt709", "pc")])
-def test_mpeg4_looks_right_to_players_that_read_no_tags(ffmpeg, matrix, levels):
+def test_mpeg4_becomes_bt601_in_limited_range_unless_asked(ffmpeg, matrix, levels):
     make_green("in.mp4", matrix, levels)
     ffmpeg("-i in.mp4 -c:v mpeg4_warpenc -q:v 1 out.mkv")
-    assert colours("out.mkv", AS_OLD_PLAYERS) == colours("out.mkv") == [near(GREEN)] * 2
+    assert colour_tags("out.mkv")[2:] in (["smpte170m", "tv"], ["bt470bg", "tv"])
+    assert colours("out.mkv") == [near(GREEN)] * 2
     ffmpeg("-i in.mp4 -c:v mpeg4_warpenc -q:v 1 -keep-color 1 kept.mkv")
     assert colour_tags("kept.mkv")[2:] == [matrix, levels] and colours("kept.mkv") == [near(GREEN)] * 2
 
 
 def test_a_colour_that_changes_in_mid_stream_is_brought_to_the_first(ffmpeg):
-    parts = [make_green("a.h264", "bt709", "tv"), make_green("b.h264", "bt470bg", "tv")]
-    Path("in.h264").write_bytes(b"".join(Path(part).read_bytes() for part in parts))
+    join("in.h264", make_green("a.h264", "bt709", "tv"), make_green("b.h264", "bt470bg", "tv"))
     ffmpeg("-i in.h264 -c:v h264_warpenc -qp 10 out.mp4")
     assert colour_tags("out.mp4")[2] == "bt709"
     assert colours("out.mp4") == [near(GREEN, 6)] * 4  # From 7.1 ffmpeg converts it first, and less exactly.
@@ -79,21 +79,22 @@ def test_a_colour_that_changes_in_mid_stream_is_brought_to_the_first(ffmpeg):
 def test_untagged_video_after_hdr_is_not_tone_mapped(ffmpeg):
     make_hdr("hdr.hevc")
     reference("-f lavfi -i color=gray:size=64x64 -frames:v 1 -pix_fmt yuv420p10le -x265-params log-level=none sdr.hevc")
-    Path("in.hevc").write_bytes(Path("hdr.hevc").read_bytes() + Path("sdr.hevc").read_bytes())
+    join("in.hevc", "hdr.hevc", "sdr.hevc")
     ffmpeg("-i in.hevc -c:v h264_warpenc -qp 10 out.mp4")
     assert colours("out.mp4") == [near(BROWN), near((128, 128, 128))]
 
 
 def test_each_picture_gets_its_own_icc_profile(ffmpeg):
-    Path("in.mjpeg").write_bytes(b"".join(map(jpeg_with_profile, ("swapped", "srgb", "swapped"))))
+    red_for_green = (SRGB[1], SRGB[0], SRGB[2])
+    Path("in.mjpeg").write_bytes(b"".join(map(jpeg_with_profile, (red_for_green, SRGB, red_for_green))))
     ffmpeg("-i in.mjpeg -c:v h264_warpenc -qp 10 out.mp4")
     swapped = (BROWN[1], BROWN[0], BROWN[2])
     assert colours("out.mp4") == [near(swapped), near(BROWN), near(swapped)]
 
 
 def test_an_icc_profile_of_another_kind_is_refused_by_name(ffmpeg):
-    Path("in.mjpeg").write_bytes(jpeg_with_profile("no matrix"))
-    assert 'ICC profile "sRGB' in ffmpeg("-i in.mjpeg -c:v h264_warpenc out.mp4", fails=True)
+    Path("in.mjpeg").write_bytes(jpeg_with_profile(()))
+    assert 'ICC profile "Example"' in ffmpeg("-i in.mjpeg -c:v h264_warpenc out.mp4", fails=True)
     ffmpeg("-i in.mjpeg -c:v h264_warpenc -keep-color 1 out.mp4")
     assert colours("out.mp4") == [near(BROWN)]
 
@@ -105,3 +106,13 @@ def test_dolby_vision_is_refused_only_where_it_has_no_hdr10_underneath(ffmpeg):
     ffmpeg("-i in.hevc -c:v h264_warpenc -qp 10 out.mp4")
     assert colours("out.mp4") == [near(BROWN)]
     assert '"Dolby Vision Metadata" is left out' in ffmpeg("-i in.hevc -c:v h264_warpenc -keep-color 1 out.mp4")
+
+
+@pytest.mark.parametrize("codec", ["h264", "mpeg4"])
+@pytest.mark.parametrize("transfer", ["bt709", "smpte2084", "arib-std-b67"])
+def test_ten_bits_give_the_pictures_of_the_program(ffmpeg, codec, transfer):
+    tags = f"-color_primaries bt2020 -color_trc {transfer} -colorspace bt2020nc"
+    make_clip("in.mp4", frames=2, more=f"-vf format=yuv420p10le,gblur -pix_fmt yuv420p10le {tags} -qp 5")
+    ffmpeg(f"-i in.mp4 -c:v {codec}_warpenc out.mp4")
+    subprocess.run(["warpenc", "in.mp4", "-o", "own.mp4", "--codec", codec], check=True, capture_output=True)
+    assert pictures("out.mp4") == pictures("own.mp4") and colour_tags("out.mp4") == colour_tags("own.mp4")

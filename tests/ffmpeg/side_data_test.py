@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from crafted import exp_golomb, make_h264, packed, sei
+from edited import join
 from media import describe, keyframes, make_clip, side_data, syntax
 
 ENCODE = "-i in.h264 -c:v h264_warpenc -b_strategy 0"
@@ -84,7 +85,7 @@ def test_frames_that_are_left_unturned_keep_their_orientation(ffmpeg):
 @pytest.mark.parametrize("codec", ["h264", "mpeg4"])
 def test_an_aspect_that_changes_in_mid_stream_is_followed(ffmpeg, codec):
     parts = [make_clip(f"{n}.h264", frames=3, more=f"-vf setsar={sar}") for n, sar in enumerate(("16/15", "64/45"))]
-    Path("in.h264").write_bytes(b"".join(Path(part).read_bytes() for part in parts))
+    join("in.h264", *parts)
 
     def aspects():
         return [frame["sample_aspect_ratio"] for frame in describe("out.ts", "-show_frames")["frames"]]

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from crafted import BROWN, MASTERED, make_green, make_hdr
 from edited import DISPLAY_P3, SRGB, add_jpeg_segment, add_png_chunk, add_to_sample_entry, colours, icc_profile, join
-from media import make_clip, probe, reference
+from media import colour_tags, make_clip, probe, reference
 
 
 def make_flat(colour, output, size="32x32", more=""):
@@ -111,7 +112,7 @@ def test_a_profiles_curve_counts_and_srgb_changes_nothing(warpenc):
 
 def test_a_profile_of_tables_is_refused(warpenc):
     add_profile(make_flat("red", "in.png"), icc_profile(()))
-    assert "'in.png' has an ICC profile, 'Example'," in warpenc("in.png -o out.mp4", status=1).stderr
+    assert "'in.png': the ICC profile \"Example\"" in warpenc("in.png -o out.mp4", status=1).stderr
 
 
 def test_dolby_vision_is_refused_only_without_an_ordinary_base(warpenc):
@@ -119,3 +120,36 @@ def test_dolby_vision_is_refused_only_without_an_ordinary_base(warpenc):
         record = struct.pack(">BBHB19x", 1, 0, profile << 9 | 1 << 3 | 0b101, base << 4)
         add_to_sample_entry(make_clip("in.mp4", frames=1), b"dvcC", record)
         assert ("Dolby Vision profile 5" in warpenc("in.mp4 -o out.mp4", status=status).stderr) == bool(status)
+
+
+def test_hdr_is_mapped_from_its_stated_peak_or_kept_with_it(warpenc):
+    make_hdr("in.mp4", colour="white", white_nits=1000, x265=MASTERED)
+    assert shown(warpenc, "in.mp4") == pytest.approx([246] * 3, abs=2) and "side_data_list" not in probe("out.mp4")
+    assert "tone-mapped" not in warpenc("in.mp4 -o out.mkv --keep-color --qp 4").stderr
+    assert colour_tags("out.mkv") == ["bt2020", "smpte2084", "bt2020nc", "tv"]
+    assert colours("out.mkv")[0] == pytest.approx(colours("in.mp4")[0], abs=2)
+    assert {data.get("max_content") for data in probe("out.mkv")["side_data_list"]} == {None, 4000}
+    assert "mastering display" in warpenc("in.mp4 -o out.ts --keep-color").stderr
+
+
+def test_hdr_and_sdr_may_follow_each_other_in_any_shape(warpenc):
+    make_hdr("hdr.hevc")
+    make_flat("0x806040", "-pix_fmt yuv420p -x265-params log-level=none sdr.hevc", "128x64")
+    assert shown(warpenc, join("in.hevc", "hdr.hevc", "sdr.hevc")) == pytest.approx(BROWN, abs=4)
+    assert shown(warpenc, join("in.hevc", "sdr.hevc", "hdr.hevc")) == pytest.approx(BROWN, abs=4)
+    assert colours("out.mp4", "crop=8:8:0:0,")[-1] == pytest.approx([0, 0, 0], abs=1)
+
+
+@pytest.mark.parametrize("source", ["in.mp4", "in.y4m", "in.png"])
+def test_mpeg4_becomes_bt601_in_limited_range_unless_asked(warpenc, source):
+    if source == "in.png":
+        make_flat("0x20c040", source)
+    else:
+        make_green(source, "bt709" if source == "in.mp4" else "bt470bg", "pc")
+    assert shown(warpenc, source, "--codec mpeg4") == pytest.approx([32, 192, 64], abs=4)
+    assert colour_tags("out.mp4")[2:] == [None if source == "in.y4m" else "smpte170m", "tv"]
+    assert shown(warpenc, source, "--codec mpeg4 --keep-color") == pytest.approx([32, 192, 64], abs=4)
+    assert (
+        colour_tags("out.mp4")[2:]
+        == {"in.mp4": ["bt709", "pc"], "in.y4m": [None, "pc"], "in.png": ["bt709", "tv"]}[source]
+    )

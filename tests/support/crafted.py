@@ -1,14 +1,13 @@
-"""Inputs with metadata that the ffmpeg on PATH reads and cannot write."""
+"""Streams of HDR, and streams with messages that ffmpeg reads and cannot write."""
 
 import re
 from pathlib import Path
 
-from PIL import ImageCms
-
 from media import reference
 
 H264_SLICE = rb"\x00?\x00\x00\x01[\x01\x21\x41\x61\x25\x45\x65]"
-BROWN = (0x80, 0x60, 0x40)  # Too dark for tone mapping to change.
+BROWN = [0x80, 0x60, 0x40]  # Too dark for tone mapping to change.
+MASTERED = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(40000000,50):max-cll=4000,400"
 
 
 def nal(header, payload):
@@ -66,15 +65,8 @@ def make_dolby_vision(name, profile):
     return name
 
 
-def icc_profile(kind):
-    """`srgb`, one with its red and green `swapped`, or one that is named sRGB and has `no matrix`."""
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    renamed = {"swapped": {b"rXYZ": b"gXYZ", b"gXYZ": b"rXYZ"}, "no matrix": {b"rXYZ": b"A2B0"}}.get(kind, {})
-    return re.sub(rb"[rg]XYZ", lambda found: renamed.get(found[0], found[0]), profile)
-
-
-def jpeg_with_profile(kind):
-    """Of BROWN."""
-    image = reference("-f lavfi -i color=0x806040:size=64x48 -frames:v 1 -q:v 1 -f mjpeg -").stdout
-    segment = b"ICC_PROFILE\0\1\1" + icc_profile(kind)
-    return image[:2] + b"\xff\xe2" + (len(segment) + 2).to_bytes(2, "big") + segment + image[2:]
+def make_green(name, matrix, levels):
+    """Of 32, 192 and 64."""
+    graph = f"color=0x20c040:size=64x48,format=rgb24,scale=out_color_matrix={matrix}:out_range={levels},format=yuv420p"
+    reference(f"-f lavfi -i {graph} -frames:v 2 -colorspace {matrix} -color_range {levels} -qp 1 {name}")
+    return name

@@ -51,7 +51,7 @@ def icc_profile(colorants: tuple[tuple[float, ...], ...], curve: bytes | None = 
     for name, value in tags.items():
         table += name + struct.pack(">II", 132 + 12 * len(tags) + len(data), len(value))
         data += value
-    return (struct.pack(">I8x", 128 + len(table + data)) + b"mntrRGB XYZ ").ljust(128, b"\0") + table + data
+    return struct.pack(">I8x12s12x4s88x", 128 + len(table + data), b"mntrRGB XYZ ", b"acsp") + table + data
 
 
 def add_to_sample_entry(name: str, kind: bytes, body: bytes) -> None:

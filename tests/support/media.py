@@ -78,13 +78,6 @@ def syntax(name, element):
     return [int(value) for value in re.findall(rf" {re.escape(element)} +[01]+ = (-?\d+)", trace)]
 
 
-def colours(name, more=""):
-    """Each frame's mean red, green and blue. `more` has options of the scale filter."""
-    graph = f"scale=flags=accurate_rnd+full_chroma_int{more},format=rgb24,scale=1:1:flags=area"
-    rgb = reference(f"-i {name} -vf {graph} -fps_mode passthrough -f rawvideo -").stdout
-    return [tuple(rgb[at : at + 3]) for at in range(0, len(rgb), 3)]
-
-
 def colour_tags(name):
     return [probe(name).get(key) for key in ("color_primaries", "color_transfer", "color_space", "color_range")]
 
