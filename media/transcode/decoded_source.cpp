@@ -180,6 +180,7 @@ void DecodedSource::send_picture(const Picture& picture, Encoder& encoder, bool 
   frame.pts = picture.time.pts - origin_;
   frame.duration = picture.time.duration;
   std::vector<warpenc_sei> messages;
+  messages.reserve(picture.messages.size());
   for (const auto& [type, payload] : picture.messages) messages.push_back({type, payload.data(), payload.size()});
   frame.sei = messages.data();
   frame.sei_count = messages.size();
