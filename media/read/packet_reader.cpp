@@ -23,9 +23,11 @@ bool logged_early_end() { return take_libav_message().starts_with("File ended pr
 }  // namespace
 
 PacketReader::PacketReader(const Input& input, Listener& listener) : listener_(listener), sections_(input, listener) {
-  while ((first_ = sections_.next()) && (video_ = main_video(*first_)) == nullptr) {
-  }
+  bool skipped_streams = false;
+  while ((first_ = sections_.next()) && (video_ = main_video(*first_)) == nullptr)
+    skipped_streams |= first_->nb_streams > 0;
   if (video_ == nullptr) throw std::runtime_error(fmt::format("{} has no video stream", sections_.name()));
+  if (skipped_streams) listener.notice(fmt::format("left out: the start of {}, which has no video", sections_.name()));
   reported_cut_off_ = logged_early_end();  // Probing may have read all of a short file.
   if (first_->pb != nullptr) end_of_last_packet_ = avio_tell(first_->pb);
   if ((first_->iformat->flags & AVFMT_TS_DISCONT) != 0) clock_.emplace();
@@ -111,7 +113,7 @@ std::optional<TrackPacket> PacketReader::read() {
 std::optional<TrackPacket> PacketReader::read_as_stamped() {
   const auto& images = sections_.images();
   auto packet = own(av_packet_alloc());
-  while (!ended_ && !(images && packets_read_ == images->length())) {
+  while (!ended_ && (!images || packets_read_ < images->length())) {
     av_packet_unref(packet.get());
     if (const int result = av_read_frame(section_.get(), packet.get()); result < 0) {
       end_section(result);
@@ -175,7 +177,7 @@ void PacketReader::check_whole() {
 bool PacketReader::is_cut_off() {
   if (first_->pb == nullptr) return false;
   if (is_format(*first_, "yuv4mpegpipe")) return avio_tell(first_->pb) > end_of_last_packet_;
-  sections_.read_pipe_to_end();
+  if (!clock_) sections_.read_pipe_to_end();  // A live stream has none.
   if (FileBytes bytes = sections_.bytes(); ends_early(*first_, bytes)) return true;
   // A capture of a broadcast stream ends wherever it was stopped, and is an ordinary file.
   return !clock_ && (last_packet_short_ || reported_cut_off_ || index_passes_end(*video_, avio_size(first_->pb)));

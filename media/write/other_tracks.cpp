@@ -143,6 +143,7 @@ void OtherTracks::finish(int64_t time, Listener& listener) {
           fmt::format("{} is damaged: {} of its packets could not be read", track_name(inputs[number], number), count));
   }
   std::vector<std::string> late;
+  late.reserve(inputs.size());
   for (const int number : changed_codec_)
     late.push_back(track_name(inputs[number], number) + " after its codec changed");
   for (size_t number = known_tracks_; number < inputs.size(); ++number) {

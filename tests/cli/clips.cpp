@@ -1,9 +1,5 @@
 #include "tests/cli/clips.h"
 
-extern "C" {
-#include <libavutil/display.h>
-}
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -72,7 +68,6 @@ Track video_track(AVFormatContext& file, const Movie& movie) {
   encoder->height = movie.height;
   encoder->time_base = movie.timebase;
   encoder->pix_fmt = movie.rgb ? AV_PIX_FMT_RGB24 : AV_PIX_FMT_YUV420P;
-  encoder->color_trc = movie.transfer;
   encoder->qmin = encoder->qmax = 2;
   Track track = open_track(file, *encoder);
   for (size_t i = 0; i < movie.timestamps.size(); ++i) encode(*encoder, paint(movie, *encoder, i).get(), track);
@@ -81,12 +76,6 @@ Track video_track(AVFormatContext& file, const Movie& movie) {
   for (size_t i = 0; i < track.packets.size(); ++i) {
     track.packets[i]->pts = track.packets[i]->dts = movie.timestamps[i];
     track.packets[i]->duration = 1;
-  }
-  if (movie.rotation) {
-    std::array<int32_t, 9> matrix{};
-    av_display_rotation_set(matrix.data(), *movie.rotation);
-    media::add_side_data(*track.stream, AV_PKT_DATA_DISPLAYMATRIX,
-                         {reinterpret_cast<const uint8_t*>(matrix.data()), sizeof(matrix)});
   }
   return track;
 }

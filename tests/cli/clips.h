@@ -44,8 +44,6 @@ struct Movie {
   AVRational timebase{1, 25};
   std::vector<int64_t> timestamps = count_from(0, 10);
   std::optional<std::array<uint8_t, 3>> rgb{};  // One colour, in place of the numbers.
-  AVColorTransferCharacteristic transfer = AVCOL_TRC_UNSPECIFIED;
-  std::optional<double> rotation{};
   std::vector<Sound> sounds{};
   bool cover_art = false;  // Larger than the video.
 

@@ -1,7 +1,6 @@
 #include "tests/cli/playback.h"
 
 extern "C" {
-#include <libavutil/display.h>
 #include <libavutil/imgutils.h>
 }
 
@@ -88,12 +87,6 @@ int Playback::sample(size_t picture, int plane, int x, int y) const {
   const int start = plane == 0 ? 0 : luma + (plane - 1) * luma / 4;
   const int pitch = plane == 0 ? video().width : video().width / 2;
   return static_cast<uint8_t>(pictures.at(picture).samples.at(start + y * pitch + x));
-}
-
-std::optional<double> Playback::rotation() const {
-  const auto matrix = media::side_data(stream(), AV_PKT_DATA_DISPLAYMATRIX);
-  if (matrix.empty()) return std::nullopt;
-  return -av_display_rotation_get(reinterpret_cast<const int32_t*>(matrix.data()));  // Clockwise, as it is set.
 }
 
 std::string Playback::types() const {

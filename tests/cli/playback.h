@@ -3,7 +3,6 @@
 
 #include <gtest/gtest.h>
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,7 +33,6 @@ class Playback {
   [[nodiscard]] const AVCodecContext& video() const { return *decoders_[0]; }
 
   [[nodiscard]] int sample(size_t picture, int plane, int x, int y) const;
-  [[nodiscard]] std::optional<double> rotation() const;
   [[nodiscard]] std::string types() const;
 
   // Whether the pictures are the numbered frames from 0 to count - 1.
