@@ -29,6 +29,7 @@ class Driver {
   decltype(cuCtxGetId)* get_id = find<decltype(cuCtxGetId)>("cuCtxGetId");
   CUresult (*push)(CUcontext) = find<CUresult(CUcontext)>("cuCtxPushCurrent_v2");
   CUresult (*pop)(CUcontext*) = find<CUresult(CUcontext*)>("cuCtxPopCurrent_v2");
+  CUresult (*exchange_capture_mode)(int*) = find<CUresult(int*)>("cuThreadExchangeStreamCaptureMode");
 };
 
 const Driver& driver() {
@@ -84,9 +85,13 @@ bool CudaContext::is_alive() const {
 }
 
 CudaContext::Current::Current(const CudaContext& context)
-    : pushed_(driver().push(static_cast<CUcontext>(context.context_)) == CUDA_SUCCESS) {}
+    : pushed_(driver().push(static_cast<CUcontext>(context.context_)) == CUDA_SUCCESS),
+      capture_mode_(CU_STREAM_CAPTURE_MODE_RELAXED) {
+  driver().exchange_capture_mode(&capture_mode_);
+}
 
 CudaContext::Current::~Current() {
+  driver().exchange_capture_mode(&capture_mode_);
   CUcontext popped = nullptr;
   if (pushed_) driver().pop(&popped);
 }

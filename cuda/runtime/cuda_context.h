@@ -22,6 +22,9 @@ class CudaContext {
   // Unlike the handle, this is never reused: not even by a primary context after cudaDeviceReset.
   [[nodiscard]] uint64_t id() const { return id_; }
 
+  // Also relaxes the thread's capture mode. While any thread captures a graph in the global mode, CUDA otherwise takes
+  // an allocation or a wait on any other for a mistake, fails it, and spoils the capture. None of our work is in the
+  // graph.
   class Current {
    public:
     explicit Current(const CudaContext& context);
@@ -31,6 +34,7 @@ class CudaContext {
 
    private:
     bool pushed_;
+    int capture_mode_;  // The thread's own, while this lives.
   };
 
   void call(const char* doing, const auto& function) const {

@@ -50,6 +50,10 @@ Shelf event_shelf(const CudaContext& context, unsigned flags) {
 }  // namespace
 
 CudaHeap::CudaHeap(const CudaContext& context) : context_(context) {
+  int has_pools = 0;
+  context.call("describing the GPU",
+               [&] { return cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, context.device()); });
+  if (has_pools == 0) return;
   cudaMemPoolProps pool{};
   pool.allocType = cudaMemAllocationTypePinned;
   pool.location = {cudaMemLocationTypeDevice, context.device()};
@@ -62,6 +66,7 @@ CudaHeap::CudaHeap(const CudaContext& context) : context_(context) {
 }
 
 CudaHeap::~CudaHeap() {
+  if (pool_ == nullptr) return;
   context_.clean_up([&] {
     cudaStreamSynchronize(stream_);
     cudaStreamDestroy(stream_);
@@ -72,6 +77,7 @@ CudaHeap::~CudaHeap() {
 void* CudaHeap::allocate(size_t bytes) {
   void* memory = nullptr;
   context_.call("allocating GPU memory", [&] {
+    if (pool_ == nullptr) return cudaMalloc(&memory, bytes);
     const cudaError_t result = cudaMallocFromPoolAsync(&memory, bytes, pool_, stream_);
     return result == cudaSuccess ? cudaStreamSynchronize(stream_) : result;  // Any stream may use it from here on.
   });
@@ -79,10 +85,11 @@ void* CudaHeap::allocate(size_t bytes) {
 }
 
 void CudaHeap::free(void* memory) {
-  context_.clean_up([&] { cudaFreeAsync(memory, stream_); });
+  context_.clean_up([&] { pool_ == nullptr ? cudaFree(memory) : cudaFreeAsync(memory, stream_); });
 }
 
 void CudaHeap::release() {
+  if (pool_ == nullptr) return;
   context_.clean_up([&] {
     cudaStreamSynchronize(stream_);
     cudaMemPoolTrimTo(pool_, 0);

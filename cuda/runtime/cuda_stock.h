@@ -14,7 +14,8 @@ struct GpuFacts {
   bool reads_pageable_memory = false;
 };
 
-// GPU memory from a pool of our own, since cudaFree would wait for all work on the device, the caller's too.
+// GPU memory from a pool of our own, since cudaFree would wait for all work on the device, the caller's too. Virtual
+// GPUs have no pools, and make do with cudaMalloc.
 class CudaHeap {
  public:
   explicit CudaHeap(const CudaContext& context);
@@ -30,7 +31,7 @@ class CudaHeap {
  private:
   const CudaContext& context_;
   cudaStream_t stream_ = nullptr;
-  cudaMemPool_t pool_ = nullptr;
+  cudaMemPool_t pool_ = nullptr;  // Null where there are none.
 };
 
 struct CudaStock final : Stock {

@@ -7,6 +7,10 @@
 #include <cstdint>
 #include <fstream>
 #include <memory>
+#include <string>
+#include <system_error>
+
+#include "cuda/runtime/error.h"
 
 namespace warpenc::runtime {
 
@@ -36,6 +40,10 @@ ThreadPool::ThreadPool(int threads, std::chrono::microseconds linger) : linger_(
   const int count = threads > 0 ? threads : usable_cores();
   try {
     for (int i = 0; i < count; ++i) workers_.emplace_back([this] { work(); });
+  } catch (const std::system_error& error) {
+    stop();
+    throw OutOfMemory("only " + std::to_string(workers_.size()) + " of " + std::to_string(count) +
+                      " threads could be started (" + error.what() + "): lower the \"threads\" setting");
   } catch (...) {
     stop();
     throw;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdio>
 #include <new>
+#include <system_error>
 
 #include "cuda/runtime/error.h"
 #include "encoder/text.h"
@@ -35,6 +36,9 @@ warpenc_status report_current_exception() noexcept {
     return report(WARPENC_ERROR_DEVICE, error.what());
   } catch (const std::bad_alloc&) {
     return report(WARPENC_ERROR_MEMORY, "out of host memory");
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::resource_unavailable_try_again) return report(WARPENC_ERROR_INTERNAL, error.what());
+    return report(WARPENC_ERROR_MEMORY, "the system allows no more threads: lower the \"threads\" setting");
   } catch (const std::exception& error) {
     return report(WARPENC_ERROR_INTERNAL, error.what());
   } catch (...) {

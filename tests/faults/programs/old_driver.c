@@ -12,6 +12,7 @@ UNSUPPORTED(cuDeviceGet)
 UNSUPPORTED(cuDevicePrimaryCtxRetain)
 UNSUPPORTED(cuCtxPushCurrent_v2)
 UNSUPPORTED(cuCtxPopCurrent_v2)
+UNSUPPORTED(cuThreadExchangeStreamCaptureMode)
 #ifndef OLDER
 UNSUPPORTED(cuCtxGetId)
 #endif
