@@ -71,9 +71,8 @@ struct Pipeline::Parts {
     qp_planner.add(std::move(group));
   }
 
-  void code_ready_groups(bool ended) {
+  void pass_on_groups(bool ended) {
     while (std::optional<Group> group = qp_planner.next(ended)) groups.add(std::move(*group));
-    groups.advance(ended);
   }
 
   // Takes the next frame, or null at the end, and queues all that this makes ready.
@@ -83,10 +82,13 @@ struct Pipeline::Parts {
     while (frame_types.can_begin(ended)) {
       frame_types.begin();
       // Queueing the last span's kernels hides the wait for this one's costs.
-      code_ready_groups(false);
+      pass_on_groups(false);
+      if (!ended) groups.advance(false);  // Rate control does best with the whole ending before it.
       for (Group& group : frame_types.end()) plan(std::move(group));
     }
-    if (ended || config.zero_latency) code_ready_groups(ended);
+    if (!ended && !config.zero_latency && frame_types.wants_costs()) return;
+    pass_on_groups(ended);
+    groups.advance(ended);
   }
 
   void schedule() {

@@ -31,11 +31,13 @@ class FrameTypes {
   void begin();
   std::vector<Group> end();
 
+  // Whether end() has anything to wait for.
+  [[nodiscard]] bool wants_costs() const;
+
  private:
   // Places count from the last anchor.
   [[nodiscard]] SourceFrame& at(int place) const { return *frames_[anchor_ + place]; }
   [[nodiscard]] int waiting() const { return static_cast<int>(frames_.size()) - anchor_ - 1; }
-  [[nodiscard]] bool wants_costs() const;
 
   [[nodiscard]] bool needs_idr(const SourceFrame& frame) const;
   void schedule_refresh(Group& group) const;

@@ -6,8 +6,8 @@
 
 #include "cuda/kernels/h264/cost_model.h"
 #include "encoder/lookahead/prefilter.h"
-#include "encoder/rate/choice.h"
 #include "encoder/rate/qp_scale.h"
+#include "encoder/rate/quality.h"
 
 namespace warpenc {
 namespace {

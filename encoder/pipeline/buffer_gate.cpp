@@ -54,7 +54,7 @@ void BufferGate::fill(State& state, const Terms& terms, CodedPicture& picture) c
 
 Verdict BufferGate::judge(const Delivery& delivery, std::span<CodedPicture> pictures) {
   State state = state_;
-  Verdict verdict{true, std::vector<double>(pictures.size()), 0};
+  Verdict verdict{true, std::vector<double>(pictures.size())};
   for (const CodedPicture& picture : pictures) {
     verdict.sizes[picture.frame - delivery.first_frame] = picture.estimated_bits;
   }
@@ -69,11 +69,14 @@ Verdict BufferGate::judge(const Delivery& delivery, std::span<CodedPicture> pict
     if (config_.hrd != Hrd::kNone) signal(state, terms, delivery.terms[place].time.shown_tick, picture);
     verdict.sizes[place] = bits_of(picture);
     picture.underflows = terms.rate.buffer > 0 && bits_of(picture) > state.level;
-    if (picture.underflows && !delivery.bare) verdict.accepted = false;
+    if (picture.underflows && !delivery.all_skipped) verdict.accepted = false;
     state.level = std::max(state.level - bits_of(picture), 0.0);
     if (config_.filler) fill(state, terms, picture);
+    verdict.filler += bits_of(picture) - verdict.sizes[place];
   }
-  if (std::accumulate(verdict.sizes.begin(), verdict.sizes.end(), 0.0) > delivery.most_bits) verdict.accepted = false;
+  const double bits = std::accumulate(verdict.sizes.begin(), verdict.sizes.end(), 0.0);
+  if (bits > delivery.limits.room(state.spent)) verdict.accepted = false;
+  state.spent += bits + verdict.filler;
   if (verdict.accepted) state_ = state;
   verdict.level = state.level;
   return verdict;

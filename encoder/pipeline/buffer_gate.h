@@ -7,23 +7,20 @@
 
 #include "encoder/coded_picture.h"
 #include "encoder/frame_request.h"
+#include "encoder/rate/controller.h"
 
 namespace warpenc {
 
 struct Delivery {
   int64_t first_frame = 0;
-  std::vector<Terms> terms;   // In display order.
-  bool bare = false;          // It cannot be made smaller, so it passes anyway.
-  double most_bits = 0;       // More than this would put the average bitrate out of reach.
+  std::vector<Terms> terms;  // In display order.
+  bool all_skipped = false;  // It cannot be made smaller, so it passes anyway.
+  rate::Limits limits;
   double hopeless_bits = 0;   // With estimates above this, it is refused without being written.
   double estimated_bits = 0;  // Of its pictures so far.
 };
 
-struct Verdict {
-  bool accepted = true;
-  std::vector<double> sizes;  // In bits without filler, and in display order.
-  double level = 0;           // Of the buffer, just after the last picture.
-};
+using rate::Verdict;
 
 class BufferGate {
  public:
@@ -35,6 +32,7 @@ class BufferGate {
  private:
   struct State {
     double level;
+    double spent = 0;
     int64_t period_tick = 0;  // When the last buffering period's first picture was decoded.
     bool started = false;
   };

@@ -9,14 +9,16 @@
 namespace warpenc {
 
 struct Capacity {
-  int b_queues;              // Streams that each take a group's B-frames.
-  int batch;                 // B-frames in one launch.
-  int in_flight;             // Pictures between their first kernel and their packet.
-  int unsettled_groups = 0;  // Those that rate control may yet have coded again.
+  int b_queues;                // Streams that each take a group's B-frames.
+  int batch;                   // B-frames in one launch.
+  int in_flight;               // Pictures between their first kernel and their packet.
+  int checkpoint_anchors = 0;  // References that are kept in case rate control has groups coded again.
 
   static Capacity of(const Config& config, bool on_gpu) {
     Capacity capacity = for_kernels(config, on_gpu);
-    if (config.watches_sizes()) capacity.unsettled_groups = rate::Lags::of(config).sizes + 1;
+    if (config.watches_sizes()) capacity.checkpoint_anchors = rate::Lags::of(config).sizes + 1;
+    // The ending goes back to where it began. A decoder holds up to four anchors more than one list has.
+    if (config.rate.bitrate > 0) capacity.checkpoint_anchors += config.refs + 4;
     return capacity;
   }
 

@@ -50,7 +50,7 @@ class ChainedCoder final : public PictureCoder {
         batch_(capacity.batch),
         // The codec's own, those of the pictures in flight, and those of checkpoints.
         reference_pool_(Coding::held_references(config) + (is_inspected() ? capacity.batch : 0) +
-                            capacity.in_flight / 3 + capacity.unsettled_groups,
+                            capacity.in_flight / 3 + capacity.checkpoint_anchors,
                         [&] { return make_reference(device); }),
         anchor_outputs_(std::max(capacity.in_flight / (config.flat_groups() ? 2 : 4), 2),
                         [&] { return make_output(device, 192); }),

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "encoder/rate/qp_scale.h"
+#include "encoder/rate/quality.h"
+#include "encoder/rate/steering.h"
 
 namespace warpenc {
 namespace {
@@ -55,18 +57,16 @@ void GroupCoder::hear_next_estimate(size_t unsettled) {
   unheard.pop_back();
 }
 
-void GroupCoder::hear_estimates(bool ended) {
+void GroupCoder::hear_estimates() {
   for (size_t i = 0; i < unsettled_.size(); ++i) {
     const rate::Age age = age_of(i);
-    // The last groups have nothing after them to make up for their errors.
-    const bool last_chance = ended && age.groups >= std::ssize(waiting_) - 1;
     // An I-frame is slow and leans on nothing, so it starts beside the last group of the scene before.
     const bool ends_scene =
         age.groups == 0 && unsettled_[i].group.type == AnchorType::kP && waiting_.front().type != AnchorType::kP;
-    if (lags_.step && ends_scene && !last_chance) return;
+    if (lags_.step && ends_scene) return;
     const std::vector<SourceFrame*>& unheard = unsettled_[i].unheard;
     const auto heard = [&] { return static_cast<unsigned>(unsettled_[i].group.length() - std::ssize(unheard)); };
-    while (!unheard.empty() && (last_chance || lags_.estimate_is_due(age, heard()))) hear_next_estimate(i);
+    while (!unheard.empty() && lags_.estimate_is_due(age, heard())) hear_next_estimate(i);
   }
 }
 
@@ -78,7 +78,7 @@ void GroupCoder::code_next(bool ended) {
     stages_.qp_planner.assign(group, likely_q8);
     stages_.prefilter.filter(group, likely_q8);
   }
-  hear_estimates(ended);
+  hear_estimates();
   if (controller_->expects_refusal()) {
     group.filtered = nullptr;
     return;
@@ -93,10 +93,10 @@ void GroupCoder::code_next(bool ended) {
     source.excess_qp_q8 = std::max(source.steered_qp_q8 - rate::highest_q8(config_, group.rate()), 0);
     unheard.insert(unheard.begin(), &source);
   }
-  group.bare = decision.bare;
+  group.bare = decision.all_skipped;
   stages_.qp_planner.assign(group, to_q8(decision.qp));
   stages_.outbox.expect(
-      {forecast.first_index(), forecast.terms, decision.bare, decision.most_bits, decision.hopeless_bits});
+      {forecast.first_index(), forecast.terms, decision.all_skipped, decision.limits, decision.hopeless_bits});
   unsettled_.push_back({std::move(group), stages_.coder.checkpoint(), std::move(unheard)});
   waiting_.pop_front();
   queue_kernels(unsettled_.back().group);
@@ -105,14 +105,8 @@ void GroupCoder::code_next(bool ended) {
 void GroupCoder::settle_oldest() {
   const Verdict verdict = stages_.outbox.verdict();
   refused_ = !verdict.accepted;
-  if (verdict.accepted) {
-    // Where sizes come first, only the last groups lean on estimates. How far those are off must be known by then.
-    while (lags_.b_estimates > lags_.sizes && !unsettled_.front().unheard.empty()) hear_next_estimate(0);
-    controller_->accept(verdict.sizes, verdict.level);
-    unsettled_.pop_front();
-    return;
-  }
-  controller_->refuse(verdict.sizes);
+  controller_->settle(verdict);
+  if (verdict.accepted) return unsettled_.pop_front();
   stages_.coder.rewind(unsettled_.front().before);
   for (; !unsettled_.empty(); unsettled_.pop_back()) waiting_.push_front(std::move(unsettled_.back().group));
 }
@@ -120,12 +114,10 @@ void GroupCoder::settle_oldest() {
 bool GroupCoder::must_settle(bool ended, bool can_code) const {
   if (unsettled_.empty()) return false;
   if (lags_.sizes == 0 || (refused_ && !lags_.runs_ahead) || (ended && waiting_.empty())) return true;
-  if (!can_code) return false;
-  const bool last_chance = ended && config_.reads_pass && unsettled_.size() > waiting_.size();
-  return last_chance || lags_.sizes_are_due(age_of(0)) || controller_->expects_refusal();
+  return can_code && (lags_.sizes_are_due(age_of(0)) || controller_->expects_refusal());
 }
 
-void GroupCoder::advance(bool ended) {
+void GroupCoder::code_waiting(bool ended) {
   for (;;) {
     const bool can_code =
         !waiting_.empty() &&
@@ -138,6 +130,25 @@ void GroupCoder::advance(bool ended) {
       return;
     }
   }
+}
+
+void GroupCoder::code_ending() {
+  const std::deque<Group> groups = waiting_;
+  const PictureCoder::Checkpoint before = stages_.coder.checkpoint();
+  controller_->begin_ending();
+  stages_.outbox.hold();
+  for (code_waiting(true); controller_->repeat_ending(); code_waiting(true)) {
+    stages_.outbox.drop_held();
+    stages_.coder.rewind(before);
+    waiting_ = groups;
+  }
+  stages_.outbox.release_held();
+}
+
+void GroupCoder::advance(bool ended) {
+  if (!ended || !rate::must_meet_bitrate(config_)) return code_waiting(ended);
+  while (!unsettled_.empty()) settle_oldest();
+  if (!waiting_.empty()) code_ending();
 }
 
 std::string GroupCoder::finish() { return controller_ ? controller_->finish() : ""; }

@@ -50,10 +50,12 @@ class GroupCoder {
   void queue_kernels(Group& group);
   [[nodiscard]] rate::Age age_of(size_t unsettled) const;
   void hear_next_estimate(size_t unsettled);
-  void hear_estimates(bool ended);
+  void hear_estimates();
   void code_next(bool ended);
   [[nodiscard]] bool must_settle(bool ended, bool can_code) const;
   void settle_oldest();
+  void code_waiting(bool ended);
+  void code_ending();
 
   const Config& config_;
   Stages stages_;

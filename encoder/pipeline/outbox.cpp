@@ -46,7 +46,12 @@ bool Outbox::release_next() {
     expected_.pop_front();
     doomed_ |= !verdicts_.back().accepted;
   }
-  if (!gate_ || verdicts_.back().accepted) std::ranges::move(pictures, std::back_inserter(ready_));
+  if (gate_ && !verdicts_.back().accepted) return true;
+  if (gate_at_hold_) {
+    std::ranges::move(pictures, std::back_inserter(held_));
+  } else {
+    std::ranges::move(pictures, std::back_inserter(ready_));
+  }
   return true;
 }
 
@@ -74,6 +79,23 @@ Verdict Outbox::verdict() {
   Verdict oldest = std::move(verdicts_.front());
   verdicts_.pop_front();
   return oldest;
+}
+
+void Outbox::hold() {
+  const std::lock_guard lock(mutex_);
+  gate_at_hold_.emplace(*gate_);
+}
+
+void Outbox::drop_held() {
+  const std::lock_guard lock(mutex_);
+  held_.clear();
+  gate_.emplace(*gate_at_hold_);
+}
+
+void Outbox::release_held() {
+  const std::lock_guard lock(mutex_);
+  std::ranges::move(held_, std::back_inserter(ready_));
+  changed_.notify_all();
 }
 
 std::optional<CodedPicture> Outbox::receive(bool wait) {

@@ -27,6 +27,11 @@ class Outbox {
   // expected, and drops them.
   Verdict verdict();
 
+  // With no group expected. From the first, accepted pictures are kept back until they are dropped or released.
+  void hold();
+  void drop_held();
+  void release_held();
+
   std::optional<CodedPicture> receive(bool wait);
   void close();
 
@@ -43,6 +48,8 @@ class Outbox {
   bool doomed_ = false;  // The pictures from now on follow one that is to be refused.
   std::deque<Verdict> verdicts_;
   std::deque<CodedPicture> ready_;
+  std::optional<BufferGate> gate_at_hold_;
+  std::vector<CodedPicture> held_;
   bool closed_ = false;
 };
 

@@ -10,21 +10,25 @@
 namespace warpenc::rate {
 namespace {
 
-constexpr double kLearningRate = 0.6;
+constexpr double kLearningRate = 0.6;   // The share of an error that one group corrects.
 constexpr double kMostError = 8;        // Of one lesson, as a factor.
+constexpr double kMostScale = 50;       // Of all lessons together, either way.
 constexpr double kSmallMbBits = 0.3;    // Frames that take less than this for a macroblock teach little.
 constexpr double kAlike = 2;            // Difficulties within this factor share all that is learnt.
 constexpr double kMostPassError = 1.5;  // Beyond this, the miss of a first pass is one scene's, and no lesson.
 constexpr double kMostEstimateError = 1.4;
-constexpr double kMemorySeconds = 15;
+constexpr double kMemorySeconds = 15;  // Of the history.
+constexpr double kMostBudgetsCounted = 4;
 
+// Moves the scale of forecasts towards what a group showed. A forecast that is too low costs a refusal, so the scale
+// rises by a share of the difference, and falls only by three quarters of the factor.
 void follow(double& scale, double expected, double actual, double small) {
   const double weight = std::max(expected * scale, actual);
   if (expected <= 0 || weight <= 0) return;
   const double seen = std::clamp(actual / expected, scale / kMostError, scale * kMostError);
   const double target =
       seen < scale ? std::sqrt(seen * std::sqrt(seen * scale)) : scale + kLearningRate * (seen - scale);
-  scale = std::clamp(scale + weight / (weight + small) * (target - scale), 0.02, 50.0);
+  scale = std::clamp(scale + weight / (weight + small) * (target - scale), 1 / kMostScale, kMostScale);
 }
 
 // The kernels count nothing for skips, so a frame that is nearly empty takes many times its estimate. That says nothing
@@ -38,7 +42,8 @@ void follow_estimates(double& scale, double estimated, double actual, double sma
 }  // namespace
 
 double most_that_counts(const GroupForecast& group) {
-  return 4 * group.budget() + (group.anchor().kind == kIntra ? static_cast<double>(group.rate().bitrate) : 0);
+  const double second = static_cast<double>(group.rate().bitrate);
+  return kMostBudgetsCounted * group.budget() + (group.anchor().kind == kIntra ? second : 0);
 }
 
 Account::Account(const Config& config)
@@ -91,7 +96,7 @@ std::optional<double> Account::known_bits(const Attempt& attempt, size_t frame) 
 }
 
 void Account::learn(const Attempt& attempt) {
-  if (attempt.bare) return;
+  if (attempt.all_skipped) return;
   for (const Kind kind : {kIntra, kPredicted, kBipredicted}) {
     double forecast = 0;
     double actual = 0;
@@ -136,7 +141,9 @@ bool Account::add(const Attempt& attempt) {
     level = std::max(level, 0.0);
     total += bits;
   }
-  debt += total - group.budget();
+  const bool fits = !underflows && total <= attempt.limits.room(spent);
+  spend(total);
+  debt -= group.budget();
   seconds += group.seconds();
   frames += std::ssize(group.frames);
   // Whoever changes the bitrate wants the new one from now on, and no payment for the past.
@@ -150,9 +157,9 @@ bool Account::add(const Attempt& attempt) {
   history_seconds = (history_seconds + group.seconds()) * kept;
   qp = attempt.qp;
   lowest_noisy_qp = noisy_groups > 0 ? std::min(lowest_noisy_qp, attempt.qp) : attempt.qp;
-  noisy_groups = group.is_noisy() && !attempt.bare ? noisy_groups + 1 : 0;
+  noisy_groups = group.is_noisy() && !attempt.all_skipped ? noisy_groups + 1 : 0;
   anchor_qp_ = attempt.qp + group.anchor().mean_offset;
-  return !underflows && total <= attempt.most_bits;
+  return fits;
 }
 
 }  // namespace warpenc::rate

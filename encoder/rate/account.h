@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "encoder/rate/forecast.h"
+#include "encoder/rate/limits.h"
 
 namespace warpenc::rate {
 
@@ -14,10 +15,10 @@ namespace warpenc::rate {
 struct Attempt {
   GroupForecast forecast;
   double qp = 0;
-  bool bare = false;
-  double most_bits = 0;
-  std::vector<double> estimates;  // The kernels', for as many of its frames as have been heard from.
-  std::vector<double> sizes;      // In bits, for all of its frames or none.
+  bool all_skipped = false;
+  Limits limits{};
+  std::vector<double> estimates{};  // The kernels', for as many of its frames as have been heard from.
+  std::vector<double> sizes{};      // In bits, for all of its frames or none.
 };
 
 class Account {
@@ -37,14 +38,20 @@ class Account {
 
   // Moves past a group, by the best that is known of it. Returns whether it is then within its limits.
   bool add(const Attempt& attempt);
+  void spend(double bits) {
+    spent += bits;
+    debt += bits;
+  }
+
   // Only improves the forecasts.
   void learn(const Attempt& attempt);
 
   // How full the buffer is when a picture is due, after one that left it at `from`.
   [[nodiscard]] double refilled(double from, const Terms& terms) const;
 
-  double level;     // Of the buffer, just after the last picture.
-  double debt = 0;  // Bits spent beyond the bitrate.
+  double level;  // Of the buffer, just after the last picture.
+  double spent = 0;
+  double debt = 0;  // Bits spent beyond the bitrate, in the seconds since that last changed.
   double seconds = 0;
   int64_t frames = 0;
   std::optional<double> qp;

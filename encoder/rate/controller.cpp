@@ -1,31 +1,32 @@
 #include "encoder/rate/controller.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
-#include <utility>
+
+#include "encoder/rate/buffer_guard.h"
+#include "encoder/rate/lags.h"
+#include "encoder/rate/qp_scale.h"
+#include "encoder/rate/quality.h"
+#include "encoder/rate/steering.h"
 
 namespace warpenc::rate {
 namespace {
 
-constexpr int kMostRefusals = 8;
-constexpr int kMostRefusalsForRate = 4;
-// A group is refused if it passes its forecast by more than this share of it and these seconds of the bitrate.
-constexpr double kMostSurprise = 0.6;
-constexpr double kMostSurpriseSeconds = 0.3;
-constexpr double kMostSurpriseOfRest = 0.1;  // In a second pass, also of what is left for all later groups.
-constexpr double kRetryShare = 0.8;          // Of its limit: what a refused group then aims at.
-constexpr double kHopeless = 1.3;            // Estimates are never this much too high.
-constexpr double kCliff = 1.5;               // Times the forecast.
-constexpr double kMostlyRefining = 4;        // Times what the frame would take at a steady QP.
-constexpr double kCliffMargin = 1;
-constexpr double kCliffRetreat = 0.1;  // QP for each frame.
+// Bettering a reference by much is the hardest thing to foresee, so the QP falls by no more than this from group to
+// group.
+constexpr double kLongestStepDown = 9;
+
+// The kernels' estimates are never this many times too high.
+constexpr double kHopeless = 1.3;
+
+// The usual QP follows the chosen ones over about these seconds, and leaves out the extremes of a burst.
+constexpr double kUsualSeconds = 2;
 constexpr double kHighestUsualQp = 45;
 
 }  // namespace
 
 Controller::Controller(const Config& config)
-    : config_(config), settled_(config), usual_qp_(constant_qp_q8(config, config.rate) / 256.0) {
+    : config_(config), books_{Account(config)}, usual_qp_(constant_qp_q8(config, config.rate) / 256.0) {
   if (config.reads_pass) first_pass_.emplace(config);
   if (config.writes_pass) writer_.emplace(config);
 }
@@ -35,132 +36,135 @@ void Controller::add(GroupForecast group) {
     if (first_pass_) first_pass_->inform(frame);
   }
   group.rate_difficulty();
-  waiting_.push_back(std::move(group));
+  books_.waiting.push_back(std::move(group));
+}
+
+Outlook Controller::outlook_from(const Account& account, bool ended) const {
+  return {config_, account, books_.waiting, ended, first_pass_ ? &*first_pass_ : nullptr};
+}
+
+double Controller::wanted_qp(const Outlook& outlook) const {
+  const Rate& rate = outlook.rate();
+  if (rate.bitrate == 0) return constant_qp_q8(config_, rate) / 256.0;
+  double qp = ending_ ? ending_->qp() : steered_qp(outlook);
+  // Only the buffer may overrule a highest QP that the user chose.
+  if (rate.max_qp < kMaxQp) qp = std::min(qp, highest_q8(config_, rate) / 256.0 - next().anchor().mean_offset);
+  if (outlook.account.qp && next().anchor().kind != kIntra && !ending_) {
+    qp = std::max(qp, std::min<double>(*outlook.account.qp, kMaxQp) - kLongestStepDown);
+  }
+  return std::max(qp, lowest_q8(config_, rate) / 256.0);
+}
+
+double Controller::guarded_qp(const Outlook& outlook, const Retry& retry, double qp) const {
+  qp = std::max(qp, books_.cliff.lowest_qp(next()));
+  if (outlook.rate().buffer == 0) return qp;
+  qp = std::max(qp, buffer_qp(outlook));
+  // Where a refusal throws many groups away, a little quality is given to make one less likely.
+  if (!Lags::of(config_).runs_ahead) return qp;
+  if (retry.is_active()) qp = std::max(qp, wary_buffer_qp(outlook));
+  return outlook.rate().bitrate > 0 && !ending_ ? std::max(qp, cautious_noise_qp(outlook)) : qp;
 }
 
 Decision Controller::propose(bool ended) const {
-  const int refusals = pending_.empty() ? refusals_ : 0;
-  if (refusals >= kMostRefusals || (refusals > 0 && refused_qp_ >= Curve::kTopQp)) return {Curve::kTopQp, true, true};
-  Account account = settled_;
-  for (const Attempt& attempt : pending_) account.add(attempt);
-  const auto bits_at = [&](double at) { return account.expected_total({&next(), 1}, at); };
-  const Rate& rate = next().rate();
-  double qp = choose_qp(config_, account, {waiting_, ended, refusals > 0, first_pass_ ? &*first_pass_ : nullptr});
-  if (next().is_noisy()) qp = std::max(qp, cliff_qp_);
-  const auto bitrate = static_cast<double>(rate.bitrate);
-  const double expected = bits_at(qp);
-  double surprise = kMostSurprise * expected;
-  if (first_pass_) {
-    const double left = first_pass_->rest(next().first_index()).seconds * bitrate - account.debt - expected;
-    surprise = std::min(surprise, kMostSurpriseOfRest * std::max(left, 0.0));
+  const Retry retry = in_flight_.empty() ? retry_ : Retry();
+  if (retry.is_last_resort()) return {.qp = Curve::kTopQp, .may_exceed = true, .all_skipped = true};
+  Account account = books_.settled;
+  for (const Attempt& attempt : in_flight_) account.add(attempt);
+  const Outlook outlook = outlook_from(account, ended);
+  const Rate& rate = outlook.rate();
+
+  const double wanted = wanted_qp(outlook);
+  const double guarded = guarded_qp(outlook, retry, wanted);
+  Decision decision{.qp = retry.qp(outlook, guarded)};
+  const bool is_free_to_rise = rate.max_qp == kMaxQp;
+  decision.may_exceed = (rate.bitrate > 0 || decision.qp > wanted) && (rate.buffer > 0 || is_free_to_rise);
+  if (decision.qp >= Curve::kTopQp) return decision;
+
+  // The ending is judged as a whole.
+  if (rate.bitrate > 0 && is_free_to_rise && !ending_) {
+    decision.limits = retry.relaxed(outlook, limits_for(outlook, guarded));
   }
-  double most_bits = expected + surprise + kMostSurpriseSeconds * bitrate;
-  if (refusals > 0) {
-    if (first_pass_) {  // The other groups have their shares already, so this one must keep to its own.
-      most_bits = refused_limit_;
-      qp = std::max(qp, lowest_qp([&](double at) { return bits_at(at) <= kRetryShare * most_bits; }));
-    }
-    // What takes many times its forecast is mostly noise, whose bits fall off faster than the model's.
-    const double step = qp - refused_qp_;
-    qp = std::min(refused_qp_ + std::max(std::min(step, 1.5 + step / 2), 0.25 * (1 << refusals)), Curve::kTopQp);
-    // Bettering a picture at rest takes nothing at its own QP, and can take too much a little below. So seek the edge.
-    const FrameForecast& anchor = next().anchor();
-    const bool refines = account.unscaled_bits(anchor, refused_qp_) > kMostlyRefining * anchor.steady.at(refused_qp_);
-    if (refines && refusals < kMostRefusalsForRate && refused_qp_ + 1 < account.qp.value_or(0)) {
-      qp = std::min(qp, (refused_qp_ + *account.qp) / 2);
-    }
-  }
-  const bool pressed = rate.bitrate > 0 || 256 * qp > constant_qp_q8(config_, rate) || refusals > 0;
-  Decision decision{qp, pressed && (rate.buffer > 0 || rate.max_qp == kMaxQp)};
-  if (rate.bitrate > 0 && rate.max_qp == kMaxQp && refusals < kMostRefusalsForRate && qp < Curve::kTopQp) {
-    decision.most_bits = most_bits;
-  }
-  double room = decision.most_bits;
+  double room = decision.limits.surprise;
   if (rate.buffer > 0) {
     room = std::min(room, static_cast<double>(rate.buffer) + next().seconds() * static_cast<double>(rate.max_bitrate));
   }
-  if (qp < Curve::kTopQp) decision.hopeless_bits = kHopeless * room;
+  decision.hopeless_bits = kHopeless * room;
   return decision;
 }
 
 bool Controller::expects_refusal() const {
-  Account account = settled_;
-  return !std::ranges::all_of(pending_, [&](const Attempt& attempt) { return account.add(attempt); });
+  Account account = books_.settled;
+  return !std::ranges::all_of(in_flight_, [&](const Attempt& attempt) { return account.add(attempt); });
 }
 
 Decision Controller::decide(bool ended) {
   const Decision decision = propose(ended);
-  const double weight = std::min(next().seconds(), 1.0) / 2;
-  usual_qp_ += weight * (std::min(decision.qp, kHighestUsualQp) - usual_qp_);
-  pending_.push_back({std::move(waiting_.front()), decision.qp, decision.bare, decision.most_bits, {}, {}});
-  waiting_.erase(waiting_.begin());
+  usual_qp_ += std::min(next().seconds(), 1.0) / kUsualSeconds * (std::min(decision.qp, kHighestUsualQp) - usual_qp_);
+  std::vector<GroupForecast>& waiting = books_.waiting;
+  in_flight_.push_back({.forecast = std::move(waiting.front()),
+                        .qp = decision.qp,
+                        .all_skipped = decision.all_skipped,
+                        .limits = decision.limits});
+  waiting.erase(waiting.begin());
   return decision;
 }
 
-Attempt& Controller::oldest_with(const std::vector<double>& sizes) {
-  Attempt& attempt = pending_.front();
-  for (const FrameForecast& frame : attempt.forecast.frames) {
-    attempt.sizes.push_back(sizes[frame.index - attempt.forecast.first_index()]);
+void Controller::settle(const Verdict& verdict) {
+  Attempt& oldest = in_flight_.front();
+  for (const FrameForecast& frame : oldest.forecast.frames) {
+    oldest.sizes.push_back(verdict.sizes[frame.index - oldest.forecast.first_index()]);
   }
-  return attempt;
+  verdict.accepted ? accept(oldest, verdict) : refuse(oldest);
 }
 
-// B-frames are scaled to their true size together: one small frame says little of its size at another QP.
-void Controller::record(const Attempt& attempt) {
-  const GroupForecast& group = attempt.forecast;
-  std::array<double, kKinds> forecast{1, 1, 1};
-  std::array<double, kKinds> actual{1, 1, 1};
-  for (size_t i = 0; i < group.frames.size() && !attempt.bare; ++i) {
-    const FrameForecast& frame = group.frames[i];
-    forecast[frame.kind] += settled_.unscaled_bits(frame, attempt.qp);
-    actual[frame.kind] += std::max(attempt.sizes[i] - frame.fixed_bits, 0.0);
-  }
-  std::vector<PassFrame> frames(group.frames.size());
-  for (const FrameForecast& frame : group.frames) {
-    const int64_t place = frame.index - group.first_index();
-    PassFrame& noted = frames[place] = {frame.kind, group.terms[place].time.seconds, frame.fingerprint, {}};
-    // Much of a size far above the forecast is vectors and modes, which follow the QP little.
-    const double ratio = actual[frame.kind] / forecast[frame.kind];
-    const double scale = std::min(ratio, std::sqrt(1.5 * ratio));
-    noted.curve.bits.fill(frame.fixed_bits + (ratio - scale) * frame.steady.at(attempt.qp));
-    noted.curve.add(frame.steady, scale);
-  }
-  for (const PassFrame& frame : frames) writer_->add(frame);
-}
-
-void Controller::accept(const std::vector<double>& sizes, double level) {
-  const Attempt& attempt = oldest_with(sizes);
-  if (writer_) record(attempt);
-  for (size_t i = 0; i < sizes.size() && first_pass_; ++i) {
+void Controller::accept(const Attempt& attempt, const Verdict& verdict) {
+  Account& settled = books_.settled;
+  if (writer_) writer_->add(attempt, settled);
+  for (size_t i = 0; i < attempt.sizes.size() && first_pass_; ++i) {
     first_pass_->compare(attempt.forecast.frames[i].index, attempt.qp, attempt.sizes[i]);
   }
-  settled_.add(attempt);
-  settled_.level = level;
-  pending_.erase(pending_.begin());
-  refusals_ = 0;
-  cliff_qp_ -= kCliffRetreat * static_cast<double>(sizes.size());
+  settled.add(attempt);
+  settled.spend(verdict.filler);
+  settled.level = verdict.level;
+  books_.cliff.accept(attempt);
+  retry_ = {};
+  in_flight_.erase(in_flight_.begin());
 }
 
-void Controller::refuse(const std::vector<double>& sizes) {
-  Attempt& attempt = oldest_with(sizes);
-  const double foreseen = settled_.expected_total({&attempt.forecast, 1}, attempt.qp);
-  if (attempt.forecast.is_noisy() && std::accumulate(sizes.begin(), sizes.end(), 0.0) > kCliff * foreseen) {
-    cliff_qp_ = attempt.qp + kCliffMargin;
-  }
-  settled_.learn(attempt);
-  for (size_t i = 0; i < sizes.size(); ++i) {
+void Controller::refuse(Attempt& attempt) {
+  Account& settled = books_.settled;
+  books_.cliff.refuse(attempt, std::accumulate(attempt.sizes.begin(), attempt.sizes.end(), 0.0),
+                      settled.expected_total({&attempt.forecast, 1}, attempt.qp));
+  retry_.refuse(attempt);
+  settled.learn(attempt);
+  // Each frame's forecast now goes through the size that it had.
+  for (size_t i = 0; i < attempt.sizes.size(); ++i) {
     FrameForecast& frame = attempt.forecast.frames[i];
-    const double expected = settled_.expected_bits(frame, attempt.qp) - frame.fixed_bits;
+    const double expected = settled.expected_bits(frame, attempt.qp) - frame.fixed_bits;
     frame.correction *= std::max(attempt.sizes[i] - frame.fixed_bits, 1.0) / expected;
   }
-  ++refusals_;
-  refused_qp_ = attempt.qp;
-  refused_limit_ = attempt.most_bits;
-  for (; !pending_.empty(); pending_.pop_back()) waiting_.insert(waiting_.begin(), std::move(pending_.back().forecast));
+  std::vector<GroupForecast>& waiting = books_.waiting;
+  for (; !in_flight_.empty(); in_flight_.pop_back()) {
+    waiting.insert(waiting.begin(), std::move(in_flight_.back().forecast));
+  }
+}
+
+void Controller::begin_ending() {
+  const Outlook outlook = outlook_from(books_.settled, true);
+  ending_.emplace(outlook, steered_qp(outlook));
+  retry_ = {};
+  books_.cliff = {};
+  before_ending_ = books_;
+}
+
+bool Controller::repeat_ending() {
+  if (!ending_->retry(books_.settled.spent - before_ending_->settled.spent)) return false;
+  books_ = *before_ending_;
+  return true;
 }
 
 std::string Controller::finish() {
-  if (first_pass_) first_pass_->check_length(settled_.frames);
+  if (first_pass_) first_pass_->check_length(books_.settled.frames);
   return writer_ ? writer_->commit() : "";
 }
 

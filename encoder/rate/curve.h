@@ -15,6 +15,8 @@ struct Curve {
 
   std::array<double, kPoints> bits{};
 
+  static constexpr double qp_of(int point) { return point * Census::kBinQps; }
+
   [[nodiscard]] double at(double qp) const {
     const double place = std::clamp(qp, 0.0, kTopQp) / Census::kBinQps;
     const int below = std::min(static_cast<int>(place), kPoints - 2);

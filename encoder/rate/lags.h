@@ -22,36 +22,37 @@ struct Age {
 };
 
 struct Lags {
-  // When a group gets its QP, these many before it may be unknown in each way.
+  // When a group gets its QP, these many groups before it may be unknown in each way.
   int sizes = 0;
   int b_estimates = 0;
   int anchor_estimates = 0;
+
   int frames_ahead = 0;  // How many frames after it have forecasts.
 
   // Short groups, as around a cut, risk few bits. Where there is a step, more groups may be unknown, and frames limit
   // them: the top B-frame is heard at once, and each level of the hierarchy this many frames after the one above.
-  std::optional<int> step;
+  std::optional<int> step{};
 
   // Whether a refused group is coded again with care, and others follow it at once. Otherwise they wait for its size.
   bool runs_ahead = false;
 
   static Lags of(const Config& config) {
     if (!config.watches_sizes() || config.zero_latency) return {};
-    const int ahead = std::min(config.lookahead, std::max(config.bframes + 1, 8));
-    // A first pass foresees sizes better than the kernels estimate them.
-    if (config.rate.buffer == 0 && config.reads_pass) return {kLongest - 2, kLongest, kLongest, ahead, {}};
-    if (config.rate.buffer == 0) return {kLongest, kLongest / 2, 1, ahead, {}};
-    const int sizes = static_cast<int>(std::min<double>(buffer_frames(config) / 4, kLongest));
-    const bool deep = config.bframes >= 8 && !config.flat_groups();
-    if (sizes == kLongest && deep) return {2 * kLongest, kLongest + 2, 0, ahead, config.bframes, true};
-    return {sizes, sizes / 3, 0, ahead, {}, sizes >= 3};
+    const int ahead = std::min(config.lookahead, std::max(config.bframes + 1, kLeastFramesAhead));
+    if (config.rate.buffer > 0) return under_buffer(config, ahead);
+    // A first pass foresees sizes better than the kernels estimate them, so only true sizes are heard.
+    if (config.reads_pass) {
+      return {.sizes = kSecondPassGroups, .b_estimates = kNever, .anchor_estimates = kNever, .frames_ahead = ahead};
+    }
+    // An anchor has most of its group's bits, so it is heard early.
+    return {.sizes = kGroupsThatFillAGpu, .b_estimates = 3, .anchor_estimates = 1, .frames_ahead = ahead};
   }
 
   // The groups whose sizes are unknown have no more frames than these many of the longest.
-  [[nodiscard]] int full_groups() const { return std::min(sizes, kLongest); }
+  [[nodiscard]] int full_groups() const { return std::min(sizes, kGroupsThatFillAGpu); }
 
   [[nodiscard]] bool sizes_are_due(Age age) const {
-    return age.groups >= sizes || (step && age.frames > (kLongest - 1) * (*step + 1));
+    return age.groups >= sizes || (step && age.frames > (kGroupsThatFillAGpu - 1) * (*step + 1));
   }
 
   // `frame` counts in the order of the group's forecasts.
@@ -61,7 +62,26 @@ struct Lags {
   }
 
  private:
-  static constexpr int kLongest = 6;
+  static constexpr int kGroupsThatFillAGpu = 6;
+  static constexpr int kSecondPassGroups = 4;
+  static constexpr int kNever = 1 << 20;
+  static constexpr int kLeastFramesAhead = 8;
+  static constexpr int kBufferFramesForAGroup = 4;  // A buffer may leave one group unknown for this many of its frames.
+  static constexpr int kDeepBframes = 8;            // From here on, a group's B-frames differ enough to hear by level.
+
+  // Each anchor is heard before the next is coded, since one alone can empty the buffer.
+  static Lags under_buffer(const Config& config, int ahead) {
+    const int sizes =
+        static_cast<int>(std::min<double>(buffer_frames(config) / kBufferFramesForAGroup, kGroupsThatFillAGpu));
+    if (sizes == kGroupsThatFillAGpu && config.bframes >= kDeepBframes && !config.flat_groups()) {
+      return {.sizes = 2 * sizes,
+              .b_estimates = sizes + 2,
+              .frames_ahead = ahead,
+              .step = config.bframes,
+              .runs_ahead = true};
+    }
+    return {.sizes = sizes, .b_estimates = sizes / 3, .frames_ahead = ahead, .runs_ahead = sizes >= 3};
+  }
 };
 
 }  // namespace warpenc::rate

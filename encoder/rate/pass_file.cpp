@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -46,6 +47,13 @@ std::string read_word(std::istream& file) {
   return word;
 }
 
+// Some editors put a byte-order mark before it.
+std::string read_magic(std::istream& file) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  const std::string word = read_word(file);
+  return word.starts_with(kByteOrderMark) ? word.substr(kByteOrderMark.size()) : word;
+}
+
 bool read_frame(std::istream& file, size_t kind, PassFrame& frame) {
   const auto read = [&file] {
     int64_t number = 0;
@@ -77,7 +85,8 @@ FirstPass::FirstPass(const Config& config)
   const auto refuse_damage = [&] {
     refuse(file.eof() ? "is cut off" : formatted("is damaged after {} frames", frames_.size()));
   };
-  const std::string magic = read_word(file);
+  const std::string magic = read_magic(file);
+  if (magic.starts_with("\xFF\xFE") || magic.starts_with("\xFE\xFF")) refuse("is in UTF-16: save it as UTF-8");
   if (magic != kMagic && !(file.eof() && kMagic.starts_with(magic))) refuse("is not one of warpenc's");
   int version = 0;
   if (file >> version && version != kVersion) {
@@ -148,15 +157,15 @@ FirstPass::Rest FirstPass::rest(int64_t frame) const {
 
 PassWriter::PassWriter(const Config& config) : path_(config.pass_file) {
   namespace fs = std::filesystem;
-  text_ =
+  header_ =
       formatted("{} {}\n{} {} {} {}\n", kMagic, kVersion, config.width, config.height, config.fps.num, config.fps.den);
-  if (config.codec == Codec::kMpeg4) text_ += formatted("{}\n", kMpeg4Mark);
+  if (config.codec == Codec::kMpeg4) header_ += formatted("{}\n", kMpeg4Mark);
   if (config.pass_text) return;
   std::error_code missing;
   if (fs::exists(path_, missing)) {
     if (!fs::is_regular_file(path_, missing)) fail_on(path_, "is not a regular file");
     std::ifstream old(path_);
-    if (!kMagic.starts_with(read_word(old)))
+    if (!kMagic.starts_with(read_magic(old)))
       fail_on(path_, "exists and is not one of warpenc's: remove it or name another");
   }
   const fs::path folder = fs::absolute(path_, missing).parent_path();
@@ -164,19 +173,41 @@ PassWriter::PassWriter(const Config& config) : path_(config.pass_file) {
   partial_ = folder / formatted(".warpenc-{}-{:08x}.tmp", getpid(), std::random_device()());
 }
 
-void PassWriter::add(const PassFrame& frame) {
-  std::array<int64_t, Curve::kPoints> bits{};
-  std::ranges::transform(frame.curve.bits, bits.begin(), rounded);
-  text_ += formatted("{} {} {} {}\n", kKindLetters[frame.kind], rounded(frame.seconds * kMicroseconds),
-                     fmt::join(frame.fingerprint, " "), fmt::join(bits, " "));
-  ++frames_;
+// B-frames are scaled to their true size together: one small frame says little of its size at another QP.
+void PassWriter::add(const Attempt& attempt, const Account& account) {
+  const GroupForecast& group = attempt.forecast;
+  std::array<double, kKinds> forecast{1, 1, 1};
+  std::array<double, kKinds> actual{1, 1, 1};
+  for (size_t i = 0; i < group.frames.size() && !attempt.all_skipped; ++i) {
+    const FrameForecast& frame = group.frames[i];
+    forecast[frame.kind] += account.unscaled_bits(frame, attempt.qp);
+    actual[frame.kind] += std::max(attempt.sizes[i] - frame.fixed_bits, 0.0);
+  }
+  frames_.resize(group.anchor().index + 1);
+  for (const FrameForecast& frame : group.frames) {
+    const double seconds = group.terms[frame.index - group.first_index()].time.seconds;
+    PassFrame& noted = frames_[frame.index] = {frame.kind, seconds, frame.fingerprint, {}};
+    // Much of a size far above the forecast is vectors and modes, which follow the QP little.
+    constexpr double kMostOfResidual = 1.5;
+    const double ratio = actual[frame.kind] / forecast[frame.kind];
+    const double scale = std::min(ratio, std::sqrt(kMostOfResidual * ratio));
+    noted.curve.bits.fill(frame.fixed_bits + (ratio - scale) * frame.steady.at(attempt.qp));
+    noted.curve.add(frame.steady, scale);
+  }
 }
 
 std::string PassWriter::commit() {
-  text_ += formatted("end {}\n", frames_);
-  if (partial_.empty()) return std::move(text_);
+  std::string text = header_;
+  for (const PassFrame& frame : frames_) {
+    std::array<int64_t, Curve::kPoints> bits{};
+    std::ranges::transform(frame.curve.bits, bits.begin(), rounded);
+    text += formatted("{} {} {} {}\n", kKindLetters[frame.kind], rounded(frame.seconds * kMicroseconds),
+                      fmt::join(frame.fingerprint, " "), fmt::join(bits, " "));
+  }
+  text += formatted("end {}\n", frames_.size());
+  if (partial_.empty()) return text;
   std::ofstream file(partial_);
-  file << text_;
+  file << text;
   file.close();
   if (file && std::rename(partial_.c_str(), path_.c_str()) == 0) return "";
   const std::string cause = system_cause();

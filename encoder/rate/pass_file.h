@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "encoder/rate/forecast.h"
+#include "encoder/rate/account.h"
 
 namespace warpenc::rate {
 
@@ -50,15 +50,17 @@ class PassWriter {
  public:
   explicit PassWriter(const Config& config);
 
-  void add(const PassFrame& frame);
+  // An accepted group, and the account before it. It replaces whatever was added from its first frame on.
+  void add(const Attempt& attempt, const Account& account);
+
   // Returns the text where there is no file.
   std::string commit();
 
  private:
   std::string path_;
   std::string partial_;  // Empty where there is no file.
-  std::string text_;
-  int64_t frames_ = 0;
+  std::string header_;
+  std::vector<PassFrame> frames_;
 };
 
 }  // namespace warpenc::rate

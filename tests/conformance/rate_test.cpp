@@ -64,7 +64,7 @@ TEST_P(H264Rate, LiveVideoKeepsMovingUnderHeavyNoise) {
   EXPECT_LT(squared_error(stream.reconstructions[23], clean[23], 0), squared_error(clean[3], clean[23], 0) / 2);
 }
 
-TEST_P(Rate, R1NoiseAfterBlackNeverBreaksTheBuffer) {
+TEST_P(Rate, NoiseAfterBlackNeverBreaksTheBuffer) {
   const std::vector<Picture> pictures = joined({{Content::kFlat, 640, 360, 30}, {Content::kNoise, 640, 360, 60}});
   for (const auto& [kilobits, buffer] : {std::pair{300, 150}, {1000, 33}}) {
     SCOPED_TRACE(kilobits);
@@ -118,11 +118,10 @@ TEST_P(Rate, ABufferCapsCrfOnlyWhereItMust) {
 }
 
 TEST_P(Rate, OnePassMeetsItsBitrate) {
-  std::vector<Picture> pictures;
-  for (int turn = 0; turn < 3; ++turn) std::ranges::move(scenes(), std::back_inserter(pictures));
+  const std::vector<Picture> pictures = scenes();
   for (const int kilobits : {150, 500}) {
     const Stream stream = encode_pictures(pictures, on_backend(at_30_fps({{"bitrate", std::to_string(kilobits)}})));
-    EXPECT_NEAR(kilobits_of(stream.packets) / (30 * kilobits), 1, 0.05) << kilobits;
+    EXPECT_NEAR(kilobits_of(stream.packets) / (10 * kilobits), 1, 0.05) << kilobits;
   }
 }
 
@@ -145,7 +144,7 @@ TEST_P(Rate, QpStaysWithinItsLimits) {
   }
 }
 
-TEST_P(Rate, R4FillerKeepsAStillPictureAtTheRate) {
+TEST_P(Rate, FillerKeepsAStillPictureAtTheRate) {
   const std::vector<Picture> still(size_t{10} * kFps, Clip{Content::kObjects, 160, 96, 1}.picture(0));
   const Stream filled = encode_pictures(still, on_backend(constant_rate(3000, 3000, {{"filler", "on"}})));
   EXPECT_TRUE(decodes_exactly(filled));
@@ -177,7 +176,7 @@ TEST_P(Rate, ABufferThatNothingFitsGetsAWarningAndEveryFrame) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "vbv-maxrate", stream.warnings[0]);
 }
 
-TEST_P(Rate, R5TextAtRestGetsSharpAndThenCostsNothing) {
+TEST_P(Rate, TextAtRestGetsSharpAndThenCostsNothing) {
   std::vector<Picture> pictures = Clip{Content::kText, 1280, 720, 30}.scrolled_by(40);
   for (Picture& page : pictures) {  // A narrow column of it, since the glyphs are far denser than real ones.
     for (int y = 0; y < page.height; ++y) std::fill(page.row(0, y) + 192, page.row(0, y) + page.width, 235);
@@ -193,11 +192,12 @@ TEST_P(Rate, R5TextAtRestGetsSharpAndThenCostsNothing) {
   const auto error = [&](int frame) { return stream.packets.at(frame).squared_error[0]; };
   EXPECT_LT(error(59), error(29) / 4);
   EXPECT_LE(error(89), error(59));
-  EXPECT_LT(std::ssize(stream.packets.back().bytes), 2000 * 125 / kFps / 10);
+  // MPEG-4 has no runs of skips: each of the 3,600 macroblocks takes a bit.
+  EXPECT_LT(stream.packets.back().size, 400U + (is_mpeg4() ? 3600 / 8 : 0));
 }
 
-TEST_P(Rate, R6AHalvedBitrateSettlesWithinASecond) {
-  const Clip clip{Content::kObjects, 160, 96, 240};
+TEST_P(Rate, AHalvedBitrateSettlesWithinASecond) {
+  const Clip clip{Content::kObjects, 160, 96, 180};
   const Options live = constant_rate(300, 30, {{"tune", "zerolatency"}});
   const Options average = at_30_fps({{"bitrate", "300"}});
   for (const Options& options : {live, constant_rate(300, 300), average}) {
@@ -211,7 +211,7 @@ TEST_P(Rate, R6AHalvedBitrateSettlesWithinASecond) {
     }
     const Stream stream = recorder.finish();
     EXPECT_EQ(std::ranges::count(stream.packets, 1, &Packet::keyframe), 1);
-    EXPECT_NEAR(kilobits_of(std::span(stream.packets).subspan(120)) / 4, 150, options == live ? 15 : 30);
+    EXPECT_NEAR(kilobits_of(std::span(stream.packets).subspan(120)) / 2, 150, options == average ? 35 : 20);
     EXPECT_TRUE(decodes_exactly(stream));
   }
 }

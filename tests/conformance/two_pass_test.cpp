@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <regex>
 #include <string>
 
 #include "tests/conformance/buffer_model.h"
@@ -124,6 +125,15 @@ TEST_F(TwoPasses, NothingIsLostToAFirstPass) {
 }
 
 // As it was stored by the first release that wrote one.
+TEST_F(TwoPasses, AFileSavedByAnEditorOpens) {
+  encode(kShort, pass("1"));
+  const Stream expected = encode(kShort, pass("2"));
+  write("\xEF\xBB\xBF" + std::regex_replace(read(), std::regex("\n"), "\r\n"));
+  EXPECT_TRUE(same_bytes(encode(kShort, pass("2")), expected));
+  write("\xFF\xFEw");
+  EXPECT_PRED_FORMAT2(IsSubstring, "UTF-16", refusal(kShort));
+}
+
 TEST_F(TwoPasses, Version1Opens) {
   write(
       "warpenc-pass 1\n64 48 30 1\n"

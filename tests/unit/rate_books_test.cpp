@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <limits>
 #include <vector>
 
 #include "encoder/rate/account.h"
@@ -23,7 +22,7 @@ Config buffered(int frames, int bframes) {
 }
 
 Attempt b_frames(const Config& config, const std::vector<double>& estimates, const std::vector<double>& sizes) {
-  Attempt attempt{{}, 30, false, std::numeric_limits<double>::infinity(), estimates, sizes};
+  Attempt attempt{.forecast = {}, .qp = 30, .estimates = estimates, .sizes = sizes};
   attempt.forecast.frames.resize(std::max(estimates.size(), sizes.size()));
   for (FrameForecast& frame : attempt.forecast.frames) frame.kind = kBipredicted;
   attempt.forecast.terms.assign(attempt.forecast.frames.size(), {config.rate, {}});

@@ -1,0 +1,23 @@
+#include "encoder/rate/quality.h"
+
+#include <algorithm>
+
+#include "encoder/rate/qp_scale.h"
+
+namespace warpenc::rate {
+
+// A frame that shows for less time matters less: as in x264, 2.4 QP for each doubling of the rate, from 1 to 100.
+int duration_offset_q8(double seconds) {
+  const double hundredths = 100.001 / std::clamp(seconds, 0.01, 1.0);
+  return (log2_q8(static_cast<uint32_t>(hundredths)) - log2_q8(2500)) * 12 / 5;
+}
+
+int constant_qp_q8(const Config& config, const Rate& rate) {
+  if (rate.qp) return scaled_q8(config, *rate.qp);
+  const Tuning& tuning = config.tuning;
+  constexpr int kPivot = 23 * 256;
+  return kPivot + (rate.crf_q8 - kPivot) * tuning.crf_slope / 64 + duration_offset_q8(config.frame_seconds()) +
+         (config.propagate ? tuning.propagated_crf : tuning.plain_crf);
+}
+
+}  // namespace warpenc::rate
