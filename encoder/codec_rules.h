@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,10 +20,18 @@ struct Capacity;
 struct CodedPicture;
 struct Layout;
 
+// What a level allows a stream of the settings' size and profile. By default, anything.
 struct LevelFacts {
-  int code;  // As the stream has it.
+  static constexpr double kNoLimit = std::numeric_limits<double>::infinity();
+
+  int number;  // As Config has it.
+  int code;    // As the stream has it.
   std::string name;
-  int64_t max_bitrate;  // 0 where the stream is past every level anyway.
+  double bitrate = kNoLimit;
+  double buffer = kNoLimit;        // In bits.
+  double picture_seconds = 0;      // The time that a decoder may take for a picture.
+  double first_bits = kNoLimit;    // Of the first picture.
+  double picture_rate = kNoLimit;  // Bits of any other, for each second since the one before.
 };
 
 // Rate control's forecasts were fitted to H.264.
@@ -33,10 +43,14 @@ struct SizeModel {
 struct CodecRules {
   // Settles the level, and cuts the settings to what it and the codec allow. The others need this done.
   void (*fit)(Config& config, const Log& log);
-  LevelFacts (*level)(const Config& config);
+  // The settings' own level, and then the higher ones that their stream could declare in its place.
+  std::vector<LevelFacts> (*levels)(const Config& config);
   // The most frames that are decoded before a frame and shown after it.
   int (*reorder_depth)(const Config& config);
   std::vector<uint8_t> (*headers)(const Config& config);
+  // Turns each copy of the headers of `from` into those of `to`, which differs in the level or `fixed_rate` alone. The
+  // bytes may be a packet or part of a file. Returns whether there was one.
+  bool (*restate)(const Config& from, const Config& to, std::span<uint8_t> bytes);
   // Makes a picture at least `bytes` larger, but no more than `most`.
   void (*add_filler)(size_t bytes, size_t most, CodedPicture& picture);
   std::unique_ptr<PictureCoder> (*make_coder)(const Config& config, runtime::Device& device, const Layout& layout,

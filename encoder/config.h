@@ -70,9 +70,10 @@ struct Config {
   int height = 0;
   Rational fps{25, 1};
   Rational timebase{1, 25};
-  Rational sample_aspect;  // 0:1 where unknown.
-  Colour colour;           // The stream's.
-  Colour input_colour;     // That of frames which do not say.
+  bool fixed_rate = false;  // The headers say that frames follow each other at exactly `fps`.
+  Rational sample_aspect;   // 0:1 where unknown.
+  Colour colour;            // The stream's.
+  Colour input_colour;      // That of frames which do not say.
   bool keep_colour = false;
   bool rgb = false;
   bool timecodes = false;
@@ -83,6 +84,8 @@ struct Config {
 
   Profile profile = Profile::kHigh;
   int level = 0;  // Ten times its number, and 0 for the lowest that serves. mpeg4/level.h has two exceptions.
+  bool level_is_chosen = false;  // By the user.
+  bool rewritable = false;       // The caller corrects the finished stream's headers.
   bool cabac = true;
   bool transform_8x8 = true;
   bool deblock = true;

@@ -7,9 +7,13 @@ namespace {
 
 // Each step of the ladder adds to the one before it.
 
+// As with x264, people choose this for a stream that every decoder takes, and for packets that wait for no later frame.
 void start_ultrafast(Config& config) {
-  config.bframes = 15;
-  config.lookahead = 15;
+  config.bframes = 0;
+  config.lookahead = 0;
+  config.propagate = false;
+  config.scenecut = 0;
+  config.transform_8x8 = false;
   config.cabac = false;
   config.deblock = false;
   config.weighted_p = false;
@@ -27,6 +31,11 @@ void for_inter(Efforts& efforts, const auto& change) {
 }
 
 void add_superfast(Config& config) {
+  config.bframes = 15;
+  config.lookahead = 15;
+  config.propagate = true;
+  config.scenecut = 40;
+  config.transform_8x8 = true;
   config.cabac = true;
   config.deblock = true;
   config.slice_mbs = 0;

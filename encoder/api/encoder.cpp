@@ -50,7 +50,7 @@ Encoder::Encoder(settings::Choices choices, const Config& config, const std::sha
       headers_(rules_of(config).headers(config)),
       timeline_(config.fps, config.timebase, rules_of(config).reorder_depth(config)),
       clock_(config, rules_of(config).reorder_depth(config)),
-      bitrate_(config, log_),
+      audit_(config, log_),
       pipeline_(config_, threads, cache, log_) {}
 
 // A failure in mid-stream loses frames, and waiting for one of those would hang. So every later call repeats it.
@@ -71,7 +71,7 @@ warpenc_stream_info Encoder::info() const {
   info.headers = headers_.data();
   info.headers_size = headers_.size();
   info.profile = static_cast<int>(config_.profile);
-  info.level = rules_of(config_).level(config_).code;
+  info.level = rules_of(config_).levels(config_).front().code;
   info.reorder_depth = rules_of(config_).reorder_depth(config_);
   info.on_gpu = facts.on_gpu;
   info.device_name = facts.device_name;
@@ -192,7 +192,7 @@ warpenc_status Encoder::receive(warpenc_packet& packet) {
     if (timeline_.outstanding() == 0) {
       if (!flushed_) return WARPENC_AGAIN;
       if (!pass_text_) pass_text_ = pipeline_.finish();
-      bitrate_.finish();
+      if (!config_.rewritable) audit_.finish();
       return WARPENC_END;
     }
     std::optional<CodedPicture> picture = pipeline_.receive(flushed_);
@@ -204,9 +204,12 @@ warpenc_status Encoder::receive(warpenc_packet& packet) {
                      "bits: raise vbv-maxrate or vbv-bufsize",
                      picture_.frame, 8 * picture_.bytes.size()));
     }
-    const Stamps stamps = timeline_.take(picture_.frame);
-    bitrate_.add(picture_.bytes.size(), stamps);
-    packet = make_packet(picture_, stamps);
+    packet = make_packet(picture_, timeline_.take(picture_.frame));
+    audit_.add(packet);
+    // A recovery point may not change the headers.
+    if (!config_.rewritable && packet.keyframe != 0 && packet.type == WARPENC_PICTURE_I) {
+      audit_.correct_keyframe(picture_.bytes);
+    }
     return WARPENC_OK;
   });
 }

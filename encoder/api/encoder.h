@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cuda/runtime/thread_pool.h"
-#include "encoder/api/bitrate_watch.h"
+#include "encoder/api/audit.h"
 #include "encoder/api/timeline.h"
 #include "encoder/config.h"
 #include "encoder/pipeline.h"
@@ -27,6 +27,7 @@ class Encoder {
   [[nodiscard]] warpenc_stream_info info() const;
   [[nodiscard]] std::optional<warpenc_stage_time> stage_time(size_t index) const;
   [[nodiscard]] const std::string& pass_text() const;
+  [[nodiscard]] Audit new_audit() const { return {config_, log_}; }
 
   void borrow(warpenc_frame& frame);
   void give_back(const warpenc_frame& frame);
@@ -56,7 +57,7 @@ class Encoder {
   std::vector<uint8_t> headers_;
   Timeline timeline_;
   rate::FrameClock clock_;
-  BitrateWatch bitrate_;
+  Audit audit_;  // Unless the caller keeps one.
   Pipeline pipeline_;
   std::vector<const void*> loans_;
   CodedPicture picture_;                  // What the last packet points into.

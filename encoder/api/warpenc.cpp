@@ -36,6 +36,7 @@ struct warpenc_settings {
   warpenc_log_callback log = print_warning;
   void* log_user = nullptr;
   void* cuda_context = nullptr;
+  bool rewritable = false;
 };
 
 struct warpenc_context {
@@ -46,6 +47,8 @@ struct warpenc_context {
 struct warpenc_encoder : warpenc::api::Encoder {
   using Encoder::Encoder;
 };
+
+struct warpenc_audit : warpenc::api::Audit {};
 
 namespace {
 
@@ -105,6 +108,10 @@ void warpenc_settings_set_cuda_context(warpenc_settings* settings, void* cuda_co
   if (settings != nullptr) settings->cuda_context = cuda_context;
 }
 
+void warpenc_settings_set_rewritable(warpenc_settings* settings, int rewritable) {
+  if (settings != nullptr) settings->rewritable = rewritable != 0;
+}
+
 warpenc_status warpenc_context_create(int threads, warpenc_context** context) {
   return guard([&] {
     require(context, "context") = nullptr;
@@ -142,6 +149,7 @@ warpenc_status warpenc_open(warpenc_context* context, const warpenc_settings* se
     const warpenc::Log log = make_log(require(settings, "settings"));
     warpenc::Config config = settings->choices.resolve(log);
     config.cuda_context = settings->cuda_context;
+    config.rewritable = settings->rewritable;
     *encoder = new warpenc_encoder(settings->choices, config, threads_for(config, context), cache_of(context), log);
   });
 }
@@ -192,6 +200,23 @@ warpenc_status warpenc_flush(warpenc_encoder* encoder) {
 
 warpenc_status warpenc_get_pass_text(const warpenc_encoder* encoder, const char** text) {
   return guard([&] { require(text, "text") = require(encoder, "encoder").pass_text().c_str(); });
+}
+
+warpenc_status warpenc_audit_create(const warpenc_encoder* encoder, warpenc_audit** audit) {
+  return guard([&] {
+    require(audit, "audit") = nullptr;
+    *audit = new warpenc_audit{require(encoder, "encoder").new_audit()};
+  });
+}
+
+void warpenc_audit_destroy(warpenc_audit* audit) { delete audit; }
+
+warpenc_status warpenc_audit_add(warpenc_audit* audit, const warpenc_packet* packet) {
+  return guard([&] { require(audit, "audit").add(read_sized(packet, "packet")); });
+}
+
+warpenc_status warpenc_audit_correct(const warpenc_audit* audit, int file) {
+  return guard([&] { require(audit, "audit").correct(file); });
 }
 
 warpenc_status warpenc_get_stage_time(const warpenc_encoder* encoder, size_t index, warpenc_stage_time* stage) {

@@ -50,7 +50,17 @@ constexpr int kEverydayBufferFrames = 4;
 constexpr int kEverydayRefs = 3;
 
 // Few hardware decoders go further, which is too high a price for more references.
-constexpr int kHighestLevelForBuffer = 52;
+constexpr int kHighestCommonLevel = 52;
+
+// Only a buffer bounds a stream's bitrate. Without one, the level has room for this many times an average bitrate.
+constexpr double kPeakOverAverage = 1.5;
+// Under a constant quality, it has room for this many bits a pixel, which is level 4.1 for 1080p at 30 frames/s, and
+// twice that for each 6 that the CRF or QP lies below this one. Small pictures take more for each pixel, but every
+// decoder has the least level.
+constexpr double kRoomyPixelBits = 0.4;
+constexpr int kRoomyQp = 18;
+constexpr int kLeastRoomyLevel = 31;
+constexpr int kRoomiestBitrate = 240000;  // More takes level 6.1.
 
 const Level& find_level(int level_idc) {
   for (const Level& level : kLevels) {
@@ -77,6 +87,20 @@ int longest_side(const Level& level) {
   return side;
 }
 
+// 1 / fR, clause A.3.1.
+int most_frames_a_second(const Level& level) { return level.idc < 60 ? 172 : 300; }
+
+// MinCR, Table A-1.
+int least_compression(const Level& level) { return level.idc >= 31 && level.idc <= 40 ? 4 : 2; }
+
+// Clause A.3.3 allows a slice for every SliceRate macroblocks (Table A-4) that a decoder has time for, which is never
+// less than a picture's. Baseline and the levels below 3 have no such limit.
+int max_slices(const Level& level, const Config& config) {
+  if (config.profile == Profile::kBaseline || level.idc < 30) return config.mb_height();
+  const int slice_rate = level.idc == 30 ? 22 : level.idc <= 40 ? 60 : 24;
+  return std::clamp(frame_mbs(config) / slice_rate, 1, config.mb_height());
+}
+
 // Describes the first of the level's limits that the size or the rates pass.
 std::optional<std::string> passed_limit(const Level& level, const Config& config) {
   const int mbs = frame_mbs(config);
@@ -92,6 +116,10 @@ std::optional<std::string> passed_limit(const Level& level, const Config& config
   if (mb_rate > level.mb_rate) {
     return formatted("a macroblock rate of {} a second, and {}x{} at {}/{} frames/s needs {}", level.mb_rate,
                      config.width, config.height, config.fps.num, config.fps.den, mb_rate);
+  }
+  if (config.fps.num > most_frames_a_second(level) * config.fps.den) {
+    return formatted("{} frames a second, and {}/{} are asked for", most_frames_a_second(level), config.fps.num,
+                     config.fps.den);
   }
   const int64_t unit = bits_unit(config);
   if (const int64_t bitrate = std::max(config.rate.bitrate, config.rate.max_bitrate); bitrate > unit * level.bitrate) {
@@ -112,11 +140,28 @@ const Level& level_for_size_and_rate(const Config& config) {
   return kLevels.back();
 }
 
+// In the units of MaxBR.
+double wanted_room(const Config& config) {
+  const Rate& rate = config.rate;
+  if (rate.bitrate > 0)
+    return kPeakOverAverage * static_cast<double>(rate.bitrate) / static_cast<double>(bits_unit(config));
+  const int doublings = std::max(kRoomyQp + 5 - rate.qp.value_or(rate.crf_q8 / 256), 0) / 6;
+  return kRoomyPixelBits * config.width * config.height / config.frame_seconds() / 1000 * (1 << doublings);
+}
+
+const Level& raise_for_room(const Level& lowest, const Config& config) {
+  if (config.rate.buffer > 0) return lowest;
+  const int least = std::max(lowest.idc, config.rate.bitrate > 0 ? 0 : kLeastRoomyLevel);
+  return *std::ranges::find_if(kLevels, [&](const Level& level) {
+    return level.idc >= least && (level.bitrate >= wanted_room(config) || level.bitrate >= kRoomiestBitrate);
+  });
+}
+
 Level raise_for_buffer(const Level& lowest, const Config& config) {
   int wanted = reorder_depth(config) + config.refs;
   if (config.refs <= kEverydayRefs) wanted = std::min(wanted, kEverydayBufferFrames);
   for (const Level& level : kLevels) {
-    const bool candidate = level.idc >= lowest.idc && level.idc <= kHighestLevelForBuffer;
+    const bool candidate = level.idc >= lowest.idc && level.idc <= kHighestCommonLevel;
     if (candidate && buffer_frames(level, config) >= wanted) return level;
   }
   return lowest;
@@ -141,7 +186,7 @@ void warn_of_limits(const Level& chosen, const Config& config, const Log& log) {
 void fit_to_level(Config& config, const Log& log) {
   if (config.level != 0) find_level(config.level);
   const Level& lowest = level_for_size_and_rate(config);
-  const Level& level = config.level == 0 ? raise_for_buffer(lowest, config) : lowest;
+  const Level& level = config.level == 0 ? raise_for_buffer(raise_for_room(lowest, config), config) : lowest;
   warn_of_limits(level, config, log);
   config.level = level.idc;
 
@@ -149,13 +194,33 @@ void fit_to_level(Config& config, const Log& log) {
   const int frames = buffer_frames(level, config);
   while (reorder_depth(config) >= frames) --config.bframes;
   config.refs = std::min(config.refs, frames);
+  config.slices = std::min(config.slices, max_slices(level, config));
+}
+
+std::vector<LevelFacts> levels_from(const Config& config) {
+  const Level& own = find_level(config.level);
+  if (passed_limit(own, config)) return {{own.idc, own.idc, name_of(own)}};
+  constexpr double kRawMbBits = 8 * 384;
+  std::vector<LevelFacts> levels;
+  for (const Level& level : kLevels) {
+    if (level.idc < own.idc || config.slices > max_slices(level, config)) continue;
+    const double seconds = std::max(1.0 * frame_mbs(config) / level.mb_rate, 1.0 / most_frames_a_second(level));
+    const double picture_rate = kRawMbBits * level.mb_rate / least_compression(level);
+    levels.push_back({.number = level.idc,
+                      .code = level.idc,
+                      .name = name_of(level),
+                      .bitrate = static_cast<double>(bits_unit(config) * level.bitrate),
+                      .buffer = static_cast<double>(bits_unit(config) * level.coded_buffer),
+                      .picture_seconds = seconds,
+                      .first_bits = picture_rate * seconds,
+                      .picture_rate = picture_rate});
+  }
+  return levels;
 }
 
 bool is_level(int level_idc) { return std::ranges::find(kLevels, level_idc, &Level::idc) != kLevels.end(); }
 
 int max_vertical_vector(int level_idc) { return find_level(level_idc).vertical_vector; }
-
-int64_t max_bitrate(const Config& config) { return bits_unit(config) * find_level(config.level).bitrate; }
 
 int max_buffer_frames(const Config& config) { return buffer_frames(find_level(config.level), config); }
 

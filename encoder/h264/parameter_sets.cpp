@@ -87,12 +87,12 @@ void write_chroma_location(const Colour& colour, BitWriter& out) {
   out.put_ue(*colour.chroma_location);  // bottom field
 }
 
-void write_timing(Rational fps, BitWriter& out) {
-  const Rational rate = fit_ratio(fps, std::numeric_limits<int32_t>::max());
+void write_timing(const Config& config, BitWriter& out) {
+  const Rational rate = fit_ratio(config.fps, std::numeric_limits<int32_t>::max());
   out.put_flag(true);                                     // timing_info_present_flag
   out.put_bits(static_cast<uint32_t>(rate.den), 32);      // num_units_in_tick
   out.put_bits(static_cast<uint32_t>(2 * rate.num), 32);  // time_scale: a tick is a field
-  out.put_flag(false);                                    // fixed_frame_rate_flag: timestamps may have gaps
+  out.put_flag(config.fixed_rate);                        // fixed_frame_rate_flag
 }
 
 // Without this a decoder must guess the reorder depth, or fill the level's whole buffer before it shows a frame.
@@ -124,7 +124,7 @@ void write_vui(const Config& config, const SequenceLimits& limits, BitWriter& ou
   out.put_flag(false);  // overscan_info_present_flag
   write_signal_type(config.colour, out);
   write_chroma_location(config.colour, out);
-  write_timing(config.fps, out);
+  write_timing(config, out);
   const bool hrd = config.hrd != Hrd::kNone;
   out.put_flag(hrd);  // nal_hrd_parameters_present_flag
   if (hrd) write_hrd(config, out);

@@ -8,9 +8,9 @@
 #include "encoder/h264/level.h"
 #include "encoder/h264/nal.h"
 #include "encoder/h264/picture_job.h"
+#include "encoder/h264/restate.h"
 #include "encoder/h264/sei.h"
 #include "encoder/h264/stages.h"
-#include "encoder/text.h"
 
 namespace warpenc::h264 {
 namespace {
@@ -68,28 +68,17 @@ struct Coding {
   }
 };
 
-// Clause A.3.3 allows a slice for every SliceRate macroblocks (Table A-4) that a decoder has time for, which is never
-// less than a picture's. Baseline and the levels below 3 have no such limit.
-int max_slices(const Config& config) {
-  if (config.profile == Profile::kBaseline || config.level < 30) return config.mb_height();
-  const int slice_rate = config.level == 30 ? 22 : config.level <= 40 ? 60 : 24;
-  return std::clamp(config.mb_width() * config.mb_height() / slice_rate, 1, config.mb_height());
-}
-
-void fit(Config& config, const Log& log) {
-  fit_to_level(config, log);
-  config.slices = std::min(config.slices, max_slices(config));
-}
-
-LevelFacts level_facts(const Config& config) {
-  return {config.level, formatted("{}.{}", config.level / 10, config.level % 10), max_bitrate(config)};
-}
-
 void add_filler(size_t bytes, size_t /*most*/, CodedPicture& picture) { append_filler(bytes, picture.bytes); }
 
 }  // namespace
 
-const CodecRules kRules{fit,    level_facts, reorder_depth, parameter_sets, add_filler, ChainedCoder<Coding>::make,
-                        {{}, 1}};
+const CodecRules kRules{.fit = fit_to_level,
+                        .levels = levels_from,
+                        .reorder_depth = reorder_depth,
+                        .headers = parameter_sets,
+                        .restate = restate,
+                        .add_filler = add_filler,
+                        .make_coder = ChainedCoder<Coding>::make,
+                        .sizes = {{}, 1}};
 
 }  // namespace warpenc::h264

@@ -151,7 +151,7 @@ void write_vop_header(const Config& config, const VopPlan& plan, const SliceStar
 std::vector<uint8_t> sequence_headers(const Config& config) {
   BitWriter out;
   start(kSequence, out);
-  out.put_bits(16 * static_cast<int>(config.profile) + level_facts(config).code, 8);
+  out.put_bits(16 * static_cast<int>(config.profile) + levels_from(config).front().code, 8);
   write_visual_object(config, out);
   start(kVideoObject, out);
   write_layer(config, out);

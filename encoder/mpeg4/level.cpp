@@ -58,8 +58,7 @@ std::optional<std::string> passed_limit(const Level& level, const Config& config
 
 void fit_to_level(Config& config, const Log& log) {
   const std::span<const Level> levels = levels_of(config.profile);
-  const bool has_rate = config.rate.bitrate > 0 || config.rate.max_bitrate > 0;
-  const int lowest = config.level != 0 || has_rate ? config.level : levels.back().number;
+  const int lowest = config.level != 0 || config.rate.buffer > 0 ? config.level : levels.back().number;
   const Level& level = *std::find_if(levels.begin(), levels.end() - 1, [&](const Level& each) {
     return each.number >= lowest && !passed_limit(each, config);
   });
@@ -74,9 +73,20 @@ void fit_to_level(Config& config, const Log& log) {
   config.level = level.number;
 }
 
-LevelFacts level_facts(const Config& config) {
-  const Level& level = level_of(config);
-  return {level.code, level.name, passed_limit(level, config) ? 0 : 1000 * int64_t{level.kilobits}};
+std::vector<LevelFacts> levels_from(const Config& config) {
+  const Level& own = level_of(config);
+  if (passed_limit(own, config)) return {{own.number, own.code, own.name}};
+  std::vector<LevelFacts> levels;
+  for (const Level& level : levels_of(config.profile)) {
+    if (level.number < own.number) continue;
+    levels.push_back({.number = level.number,
+                      .code = level.code,
+                      .name = level.name,
+                      .bitrate = 1000.0 * level.kilobits,
+                      .buffer = static_cast<double>(kBufferUnit * level.buffer),
+                      .picture_seconds = 1.0 * config.mb_width() * config.mb_height() / level.macroblock_rate});
+  }
+  return levels;
 }
 
 bool is_level(Profile profile, int level) { return std::ranges::count(levels_of(profile), level, &Level::number) > 0; }

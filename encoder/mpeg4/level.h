@@ -6,10 +6,11 @@
 namespace warpenc::mpeg4 {
 
 // Settles `config.level`. One that is too low is raised, and a stream past the highest signals that, each with a
-// warning. The lower levels allow very few bits, so without a stated rate the default is the highest.
+// warning. The lower levels allow very few bits, so without a buffer that bounds them the default is the highest.
 void fit_to_level(Config& config, const Log& log);
 
-LevelFacts level_facts(const Config& config);
+// See CodecRules::levels.
+std::vector<LevelFacts> levels_from(const Config& config);
 
 // Whether the profile has this level.
 bool is_level(Profile profile, int level);

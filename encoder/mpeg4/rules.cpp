@@ -7,6 +7,7 @@
 #include "encoder/mpeg4/slice_writer.h"
 #include "encoder/mpeg4/stages.h"
 #include "encoder/pipeline/chained_coder.h"
+#include "encoder/replace_bytes.h"
 
 namespace warpenc::mpeg4 {
 namespace {
@@ -112,14 +113,19 @@ void add_filler(size_t bytes, size_t most, CodedPicture& picture) {
                        stuffing.end());
 }
 
+bool restate(const Config& from, const Config& to, std::span<uint8_t> bytes) {
+  return from.level != to.level && replace_bytes(bytes, sequence_headers(from), sequence_headers(to), [](size_t) {});
+}
+
 }  // namespace
 
-const CodecRules kRules{fit,
-                        level_facts,
-                        reorder_depth,
-                        sequence_headers,
-                        add_filler,
-                        ChainedCoder<Coding>::make,
-                        {{kLeastIntraBits, 1, 0}, 1.3}};
+const CodecRules kRules{.fit = fit,
+                        .levels = levels_from,
+                        .reorder_depth = reorder_depth,
+                        .headers = sequence_headers,
+                        .restate = restate,
+                        .add_filler = add_filler,
+                        .make_coder = ChainedCoder<Coding>::make,
+                        .sizes = {{kLeastIntraBits, 1, 0}, 1.3}};
 
 }  // namespace warpenc::mpeg4

@@ -72,6 +72,12 @@ void drop_what_cannot_apply(Config& config, const Log& log) {
   }
 }
 
+// MPEG-4's stays as its preset has it, since its two profiles have other levels.
+Profile lowest_profile(const Config& config) {
+  if (config.profile != Profile::kHigh || config.transform_8x8) return config.profile;
+  return config.cabac || config.bframes > 0 || config.weighted_p ? Profile::kMain : Profile::kBaseline;
+}
+
 }  // namespace
 
 void Choices::set(std::string_view key, std::string_view value) {
@@ -133,6 +139,10 @@ Config Choices::resolve(const Log& log) const {  // NOLINT(misc-no-recursion): o
   settle_rate(config, log);
   drop_what_cannot_apply(config, log);
   colour::settle(config, log);
+  if (!values_.contains("profile")) config.profile = lowest_profile(config);
+  // Timestamps that count whole frames almost never skip one. If they do, the audit takes this back.
+  config.fixed_rate = config.timebase.num * config.fps.num == config.timebase.den * config.fps.den;
+  config.level_is_chosen = config.level != 0;
   rules_of(config).fit(config, log);
   return config;
 }

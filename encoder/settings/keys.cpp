@@ -337,8 +337,9 @@ constexpr Key kKeys[] = {
     {{"mpeg-quant", kSwitch, "off", "MPEG's quantisation and default matrices, in place of H.263's", kChoice, kMpeg4},
      [](Text text, Config& config) { config.mpeg_quant = read_switch(text); }},
 
-    {{"profile", "baseline, main, high; for mpeg4 simple, advanced-simple", "the codec's highest",
-      "Turns off the tools that the profile lacks", kChoice, kAny},
+    {{"profile", "baseline, main, high; for mpeg4 simple, advanced-simple",
+      "the lowest that has the tools; for mpeg4 advanced-simple", "Turns off the tools that the profile lacks", kChoice,
+      kAny},
      set_profile},
     {{"level", "auto, 1 to 1.3, 2 to 2.2, 3 to 3.2, 4 to 4.2, 5 to 5.2, 6 to 6.2; 41 is 4.1; for mpeg4 1 to 6, 3b, 4a",
       "auto", "The level to fit and signal", kChoice, kAny},

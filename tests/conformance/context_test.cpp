@@ -68,7 +68,7 @@ TEST_P(Contexts, WhatAnAbandonedEncoderLeftChangesNothing) {
   EXPECT_EQ(run(Encoder(context, settings), kClip), fresh);
 }
 
-TEST_P(Contexts, G9MemoryIsBoundedOverChangingSizesAndFailedOpens) {
+TEST_P(Contexts, MemoryIsBoundedOverChangingSizesAndFailedOpens) {
   Context context(2);
   uint64_t largest = 0;
   for (int i = 0; i < (is_long_run() ? 1000 : 100); ++i) {

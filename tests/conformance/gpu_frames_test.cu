@@ -81,7 +81,7 @@ TEST_P(GpuFrames, TenBitsAreToneMappedWhereTheyLie) {
   }
 }
 
-TEST_P(GpuFrames, S2OnTheDefaultStream) {
+TEST_P(GpuFrames, AFrameOnTheDefaultStreamGivesTheSameBytes) {
   const Clip clip{Content::kObjects, 780, 360, 10};
   EXPECT_TRUE(same_bytes(encode_from_gpu(clip, {WARPENC_FORMAT_NV12, 832}, nullptr), encode(clip, on_backend())));
 }

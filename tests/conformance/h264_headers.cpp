@@ -53,7 +53,7 @@ void read_vui(Reader& in, SequenceHeader& header) {
   require(in.flag(), "lack of timing");
   const double tick = in.bits(32);
   header.fps = in.bits(32) / tick / 2;
-  in.flag();
+  header.fixed_rate = in.flag();
   const bool nal_hrd = skip_hrd(in);
   if (skip_hrd(in) || nal_hrd) in.flag();
   in.flag();

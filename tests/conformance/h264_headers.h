@@ -18,6 +18,7 @@ struct SequenceHeader {
   int mb_height = 0;
   bool direct_8x8_inference = false;
   double fps = 0;
+  bool fixed_rate = false;
   int reorder_depth = 0;
   int buffer_frames = 0;
 

@@ -23,18 +23,18 @@ struct Probe {
 
 WARPENC_BACKEND_SUITE(Headers, "cpu", "cuda");
 
-TEST_P(Headers, S9TheLevelFollowsSizeAndRate) {
+TEST_P(Headers, TheLevelFollowsSizeAndRate) {
   EXPECT_EQ(Probe(1280, 720, on_backend({{"fps", "30"}})).seen().level, 31);
   EXPECT_EQ(Probe(1920, 1080, on_backend({{"fps", "60"}})).seen().level, 42);
 }
 
-TEST_P(Headers, S9ReferencesAreCutToFit) {
+TEST_P(Headers, ReferencesAreCutToFit) {
   const Probe probe(1920, 1080, on_backend({{"fps", "30"}, {"level", "4.1"}, {"ref", "16"}}));
   EXPECT_EQ(probe.seen().level, 41);
   EXPECT_LE(probe.seen().refs, 4);  // Table A-1: 32,768 macroblocks, at 8,160 a frame.
 }
 
-TEST_P(Headers, S9ALevelThatIsTooLowIsRaised) {
+TEST_P(Headers, ALevelThatIsTooLowIsRaised) {
   const Probe probe(1920, 1080, on_backend({{"fps", "60"}, {"level", "3.1"}}));
   EXPECT_EQ(probe.seen().level, 42);
   ASSERT_EQ(probe.stream.warnings.size(), 1U);
@@ -48,6 +48,12 @@ TEST_P(Headers, Profiles) {
   EXPECT_EQ(Probe(32, 32, on_backend({{"profile", "baseline"}})).seen().profile, 66 | kConstrained);
   EXPECT_EQ(Probe(32, 32, on_backend({{"profile", "main"}})).seen().profile, 77);
   EXPECT_EQ(Probe(32, 32, on_backend()).seen().profile, 100);
+}
+
+TEST_P(Headers, TheProfileIsTheLowestThatHasThePresetsTools) {
+  EXPECT_EQ(Probe(32, 32, on_backend({{"preset", "ultrafast"}})).stream.info.profile, 66);
+  EXPECT_EQ(Probe(32, 32, on_backend({{"preset", "ultrafast"}, {"bframes", "2"}})).stream.info.profile, 77);
+  EXPECT_EQ(Probe(32, 32, on_backend({{"preset", "superfast"}})).stream.info.profile, 100);
 }
 
 TEST_P(Headers, RateAspectAndColour) {

@@ -32,7 +32,7 @@ warpenc_frame borrow_and_fill(Encoder& encoder, const Clip& clip, int index) {
 
 WARPENC_BACKEND_SUITE(HostFrames, "cpu", "cuda");
 
-TEST_P(HostFrames, S2PitchJunkAndOddAddresses) {
+TEST_P(HostFrames, PitchJunkAndOddAddresses) {
   const Clip clip{Content::kObjects, 780, 360, 3};
   const Stream stream = encode_loose(clip, {WARPENC_FORMAT_NV12, 832}, on_backend());
   EXPECT_TRUE(decodes_exactly(stream));

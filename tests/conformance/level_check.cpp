@@ -82,6 +82,24 @@ void check_size_and_rates(const Stream& stream, const Limits& limits, int macrob
   at_most(channel.buffer_kilobits, bit_factor * limits.buffer_kilobits, "the coded picture buffer");
 }
 
+// Clause A.3.1, for a stream at a fixed rate.
+void check_pictures(const Stream& stream, const Limits& limits, const SequenceHeader& sequence) {
+  if (warned_of(stream, "the highest") || warned_of(stream, "passes the limits")) return;
+  const double most_fps = sequence.level < 60 ? 172 : 300;
+  at_most(sequence.fps, most_fps, "the frame rate");
+  const double compression = sequence.level >= 31 && sequence.level <= 40 ? 4 : 2;
+  const double factor = sequence.profile == 100 ? 1250 : 1000;
+  double time_for = std::max(1.0 * sequence.mb_width * sequence.mb_height, limits.macroblock_rate / most_fps);
+  double backlog = 0;
+  for (const Packet& packet : stream.packets) {
+    at_most(static_cast<double>(packet.size), 384 * time_for / compression, "a picture's size in bytes");
+    time_for = limits.macroblock_rate / sequence.fps;
+    backlog = std::max(backlog - factor * limits.kilobits_per_second / sequence.fps, 0.0);
+    backlog += 8 * static_cast<double>(packet.size);
+    at_most(backlog, factor * limits.buffer_kilobits, "what the level's bitrate has not yet brought");
+  }
+}
+
 // Clauses 8.2.5 and C.4: a picture stays until it has been shown and is no reference.
 class PictureBuffer {
  public:
@@ -164,6 +182,7 @@ void check_h264(const Stream& stream) {
   if (!sequence.direct_8x8_inference)
     throw std::runtime_error("direct mode may have vectors that FFmpeg does not list");
   check_vectors(stream, limits, sequence.level);
+  check_pictures(stream, limits, sequence);
 }
 
 void check_mpeg4(const Stream& stream, double fps) {

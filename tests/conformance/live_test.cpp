@@ -5,7 +5,9 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "tests/conformance/buffer_model.h"
@@ -40,7 +42,23 @@ std::string refusal(const std::function<void()>& call) {
 WARPENC_CODEC_SUITE(Live);
 WARPENC_BACKEND_SUITE(H264Live, "cpu", "cuda");
 
-TEST_P(Live, R2KeyframesAreWhereTheyWereForced) {
+TEST_P(H264Live, UltrafastWaitsForNoLaterFrame) {
+  const Clip clip{Content::kObjects, 64, 48, 12};
+  for (const Options& rate : {Options{}, {{"bitrate", "100"}}}) {
+    Encoder encoder(make_settings(clip, on_backend(with(rate, {{"preset", "ultrafast"}}))));
+    for (int index = 0; index < clip.frames; ++index) {
+      encoder.send(clip.picture(index).frame(index));
+      std::optional<warpenc_packet> packet;
+      for (int tries = 0; tries < 60'000 && !(packet = encoder.receive()); ++tries) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
+      ASSERT_TRUE(packet) << "frame " << index;
+      EXPECT_EQ(packet->dts, index);
+    }
+  }
+}
+
+TEST_P(Live, KeyframesAreWhereTheyWereForced) {
   const Clip before{Content::kFlat, 64, 48, 120};
   const Clip after{Content::kObjects, 64, 48, 120};
   Recorder recorder(before, on_backend({{"scenecut", "0"}, {"bframes", "3"}}));

@@ -48,7 +48,7 @@ TEST_P(Mpeg4, EveryQuantiserOfBothKindsIsTheOneAskedFor) {
   }
 }
 
-TEST_P(Mpeg4, S3TheLargestLevelsDoNotOverflow) {
+TEST_P(Mpeg4, TheLargestLevelsDoNotOverflow) {
   for (const Clip& clip : {Clip{Content::kNoise, 256, 256, 3}, Clip{Content::kCheckerboard, 256, 256, 3, 0},
                            Clip{Content::kCheckerboard, 256, 256, 3, 7}}) {
     for (const char* mpeg : {"on", "off"}) {
@@ -145,7 +145,7 @@ TEST_P(Mpeg4, TheHeadersCarryShapeAndColour) {
   }
 }
 
-TEST_P(Mpeg4, S9LevelsFitOrWarn) {
+TEST_P(Mpeg4, LevelsFitOrWarn) {
   struct Case {
     int width;
     int height;

@@ -78,7 +78,7 @@ TEST_P(SameBytes, FromEncodersThatRunSideBySide) {
   for (const Stream& stream : streams) EXPECT_TRUE(same_bytes(stream, alone));
 }
 
-TEST_P(SameBytes, S10AfterAnotherClip) {
+TEST_P(SameBytes, AfterAnotherClip) {
   const Clip a{Content::kObjects, 128, 80, 20};
   const Stream first = encode(a, on_backend());
   EXPECT_TRUE(decodes_exactly(first));
@@ -86,7 +86,7 @@ TEST_P(SameBytes, S10AfterAnotherClip) {
   EXPECT_TRUE(same_bytes(encode(a, on_backend()), first));
 }
 
-TEST_P(SameBytes, S10OnABusyMachine) {
+TEST_P(SameBytes, OnABusyMachine) {
   const Clip clip{Content::kCuts, 96, 64, 40, 3};
   const Options options = on_backend({{"bitrate", "60"}, {"vbv-bufsize", "40"}, {"threads", "4"}});
   const Stream quiet = encode(clip, options);

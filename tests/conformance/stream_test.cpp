@@ -26,7 +26,7 @@ bool starts_with(const std::vector<uint8_t>& bytes, const std::vector<uint8_t>& 
 WARPENC_CODEC_SUITE(Streams);
 WARPENC_BACKEND_SUITE(H264Streams, "cpu", "cuda");
 
-TEST_P(Streams, S1PaddingDoesNotShow) {
+TEST_P(Streams, PaddingDoesNotShow) {
   for (const auto& [width, height] : {std::pair{1024, 600}, {1920, 1080}, {18, 18}}) {
     const Clip clip{Content::kFlat, width, height, 3};
     SCOPED_TRACE(clip);
@@ -40,7 +40,7 @@ TEST_P(Streams, S1PaddingDoesNotShow) {
   }
 }
 
-TEST_P(H264Streams, S3EntropyCodersDoNotOverflow) {
+TEST_P(H264Streams, EntropyCodersDoNotOverflow) {
   for (const Clip& clip : {Clip{Content::kNoise, 256, 256, 3}, Clip{Content::kCheckerboard, 256, 256, 3, 0},
                            Clip{Content::kCheckerboard, 256, 256, 3, 7}}) {
     for (const Options& coder : {Options{{"profile", "baseline"}}, {{"cabac", "off"}}, {{"cabac", "on"}}}) {
@@ -56,7 +56,7 @@ TEST_P(H264Streams, S3EntropyCodersDoNotOverflow) {
   }
 }
 
-TEST_P(Streams, S4TheTailIsKept) {
+TEST_P(Streams, TheTailIsKept) {
   for (const int frames : {1, 2, 3, 17, 81, 251}) {
     const Clip clip{Content::kNumbered, 48, 32, frames};
     SCOPED_TRACE(clip);
@@ -70,7 +70,7 @@ TEST_P(Streams, S4TheTailIsKept) {
   }
 }
 
-TEST_P(Streams, S5FlushBeforeAnyFrame) {
+TEST_P(Streams, FlushBeforeAnyFrame) {
   Encoder encoder(make_settings({Content::kFlat, 64, 64, 0}, on_backend()));
   encoder.flush();
   auto packet = sized<warpenc_packet>();
@@ -78,7 +78,7 @@ TEST_P(Streams, S5FlushBeforeAnyFrame) {
   EXPECT_EQ(warpenc_receive_packet(encoder.get(), &packet), WARPENC_END);
 }
 
-TEST_P(Streams, S5FlushTwiceAndSendLate) {
+TEST_P(Streams, FlushTwiceAndSendLate) {
   const Clip clip{Content::kNumbered, 64, 64, 5};
   Recorder recorder(clip, on_backend());
   for (int index = 0; index < clip.frames; ++index) recorder.send(clip.picture(index).frame(index));
@@ -92,7 +92,7 @@ TEST_P(Streams, S5FlushTwiceAndSendLate) {
   EXPECT_TRUE(decodes_exactly(stream));
 }
 
-TEST_P(Streams, S5CloseWithFramesPending) {
+TEST_P(Streams, CloseWithFramesPending) {
   const Clip clip{Content::kObjects, 96, 64, 30};
   const Stream before = encode(clip, on_backend());
   const Encoder neighbour(make_settings(clip, on_backend()));  // Keeps the shared threads running past each close.
@@ -117,7 +117,7 @@ void expect_joinable_at_each_keyframe(const Stream& stream) {
   }
 }
 
-TEST_P(Streams, S7ALateJoinerSeesTheSamePictures) {
+TEST_P(Streams, ALateJoinerSeesTheSamePictures) {
   // Only without scene cuts do the keyframes keep a fixed beat.
   const Stream steady = encode({Content::kObjects, 96, 64, 75}, on_backend({{"keyint", "30"}, {"scenecut", "0"}}));
   for (const Packet& packet : steady.packets) {
@@ -129,7 +129,7 @@ TEST_P(Streams, S7ALateJoinerSeesTheSamePictures) {
   }
 }
 
-TEST_P(Streams, S8FilesCanBeJoined) {
+TEST_P(Streams, FilesCanBeJoined) {
   Stream joined = encode({Content::kFlat, 96, 64, 12}, on_backend({{"crf", "18"}}));
   const Stream second = encode({Content::kNoise, 96, 64, 12}, on_backend({{"crf", "28"}}));
   EXPECT_EQ(second.headers, joined.headers);

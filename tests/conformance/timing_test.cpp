@@ -47,7 +47,7 @@ int observed_reorder_depth(const std::vector<Packet>& packets) {
 
 WARPENC_CODEC_SUITE(Timing);
 
-TEST_P(Timing, S6DtsWithBFrames) {
+TEST_P(Timing, DtsWithBFrames) {
   std::vector<int64_t> even{0};
   std::vector<int64_t> uneven{-5000};
   for (Random random(1); even.size() < 40;) {
@@ -62,7 +62,7 @@ TEST_P(Timing, S6DtsWithBFrames) {
   }
 }
 
-TEST_P(Timing, R3ZeroLatencyGivesAPictureForEachCall) {
+TEST_P(Timing, ZeroLatencyGivesAPictureForEachCall) {
   const Clip clip{Content::kNumbered, 64, 64, 10};
   Recorder recorder(clip, on_backend({{"tune", "zerolatency"}}));
   EXPECT_EQ(recorder.stream().info.reorder_depth, 0);
@@ -79,7 +79,7 @@ TEST_P(Timing, R3ZeroLatencyGivesAPictureForEachCall) {
   EXPECT_EQ(decoder.context().has_b_frames, 0);
 }
 
-TEST_P(Timing, R3TheHeadersDeclareTheTrueDepth) {
+TEST_P(Timing, TheHeadersDeclareTheTrueDepth) {
   for (const char* bframes : {"0", "1", "2", "3", "7"}) {
     SCOPED_TRACE(bframes);
     const Stream stream = encode({Content::kFlat, 64, 64, 10}, on_backend({{"bframes", bframes}}));
@@ -121,7 +121,7 @@ class LongStreamChecker {
   int64_t received_ = 0;
 };
 
-TEST_P(Timing, S11CountersDoNotOverflow) {
+TEST_P(Timing, CountersDoNotOverflow) {
   const int side = is_long_run() ? 64 : 16;  // The counters are the same at any size.
   const Clip clip{Content::kNumbered, side, side, 70'000};
   // A carry flips many cells at once, which is a scene cut, and its IDR would reset the counters.

@@ -205,7 +205,7 @@ TEST(Api, WarningsGoToStandardErrorUnlessRedirected) {
 TEST(Api, PassingTheLevelsBitrateWarnsOnce) {
   const Stream stream = encode({Content::kNoise, 48, 32, 30}, {{"level", "1"}, {"qp", "5"}});
   ASSERT_EQ(stream.warnings.size(), 1U);
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "bitrate", stream.warnings[0]);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "needs level", stream.warnings[0]);
 }
 
 TEST(Api, StageTimesComeOnlyWithTheTimingSetting) {

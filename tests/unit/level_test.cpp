@@ -15,7 +15,11 @@ struct Fitted {
   std::string warnings;  // A line each.
 };
 
-Fitted fit(int width, int height, Rational fps, int level = 0, int bframes = 7, int refs = 2) {
+// Every level has room for this.
+constexpr Rate kTrickle{.qp = {}, .max_bitrate = 1000, .buffer = 1000};
+
+Fitted fit(int width, int height, Rational fps, int level = 0, int bframes = 7, int refs = 2,
+           const Rate& rate = kTrickle) {
   Fitted fitted;
   fitted.config.width = width;
   fitted.config.height = height;
@@ -23,6 +27,7 @@ Fitted fit(int width, int height, Rational fps, int level = 0, int bframes = 7, 
   fitted.config.level = level;
   fitted.config.bframes = bframes;
   fitted.config.refs = refs;
+  fitted.config.rate = rate;
   fit_to_level(fitted.config, [&](warpenc_log_level severity, const std::string& line) {
     EXPECT_EQ(severity, WARPENC_LOG_WARNING);
     fitted.warnings += line + "\n";
@@ -51,6 +56,26 @@ TEST(Level, IsTheLowestThatSizeAndRateAllow) {
     EXPECT_EQ(fitted.config.refs, 2);
     EXPECT_EQ(fitted.warnings, "");
   }
+}
+
+TEST(Level, HasRoomWhereNoBufferBoundsTheBitrate) {
+  const auto level = [](int width, int height, int fps, const Rate& rate) {
+    return fit(width, height, {fps, 1}, 0, 7, 2, rate).config.level;
+  };
+  EXPECT_EQ(level(352, 288, 25, {}), 31);
+  EXPECT_EQ(level(1280, 720, 30, {}), 31);
+  EXPECT_EQ(level(1920, 1080, 30, {}), 41);
+  EXPECT_EQ(level(1920, 1080, 60, {}), 42);
+  EXPECT_EQ(level(3840, 2160, 60, {}), 52);
+  EXPECT_EQ(level(1920, 1080, 30, {.qp = 6}), 50);
+  EXPECT_EQ(level(1920, 1080, 30, {.qp = {}, .bitrate = 8'000'000}), 40);
+  EXPECT_EQ(level(1920, 1080, 30, {.qp = {}, .bitrate = 20'000'000}), 41);
+}
+
+TEST(Level, KeepsTheLimitOnFramesASecond) {
+  EXPECT_EQ(fit(320, 240, {172, 1}).config.level, 31);
+  EXPECT_EQ(fit(320, 240, {240, 1}).config.level, 60);
+  EXPECT_NE(fit(320, 240, {301, 1}).warnings.find("300 frames a second"), std::string::npos);
 }
 
 TEST(Level, CutsGroupsAndReferencesToTheBuffer) {
@@ -108,9 +133,9 @@ TEST(Level, GivesVectorAndBitrateLimits) {
   EXPECT_EQ(max_vertical_vector(31), 512);
 
   Config config = fit(1920, 1080, {30, 1}).config;
-  EXPECT_EQ(max_bitrate(config), 25'000'000);
+  EXPECT_EQ(levels_from(config).front().bitrate, 25'000'000);
   config.profile = Profile::kMain;
-  EXPECT_EQ(max_bitrate(config), 20'000'000);
+  EXPECT_EQ(levels_from(config).front().bitrate, 20'000'000);
 }
 
 }  // namespace

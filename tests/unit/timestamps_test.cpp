@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "encoder/api/bitrate_watch.h"
 #include "encoder/api/timeline.h"
 #include "encoder/error.h"
 
@@ -64,46 +63,6 @@ TEST(Timeline, RefusesTimesThatDoNotRiseOrCouldOverflow) {
   timeline.add(-10, 0, nullptr);
   EXPECT_THROW(timeline.check(-10, 0), EncoderError);
   EXPECT_NO_THROW(timeline.check(-9, 0));
-}
-
-// Level 3 of the Main profile allows 10,000 kb/s, or 50,000 bytes a frame.
-class BitrateWarning : public testing::Test {
- protected:
-  static Config level_3() {
-    Config config;
-    config.profile = Profile::kMain;
-    config.level = 30;
-    return config;
-  }
-
-  void add_frames(int count, size_t bytes) {
-    for (int i = 0; i < count; ++i) watch.add(bytes, {.pts = pts++, .duration = 1});
-  }
-
-  std::vector<std::string> warnings;
-  BitrateWatch watch{level_3(), [this](warpenc_log_level, const std::string& message) { warnings.push_back(message); }};
-  int64_t pts = 1000;
-};
-
-TEST_F(BitrateWarning, IgnoresALargeFirstFrame) {
-  add_frames(1, 2'000'000);
-  add_frames(500, 30'000);
-  watch.finish();
-  EXPECT_TRUE(warnings.empty());
-}
-
-TEST_F(BitrateWarning, ComesAtTheEndOfAShortClip) {
-  add_frames(50, 100'000);
-  watch.finish();
-  ASSERT_EQ(warnings.size(), 1U);
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "20000 kb/s, passes the limit of level 3.0", warnings[0]);
-}
-
-TEST_F(BitrateWarning, ComesOnceInALongStream) {
-  add_frames(300, 100'000);
-  EXPECT_EQ(warnings.size(), 1U);
-  watch.finish();
-  EXPECT_EQ(warnings.size(), 1U);
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ typedef enum warpenc_status {
   WARPENC_ERROR_DEVICE = -4,   /* The device asked for is missing, or it failed. */
   WARPENC_ERROR_MEMORY = -5,   /* Host, pinned or GPU memory ran out. */
   WARPENC_ERROR_INTERNAL = -6,
-  WARPENC_ERROR_FILE = -7 /* The pass file cannot be read or written, is damaged, or belongs to another input. */
+  WARPENC_ERROR_FILE = -7 /* A file cannot be read or written, or the pass file is damaged or of another input. */
 } warpenc_status;
 
 /* The library's version, as "major.minor.patch". */
@@ -97,6 +97,9 @@ WARPENC_API void warpenc_settings_set_log(warpenc_settings* settings, warpenc_lo
  * way, every call leaves the thread's current context as it was. The context must outlive the encoder, and
  * nothing in it is kept after the close. */
 WARPENC_API void warpenc_settings_set_cuda_context(warpenc_settings* settings, void* cuda_context);
+
+/* Non-zero promises that the caller will correct the finished stream with warpenc_audit_correct. */
+WARPENC_API void warpenc_settings_set_rewritable(warpenc_settings* settings, int rewritable);
 
 /* ---- Contexts ---- */
 
@@ -331,6 +334,27 @@ WARPENC_API warpenc_status warpenc_flush(warpenc_encoder* encoder);
 /* After WARPENC_END: what a first pass would have written to its file, if it keeps that in memory, and else "". Valid
  * until the encoder is closed. */
 WARPENC_API warpenc_status warpenc_get_pass_text(const warpenc_encoder* encoder, const char** text);
+
+/* ---- Correcting the headers ----
+ *
+ * The headers declare a level, and whether the frame rate is fixed, before any picture is coded. Where that turns out
+ * untrue, an encoder corrects its later keyframes, and warns of a level. A caller that can still change what it wrote
+ * does better: it calls warpenc_settings_set_rewritable, shows every packet to an audit, and lets that correct the
+ * whole stream. */
+
+typedef struct warpenc_audit warpenc_audit;
+
+/* For the stream of this encoder, or for one joined from several with the same settings. The audit may outlive the
+ * encoder, and uses its log callback. */
+WARPENC_API warpenc_status warpenc_audit_create(const warpenc_encoder* encoder, warpenc_audit** audit);
+WARPENC_API void warpenc_audit_destroy(warpenc_audit* audit);
+
+/* Takes each packet, in decoding order. Only its size and times are read. */
+WARPENC_API warpenc_status warpenc_audit_add(warpenc_audit* audit, const warpenc_packet* packet);
+
+/* Corrects every copy of the headers in place. `file` is a descriptor that is open to read and write. It holds the raw
+ * stream, MP4, MOV, AVI, a transport stream, or Matroska without checksums, and is read only if something is wrong. */
+WARPENC_API warpenc_status warpenc_audit_correct(const warpenc_audit* audit, int file);
 
 /* ---- Timing ---- */
 

@@ -101,6 +101,11 @@ class Settings {
     return *this;
   }
 
+  Settings& set_rewritable(bool rewritable) {
+    warpenc_settings_set_rewritable(get(), rewritable ? 1 : 0);
+    return *this;
+  }
+
   [[nodiscard]] warpenc_settings* get() const noexcept { return handle_.get(); }
 
  private:
@@ -183,6 +188,8 @@ class Encoder {
   [[nodiscard]] warpenc_encoder* get() const noexcept { return handle_.get(); }
 
  private:
+  friend class Audit;
+
   Encoder(warpenc_context* context, const Settings& settings) : log_(settings.log_) {
     warpenc_encoder* encoder = nullptr;
     detail::throw_on_error(warpenc_open(context, settings.get(), &encoder));
@@ -191,6 +198,23 @@ class Encoder {
 
   std::shared_ptr<LogFunction> log_;
   detail::Owner<warpenc_encoder> handle_{nullptr, warpenc_close};
+};
+
+class Audit {
+ public:
+  explicit Audit(const Encoder& encoder) : log_(encoder.log_) {
+    warpenc_audit* audit = nullptr;
+    detail::throw_on_error(warpenc_audit_create(encoder.get(), &audit));
+    handle_.reset(audit);
+  }
+
+  void add(const warpenc_packet& packet) { detail::throw_on_error(warpenc_audit_add(handle_.get(), &packet)); }
+
+  void correct(int file) const { detail::throw_on_error(warpenc_audit_correct(handle_.get(), file)); }
+
+ private:
+  std::shared_ptr<LogFunction> log_;
+  detail::Owner<warpenc_audit> handle_{nullptr, warpenc_audit_destroy};
 };
 
 }  // namespace warpenc

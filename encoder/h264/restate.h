@@ -1,0 +1,14 @@
+// Changes what the sequence parameter sets of a finished stream declare.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "encoder/config.h"
+
+namespace warpenc::h264 {
+
+// See CodecRules::restate.
+bool restate(const Config& from, const Config& to, std::span<uint8_t> bytes);
+
+}  // namespace warpenc::h264
