@@ -34,14 +34,15 @@ struct OwnedPacket : warpenc_packet {
 
 class NativeEncoder {
  public:
-  explicit NativeEncoder(const Values& values)
+  NativeEncoder(const Values& values, bool rewritable)
       : picture_bytes_(std::stoul(values.at("width")) * std::stoul(values.at("height")) * 3 / 2) {
     const nb::gil_scoped_release unlocked;
     Settings settings = settings_of(values);
     settings.set_log([this](warpenc_log_level level, const char* message) {
       if (level == WARPENC_LOG_WARNING) warnings_.emplace_back(message);
     });
-    encoder_ = std::make_unique<Encoder>(settings);
+    encoder_ = std::make_unique<Encoder>(settings.set_rewritable(rewritable));
+    audit_ = std::make_unique<Audit>(*encoder_);
   }
   NativeEncoder(const NativeEncoder&) = delete;
   NativeEncoder& operator=(const NativeEncoder&) = delete;
@@ -67,6 +68,7 @@ class NativeEncoder {
     const auto packets = use([&](Encoder& encoder) {
       std::vector<OwnedPacket> ready;
       for (std::optional<warpenc_packet> packet; ready.size() < most && (packet = encoder.receive());) {
+        audit_->add(*packet);
         const uint8_t* picture = packet->reconstruction;
         ready.push_back({*packet,
                          {packet->data, packet->data + packet->size},
@@ -84,6 +86,10 @@ class NativeEncoder {
     return packets.size();
   }
 
+  void correct(int file) {
+    use([&](Encoder&) { audit_->correct(file); });
+  }
+
   std::vector<std::string> take_warnings() {
     return use([this](Encoder&) { return std::exchange(warnings_, {}); });
   }
@@ -94,6 +100,7 @@ class NativeEncoder {
   std::mutex mutex_;
   std::vector<std::string> warnings_;
   std::unique_ptr<Encoder> encoder_;
+  std::unique_ptr<Audit> audit_;
 };
 
 void send(NativeEncoder& self, const Tensor& array, const std::array<int, 4>& axes, int first, int count, int channels,
@@ -166,7 +173,7 @@ void bind(nb::module_& module) {
       .def("overshoot", &Tensor::overshoot, nb::call_guard<nb::gil_scoped_release>());
 
   nb::class_<NativeEncoder>(module, "Encoder")
-      .def(nb::init<const Values&>())
+      .def(nb::init<const Values&, bool>())
       .def("describe", describe)
       .def("send", send, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
            nb::arg(), nb::arg())
@@ -184,6 +191,7 @@ void bind(nb::module_& module) {
                return seconds;
              });
            })
+      .def("correct", &NativeEncoder::correct)
       .def("take_warnings", &NativeEncoder::take_warnings)
       .def("close", &NativeEncoder::close);
 }

@@ -107,6 +107,7 @@ class Encoder:
         self._info: StreamInfo | None = None
         self._gpu: int | None = None
         self._closed = False
+        self._rewritable = False  # Whether `_correct` will be called.
         self._turns = Turns()
         self._next_time = Fraction(0)
         # The fields of packets. The library adds them itself, so that neither an error nor Ctrl-C can drop any.
@@ -182,6 +183,11 @@ class Encoder:
             packets, self._ready = list(map(Packet._make, self._ready)), []
             return packets
 
+    def _correct(self, file: int) -> None:
+        """Makes the level and the fixed frame rate in a finished file true."""
+        with self._turns.take(), self._library() as native:
+            native.correct(file)
+
     def _interrupt(self) -> None:
         """Makes a call that runs in another thread raise at its next step. It does not wait for that."""
         self._closed = True
@@ -220,7 +226,7 @@ class Encoder:
         if any(side % 2 for side in frames.size) and len(crop) == 1:
             given = "x".join(map(str, frames.size))
             _warn(f"4:2:0 video needs even sides, so {given} becomes {width}x{height} by repeating the edge")
-        native = _native.Encoder(settings)
+        native = _native.Encoder(settings, self._rewritable)
         self._native, self._gpu = native, gpu
         self._info = StreamInfo(int(settings["width"]), int(settings["height"]), *native.describe())
         return native

@@ -70,6 +70,7 @@ class Writer:
         if output is not None and (pass_file := options.get("pass_file")):
             check_distinct([output, pass_file])
         self._output = Output(output, self._format, on_fragment)
+        self._encoder._rewritable = not self._output.flows
         self._turns = Turns()
         self._muxer: Muxer | None = None
         self._channels: int | None = None
@@ -112,6 +113,8 @@ class Writer:
             try:
                 self._encoder._drain(self._mux)
                 self._mux(is_last=True)
+                if not self._output.flows:
+                    self._encoder._correct(self._output.draft.fileno())
                 self._output.publish()
             except BaseException:
                 self._failed |= not self._interrupted

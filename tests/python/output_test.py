@@ -139,3 +139,14 @@ def test_mpeg4_refuses_what_is_h264s():
         warpenc.encode(numbered(5), codec="mpeg4", container="h264")
     with pytest.raises(ValueError, match="belongs to the codec h264"):
         warpenc.encode(numbered(5), codec="mpeg4", cabac=False)
+
+
+@pytest.mark.parametrize("container", ["mp4", "mkv", "ts", "avi", "h264"])
+def test_a_file_declares_the_level_that_it_needs(container):
+    video = np.random.default_rng(1).integers(0, 255, (30, 48, 64, 3), "u1")
+    with pytest.warns(warpenc.WarpencWarning, match="needs level 1.3, which it now declares"):
+        data = warpenc.encode(video, container=container, layout="THWC", level=1, qp=10, preset="veryfast")
+    with av.open(io.BytesIO(data)) as file:
+        assert len(list(file.decode(video=0))) == 30
+        assert file.streams.video[0].codec_context.level == 13
+    assert b"\x64\x00\x0a" not in data[:2000]
