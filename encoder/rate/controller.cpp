@@ -46,7 +46,7 @@ Outlook Controller::outlook_from(const Account& account, bool ended) const {
 double Controller::wanted_qp(const Outlook& outlook) const {
   const Rate& rate = outlook.rate();
   if (rate.bitrate == 0) return constant_qp_q8(config_, rate) / 256.0;
-  double qp = ending_ ? ending_->qp() : steered_qp(outlook);
+  double qp = ending_ ? ending_->qp(outlook.groups.size()) : steered_qp(outlook);
   // Only the buffer may overrule a highest QP that the user chose.
   if (rate.max_qp < kMaxQp) qp = std::min(qp, highest_q8(config_, rate) / 256.0 - next().anchor().mean_offset);
   if (outlook.account.qp && next().anchor().kind != kIntra && !ending_) {

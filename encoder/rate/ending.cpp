@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 namespace warpenc::rate {
 namespace {
@@ -13,7 +15,9 @@ constexpr double kTwoPassTolerance = 0.008;
 // So much of a change is made to land exactly. More is made only to land within the tolerance.
 constexpr double kUnnoticedQps = 2;
 
-constexpr int kMostTrials = 7;
+constexpr int kMostTrials = 7;  // For one set of groups.
+// Trials this near, on either side, have a leap between them.
+constexpr double kLeapQps = 0.3;
 // Of the tolerance. If a new QP changes less, something else sets the size: the buffer, qpmin, qpmax or a still
 // picture.
 constexpr double kLeastEffect = 0.05;
@@ -27,12 +31,30 @@ constexpr double kLongestStep = 12;
 
 Ending::Ending(const Outlook& outlook, double steady_qp) {
   const Stretch rest = Stretch::all(outlook);
-  for (int point = 0; point < Curve::kPoints; ++point) forecast_.bits[point] = rest.bits(Curve::qp_of(point));
+  forecasts_.resize(rest.groups.size());
+  for (int point = 0; point < Curve::kPoints; ++point) {
+    const std::vector<double> frames = outlook.account.expected_bits(rest.groups, Curve::qp_of(point));
+    auto next = frames.begin();
+    for (size_t group = 0; group < forecasts_.size(); ++group) {
+      const auto first = std::exchange(next, next + std::ssize(rest.groups[group].frames));
+      forecasts_[group].bits[point] = std::accumulate(first, next, 0.0);
+    }
+  }
   wanted_ = rest.budget - outlook.account.debt;
   tolerance_ = (outlook.first_pass != nullptr ? kTwoPassTolerance : kOnePassTolerance) *
                (rest.budget + outlook.account.seconds * outlook.bitrate());
   const double gentle = std::clamp(rest.qp_for(wanted_), steady_qp - kUnnoticedQps, steady_qp + kUnnoticedQps);
-  qp_ = std::clamp(gentle, rest.qp_for(wanted_ + tolerance_ / 2), rest.qp_for(wanted_ - tolerance_ / 2));
+  qps_.assign(forecasts_.size(),
+              std::clamp(gentle, rest.qp_for(wanted_ + tolerance_ / 2), rest.qp_for(wanted_ - tolerance_ / 2)));
+}
+
+void Ending::give_free_groups(double qp) { std::ranges::fill(std::span(qps_).subspan(first_free_), qp); }
+
+double Ending::foreseen_bits(double qp) const {
+  double bits = 0;
+  for (size_t group = 0; group < qps_.size(); ++group)
+    bits += forecasts_[group].at(group < first_free_ ? qps_[group] : qp);
+  return bits;
 }
 
 // Too many bits may break a limit of the user's, so they count more.
@@ -46,26 +68,39 @@ double Ending::next_qp(const Trial& last) const {
         (scaled(too_large_->bits) - scaled(wanted_)) / (scaled(too_large_->bits) - scaled(too_small_->bits));
     return too_large_->qp + std::clamp(way, kLeastNarrowing, 1 - kLeastNarrowing) * (too_small_->qp - too_large_->qp);
   }
-  const double scale = last.bits / forecast_.at(last.qp);
-  const double foreseen = lowest_qp([&](double qp) { return scale * forecast_.at(qp) <= wanted_; });
+  const double scale = last.bits / foreseen_bits(last.qp);
+  const double foreseen = lowest_qp([&](double qp) { return scale * foreseen_bits(qp) <= wanted_; });
   const double step = std::clamp(std::abs(foreseen - last.qp), kShortestStep * trials_, kLongestStep * trials_);
   return std::clamp(too_large_ ? last.qp + step : last.qp - step, 0.0, Curve::kTopQp);
 }
 
+bool Ending::fix_first_half() {
+  const size_t half = (qps_.size() - first_free_) / 2;
+  if (half == 0 || !too_small_ || !too_large_) return false;
+  if (trials_ < kMostTrials && too_small_->qp - too_large_->qp > kLeapQps) return false;
+  give_free_groups(too_small_->qp);
+  first_free_ += half;
+  too_large_.reset();
+  trials_ = 1;
+  give_free_groups(next_qp(*too_small_));
+  return true;
+}
+
 bool Ending::retry(double bits) {
   if (++trials_ > kMostTrials || std::abs(bits - wanted_) <= tolerance_) return false;
-  const Trial last{qp_, bits};
+  const Trial last{qps_.back(), bits};
   std::optional<Trial>& same_side = bits > wanted_ ? too_large_ : too_small_;
-  const bool stuck = same_side && std::abs(same_side->qp - qp_) > kUnnoticedQps &&
+  const bool stuck = same_side && std::abs(same_side->qp - last.qp) > kUnnoticedQps &&
                      std::abs(same_side->bits - bits) < kLeastEffect * tolerance_;
   same_side = last;
+  if (fix_first_half()) return true;
   const bool bracketed = too_large_ && too_small_;
   if (trials_ < kMostTrials && (bracketed || !stuck)) {
-    qp_ = next_qp(last);
+    give_free_groups(next_qp(last));
   } else if (bracketed) {  // The same QP gives the same bits again.
-    qp_ = miss(*too_large_) < miss(*too_small_) ? too_large_->qp : too_small_->qp;
+    give_free_groups(miss(*too_large_) < miss(*too_small_) ? too_large_->qp : too_small_->qp);
   }
-  return qp_ != last.qp;
+  return qps_.back() != last.qp;
 }
 
 }  // namespace warpenc::rate

@@ -85,6 +85,12 @@ TEST(Ending, LandsAShortClipWhateverItsForecasts) {
   }
 }
 
+TEST(Ending, LandsWhereNoiseMakesTheSizeLeap) {
+  const Simulation run = simulate(simulated_config(100), {{5, 1}, {2, 1, 1, 32}, {3, 1}});
+  EXPECT_NEAR(run.kilobits(), 100, 4);
+  EXPECT_GT(run.qps[5], run.qps[9]);
+}
+
 TEST(Ending, IsCodedOnceWhereForecastsAreRight) { EXPECT_EQ(simulate(simulated_config(100), {{10, 1}}).repeats, 0); }
 
 TEST(Ending, GivesUpOnBitsThatAPictureCannotUse) {
