@@ -60,7 +60,7 @@ double Ending::foreseen_bits(double qp) const {
 // Too many bits may break a limit of the user's, so they count more.
 double Ending::miss(const Trial& trial) const { return std::max(3 * (trial.bits - wanted_), wanted_ - trial.bits); }
 
-double Ending::next_qp(const Trial& last) const {
+double Ending::next_qp(const Trial& last, const std::optional<Trial>& before) const {
   if (too_large_ && too_small_) {
     // Bits fall by about the same factor with each QP. A fourth root stands for the logarithm, and is exact everywhere.
     const auto scaled = [](double bits) { return std::sqrt(std::sqrt(std::max(bits, 0.0))); };
@@ -70,7 +70,13 @@ double Ending::next_qp(const Trial& last) const {
   }
   const double scale = last.bits / foreseen_bits(last.qp);
   const double foreseen = lowest_qp([&](double qp) { return scale * foreseen_bits(qp) <= wanted_; });
-  const double step = std::clamp(std::abs(foreseen - last.qp), kShortestStep * trials_, kLongestStep * trials_);
+  double step = std::abs(foreseen - last.qp);
+  // Filler or a buffer can swallow most of a change, which only trials show.
+  if (before) {
+    const double effect = std::max(std::abs(before->bits - last.bits), kLeastEffect * tolerance_);
+    step = std::max(step, std::abs((before->qp - last.qp) * (last.bits - wanted_)) / effect);
+  }
+  step = std::clamp(step, kShortestStep * trials_, kLongestStep * trials_);
   return std::clamp(too_large_ ? last.qp + step : last.qp - step, 0.0, Curve::kTopQp);
 }
 
@@ -82,7 +88,7 @@ bool Ending::fix_first_half() {
   first_free_ += half;
   too_large_.reset();
   trials_ = 1;
-  give_free_groups(next_qp(*too_small_));
+  give_free_groups(next_qp(*too_small_, std::nullopt));
   return true;
 }
 
@@ -92,11 +98,11 @@ bool Ending::retry(double bits) {
   std::optional<Trial>& same_side = bits > wanted_ ? too_large_ : too_small_;
   const bool stuck = same_side && std::abs(same_side->qp - last.qp) > kUnnoticedQps &&
                      std::abs(same_side->bits - bits) < kLeastEffect * tolerance_;
-  same_side = last;
+  const std::optional<Trial> before = std::exchange(same_side, last);
   if (fix_first_half()) return true;
   const bool bracketed = too_large_ && too_small_;
   if (trials_ < kMostTrials && (bracketed || !stuck)) {
-    give_free_groups(next_qp(last));
+    give_free_groups(next_qp(last, before));
   } else if (bracketed) {  // The same QP gives the same bits again.
     give_free_groups(miss(*too_large_) < miss(*too_small_) ? too_large_->qp : too_small_->qp);
   }

@@ -33,7 +33,8 @@ class Ending {
   };
 
   [[nodiscard]] double foreseen_bits(double qp) const;
-  [[nodiscard]] double next_qp(const Trial& last) const;
+  // `before` is the trial before it on the same side.
+  [[nodiscard]] double next_qp(const Trial& last, const std::optional<Trial>& before) const;
   [[nodiscard]] double miss(const Trial& trial) const;
   void give_free_groups(double qp);
   // Returns whether there was a leap, and groups enough to get round it.

@@ -38,7 +38,8 @@ double share_of_bitrate(const Stream& stream) {
 WARPENC_CODEC_SUITE(ShortClips);
 
 TEST_P(ShortClips, OnePassEndsWithin85To105Percent) {
-  for (const Options& options : {Options{}, {{"tune", "zerolatency"}}, {{"vbv-bufsize", std::to_string(kKilobits)}}}) {
+  const Options buffered{{"vbv-bufsize", std::to_string(kKilobits)}};
+  for (const Options& options : {Options{}, {{"tune", "zerolatency"}}, buffered, with(buffered, {{"filler", "on"}})}) {
     SCOPED_TRACE(testing::PrintToString(options));
     for_each_burst([&](const std::vector<Picture>& pictures) {
       const Stream stream = encode_pictures(pictures, on_backend(with(kAtBitrate, options)));
