@@ -40,11 +40,12 @@ function(warpenc_add_kernels name)
 endfunction()
 
 warpenc_add_kernels(shared
-  HEADERS ingest frame_costs brightness assign_qp interpolate
+  HEADERS input/ingest lookahead/frame_costs lookahead/brightness lookahead/assign_qp lookahead/temporal_filter
+    motion/interpolate
   KERNELS Ingest Inspect Downscale Survey CoarseSearch FrameCost Brightness Brighten Propagate ShapeQp AssignQp
-    Interpolate InterpolateLinearly)
+    TemporalFilter Interpolate InterpolateLinearly)
 warpenc_add_kernels(input
-  HEADERS convert recolour scale denoise
+  HEADERS input/convert input/recolour input/scale input/denoise
   KERNELS ConvertRgb Recolour ScaleDown ScaleAcross Denoise)
 warpenc_add_kernels(h264_motion
   HEADERS h264/decide h264/settle
@@ -53,8 +54,8 @@ warpenc_add_kernels(h264_coding
   HEADERS h264/probe_intra h264/strip h264/code_inter h264/code_intra h264/pack
   KERNELS h264::ProbeIntra h264::Strip h264::CodeInter h264::OrderIntra h264::CodeIntra h264::Pack)
 warpenc_add_kernels(h264_reference
-  HEADERS h264/edge_strength h264/deblock h264/temporal_filter
-  KERNELS h264::InheritQp h264::EdgeStrength h264::DeblockStrips h264::DeblockColumns h264::TemporalFilter)
+  HEADERS h264/edge_strength h264/deblock
+  KERNELS h264::InheritQp h264::EdgeStrength h264::DeblockStrips h264::DeblockColumns)
 warpenc_add_kernels(mpeg4
   HEADERS mpeg4/prepare mpeg4/propose mpeg4/measure mpeg4/settle mpeg4/steer mpeg4/code
   KERNELS mpeg4::Search mpeg4::Prepare mpeg4::Propose mpeg4::Measure mpeg4::Settle mpeg4::Steer mpeg4::Code)

@@ -1,7 +1,7 @@
 // Spreads a kernel over CPU threads, in the instruction set that the processor has.
 #pragma once
 
-#include "cuda/kernels/portable.h"
+#include "cuda/kernels/core/portable.h"
 #include "cuda/runtime/cpu_target.h"
 #include "cuda/runtime/kernel.h"
 #include "cuda/runtime/thread_pool.h"

@@ -61,7 +61,7 @@ int launch_on_gpu(void* stream, const void* jobs, int count) {
   std::copy_n(static_cast<const Job*>(jobs), count, batch.jobs);
   const int teams = Kernel::teams(batch.jobs[0]);
   dim3 grid(divide_up(teams, kTeamsPerBlock<Kernel>), count);
-  if constexpr (kIsWavefront<Kernel>) grid.x = std::min(teams, batch.jobs[0].wavefront.crew);
+  if constexpr (kIsWavefront<Kernel>) grid.x = std::min(teams, batch.jobs[0].wavefront.workers);
   gpu_entry<Kernel><<<grid, dim3(kLanes, kTeamsPerBlock<Kernel>), 0, static_cast<cudaStream_t>(stream)>>>(batch, teams);
   return cudaGetLastError();
 }

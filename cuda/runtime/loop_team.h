@@ -1,8 +1,8 @@
-// A team on the CPU: a loop over the lanes. See cuda/kernels/portable.h for the phases.
+// A team on the CPU: a loop over the lanes. See cuda/kernels/core/portable.h for the phases.
 // It calls nothing of the standard library, whose inline functions all instruction sets would share.
 #pragma once
 
-#include "cuda/kernels/portable.h"
+#include "cuda/kernels/core/portable.h"
 
 namespace warpenc::runtime {
 

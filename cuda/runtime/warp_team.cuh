@@ -1,9 +1,9 @@
-// A team on the GPU: one warp. See cuda/kernels/portable.h for the phases.
+// A team on the GPU: one warp. See cuda/kernels/core/portable.h for the phases.
 #pragma once
 
 #include <cuda/atomic>
 
-#include "cuda/kernels/portable.h"
+#include "cuda/kernels/core/portable.h"
 
 namespace warpenc::runtime {
 

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <utility>
 
-#include "encoder/error.h"
-#include "encoder/text.h"
+#include "encoder/base/error.h"
+#include "encoder/base/text.h"
 
 namespace warpenc::api {
 namespace {
@@ -44,7 +44,7 @@ Audit::Audit(const Config& config, Log log)
     : config_(config),
       log_(std::move(log)),
       tick_seconds_(static_cast<double>(config.timebase.num) / static_cast<double>(config.timebase.den)) {
-  for (LevelFacts& level : rules_of(config).levels(config)) decoders_.push_back({std::move(level)});
+  for (LevelFacts& level : config.codec->levels(config)) decoders_.push_back({std::move(level)});
 }
 
 void Audit::add(const warpenc_packet& packet) {
@@ -100,7 +100,7 @@ void Audit::warn_of(const LevelFacts* level, const char* outcome) const {
 
 void Audit::correct_keyframe(std::span<uint8_t> bytes) {
   const LevelFacts* level = true_level(false);
-  if (const auto truth = corrected(level, config_.fixed_rate)) rules_of(config_).restate(config_, *truth, bytes);
+  if (const auto truth = corrected(level, config_.fixed_rate)) config_.codec->restate(config_, *truth, bytes);
   if (level != &declared() && !std::exchange(warned_, true)) {
     warn_of(level, "which keyframes declare from here on: set it as the level to have it from the start");
   }
@@ -114,7 +114,7 @@ void Audit::finish() {
 void Audit::correct(int file) const {
   const LevelFacts* level = true_level(true);
   if (const auto truth = corrected(level, true)) {
-    edit_file(file, [&](std::span<uint8_t> bytes) { return rules_of(config_).restate(config_, *truth, bytes); });
+    edit_file(file, [&](std::span<uint8_t> bytes) { return config_.codec->restate(config_, *truth, bytes); });
   }
   if (level == nullptr || (level != &declared() && config_.level_is_chosen)) {
     warn_of(level, "which it now declares: to keep to a level, set vbv-maxrate and vbv-bufsize");

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "encoder/codec_rules.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::api {
 

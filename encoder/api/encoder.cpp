@@ -8,8 +8,8 @@
 #include "encoder/api/frame_layout.h"
 #include "encoder/api/guard.h"
 #include "encoder/api/tensor_layout.h"
-#include "encoder/codec_rules.h"
-#include "encoder/text.h"
+#include "encoder/base/text.h"
+#include "encoder/config/codec.h"
 
 namespace warpenc::api {
 namespace {
@@ -47,9 +47,9 @@ Encoder::Encoder(settings::Choices choices, const Config& config, const std::sha
       rate_(config.rate),
       log_(std::move(log)),
       threads_(threads->size()),
-      headers_(rules_of(config).headers(config)),
-      timeline_(config.fps, config.timebase, rules_of(config).reorder_depth(config)),
-      clock_(config, rules_of(config).reorder_depth(config)),
+      headers_(config.codec->headers(config)),
+      timeline_(config.fps, config.timebase, config.codec->reorder_depth(config)),
+      clock_(config, config.codec->reorder_depth(config)),
       audit_(config, log_),
       pipeline_(config_, threads, cache, log_) {}
 
@@ -70,9 +70,9 @@ warpenc_stream_info Encoder::info() const {
   warpenc_stream_info info{};
   info.headers = headers_.data();
   info.headers_size = headers_.size();
-  info.profile = static_cast<int>(config_.profile);
-  info.level = rules_of(config_).levels(config_).front().code;
-  info.reorder_depth = rules_of(config_).reorder_depth(config_);
+  info.profile = config_.profile;
+  info.level = config_.codec->levels(config_).front().code;
+  info.reorder_depth = config_.codec->reorder_depth(config_);
   info.on_gpu = facts.on_gpu;
   info.device_name = facts.device_name;
   info.threads = threads_;
@@ -82,7 +82,7 @@ warpenc_stream_info Encoder::info() const {
   info.bitrate = config_.rate.bitrate;
   info.max_bitrate = config_.rate.max_bitrate;
   info.buffer_size = config_.rate.buffer;
-  info.codec = static_cast<warpenc_codec>(config_.codec);
+  info.codec = config_.codec->id;
   info.colour = public_colour(config_.colour);
   return info;
 }

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "cuda/kernels/assign_qp.h"
+#include "cuda/kernels/core/qp.h"
 #include "encoder/api/guard.h"
-#include "encoder/h264/sei.h"
+#include "encoder/base/text.h"
 #include "encoder/settings/keys.h"
-#include "encoder/settings/value.h"
-#include "encoder/text.h"
 
 namespace warpenc::api {
 namespace {
@@ -17,8 +15,8 @@ constexpr size_t kMaxMessages = 256;
 constexpr size_t kMaxPayloadBytes = 1 << 20;
 constexpr int kMaxSeiType = 65535;
 
-SeiMessage read_message(const warpenc_sei& sei) {
-  if (sei.type < 0 || sei.type > kMaxSeiType || h264::is_encoders_sei(sei.type)) {
+SeiMessage read_message(const warpenc_sei& sei, const Codec& codec) {
+  if (sei.type < 0 || sei.type > kMaxSeiType || codec.is_encoders_sei(sei.type)) {
     refuse_argument(formatted("an SEI message's type is {}: use 2 to {}, but not 6", sei.type, kMaxSeiType));
   }
   if (sei.size > kMaxPayloadBytes) {
@@ -31,7 +29,7 @@ SeiMessage read_message(const warpenc_sei& sei) {
 std::optional<Rational> read_aspect(const warpenc_frame& frame) {
   if (frame.sar_width == 0 && frame.sar_height == 0) return std::nullopt;
   if (frame.sar_width > 0 && frame.sar_height > 0) {
-    const Rational aspect = settings::approximate({frame.sar_width, frame.sar_height}, settings::kMaxAspectTerm);
+    const Rational aspect = approximate({frame.sar_width, frame.sar_height}, settings::kMaxAspectTerm);
     if (aspect.num > 0 && aspect.den > 0) return aspect;
   }
   refuse_argument(formatted("the frame's sar is {0}:{1}: use 1:{2} to {2}:1, or 0:0 for no change", frame.sar_width,
@@ -57,11 +55,12 @@ FrameRequest read_extras(const warpenc_frame& frame, const Config& config) {
   if (frame.sei_count > kMaxMessages) {
     refuse_argument(formatted("the frame's sei_count is {}: use 0 to {}", frame.sei_count, kMaxMessages));
   }
-  if (frame.sei_count > 0 && config.codec != Codec::kH264) {
-    refuse_argument(formatted("the frame's sei_count is {}, but only H.264 has SEI messages", frame.sei_count));
+  if (frame.sei_count > 0 && config.codec->is_encoders_sei == nullptr) {
+    refuse_argument(
+        formatted("the frame's sei_count is {}, but {} has no SEI messages", frame.sei_count, config.codec->name));
   }
   for (size_t i = 0; i < frame.sei_count; ++i)
-    request.sei.push_back(read_message((&require(frame.sei, "the frame's sei"))[i]));
+    request.sei.push_back(read_message((&require(frame.sei, "the frame's sei"))[i], *config.codec));
   if (frame.qp_offsets == nullptr) return request;
   std::vector<int8_t>& offsets = request.qp_offsets;
   offsets.assign(frame.qp_offsets, frame.qp_offsets + ptrdiff_t{config.mb_width()} * config.mb_height());

@@ -1,7 +1,7 @@
 // Checks and copies what a caller's frame asks for beside its samples.
 #pragma once
 
-#include "encoder/frame_request.h"
+#include "encoder/frames/frame_request.h"
 #include "warpenc/warpenc.h"
 
 namespace warpenc::api {

@@ -4,8 +4,8 @@
 
 #include "encoder/api/frame_colour.h"
 #include "encoder/api/guard.h"
+#include "encoder/base/text.h"
 #include "encoder/settings/keys.h"
-#include "encoder/text.h"
 
 namespace warpenc::api {
 namespace {

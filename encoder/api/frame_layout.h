@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 #include "encoder/input/picture.h"
 #include "warpenc/warpenc.h"
 

@@ -6,7 +6,7 @@
 #include <system_error>
 
 #include "cuda/runtime/error.h"
-#include "encoder/text.h"
+#include "encoder/base/text.h"
 
 namespace warpenc::api {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "encoder/error.h"
+#include "encoder/base/error.h"
 #include "warpenc/warpenc.h"
 
 namespace warpenc::api {

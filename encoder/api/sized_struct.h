@@ -7,27 +7,18 @@
 #include <type_traits>
 
 #include "encoder/api/guard.h"
-#include "encoder/text.h"
+#include "encoder/base/text.h"
 #include "warpenc/warpenc.h"
 
 namespace warpenc::api {
 
-// The size of each struct when it was first released. These stay as they are when fields are added.
+// The least size that a released header gave each struct. Only those that have grown since are listed.
 template <typename Struct>
 inline constexpr size_t kFirstSize = sizeof(Struct);
 template <>
-inline constexpr size_t kFirstSize<warpenc_frame> = offsetof(warpenc_frame, qp_offsets) + sizeof(void*);
+inline constexpr size_t kFirstSize<warpenc_frame> = offsetof(warpenc_frame, colour);
 template <>
-inline constexpr size_t kFirstSize<warpenc_packet> = offsetof(warpenc_packet, reconstruction) + sizeof(void*);
-template <>
-inline constexpr size_t kFirstSize<warpenc_stream_info> = offsetof(warpenc_stream_info, pinned_bytes) + 8;
-template <>
-inline constexpr size_t kFirstSize<warpenc_stage_time> = offsetof(warpenc_stage_time, parallelism) + sizeof(int);
-template <>
-inline constexpr size_t kFirstSize<warpenc_tensor> = offsetof(warpenc_tensor, wait) + sizeof(int);
-template <>
-inline constexpr size_t kFirstSize<warpenc_device_info> = offsetof(warpenc_device_info, compute_capability) +
-                                                          sizeof(int);
+inline constexpr size_t kFirstSize<warpenc_stream_info> = offsetof(warpenc_stream_info, colour);
 
 // A larger size comes from a struct that was never initialised.
 inline constexpr size_t kMaxStructSize = 4096;

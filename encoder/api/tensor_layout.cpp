@@ -4,8 +4,8 @@
 
 #include "encoder/api/frame_layout.h"
 #include "encoder/api/guard.h"
+#include "encoder/base/text.h"
 #include "encoder/input/rgb_matrix.h"
-#include "encoder/text.h"
 
 namespace warpenc::api {
 namespace {

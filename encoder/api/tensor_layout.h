@@ -1,7 +1,7 @@
 // The checks that a caller's tensor must pass before any pixel is read.
 #pragma once
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 #include "encoder/input/picture.h"
 #include "warpenc/warpenc.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "encoder/api/guard.h"
-#include "encoder/text.h"
+#include "encoder/base/text.h"
 
 namespace warpenc::api {
 namespace {

@@ -5,7 +5,7 @@
 #include <deque>
 #include <map>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::api {
 

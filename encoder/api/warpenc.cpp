@@ -11,9 +11,9 @@
 #include "encoder/api/encoder.h"
 #include "encoder/api/guard.h"
 #include "encoder/api/sized_struct.h"
+#include "encoder/base/text.h"
 #include "encoder/settings/choices.h"
 #include "encoder/settings/keys.h"
-#include "encoder/text.h"
 
 using warpenc::api::guard;
 using warpenc::api::read_sized;
@@ -92,6 +92,18 @@ warpenc_status warpenc_settings_set(warpenc_settings* settings, const char* key,
 
 warpenc_status warpenc_settings_set_x264(warpenc_settings* settings, const char* key, const char* value) {
   return guard([&] { require(settings, "settings").choices.set_as_x264(&require(key, "key"), value ? value : "1"); });
+}
+
+warpenc_status warpenc_settings_check(const warpenc_settings* settings) {
+  return guard([&] { static_cast<void>(require(settings, "settings").choices.preview()); });
+}
+
+warpenc_status warpenc_settings_get(const warpenc_settings* settings, const char* key, const char** value) {
+  return guard([&] {
+    thread_local std::string text;
+    text = require(settings, "settings").choices.get(&require(key, "key"));
+    require(value, "value") = text.c_str();
+  });
 }
 
 warpenc_status warpenc_settings_set_pass_text(warpenc_settings* settings, const char* text) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "encoder/base/error.h"
+#include "encoder/base/text.h"
 #include "encoder/colour/icc_profile.h"
 #include "encoder/colour/spaces.h"
-#include "encoder/error.h"
-#include "encoder/text.h"
 
 namespace warpenc::colour {
 namespace {
@@ -48,7 +48,7 @@ Space space_of(const Colour& tags) {
 // What players take a stream for that names no matrix.
 int assumed_matrix(const Config& config) {
   const bool is_hd = config.width >= 1280 || config.height > 576;
-  return is_hd && config.codec != Codec::kMpeg4 ? kBt709 : kBt601Matrix;
+  return is_hd && !config.codec->always_bt601 ? kBt709 : kBt601Matrix;
 }
 
 Route route_of(const Source& source, const Config& config) {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "cuda/kernels/recolour.h"
-#include "encoder/config.h"
+#include "cuda/kernels/input/recolour.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::colour {
 

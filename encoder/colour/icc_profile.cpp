@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "encoder/base/error.h"
+#include "encoder/base/text.h"
 #include "encoder/colour/spaces.h"
-#include "encoder/error.h"
-#include "encoder/text.h"
 
 namespace warpenc::colour {
 namespace {

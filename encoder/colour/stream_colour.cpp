@@ -1,8 +1,8 @@
 #include "encoder/colour/stream_colour.h"
 
+#include "encoder/base/error.h"
 #include "encoder/colour/conversion.h"
 #include "encoder/colour/spaces.h"
-#include "encoder/error.h"
 
 namespace warpenc::colour {
 namespace {
@@ -17,7 +17,7 @@ Colour as_sdr(Colour colour) {
   return colour;
 }
 
-// Players of MPEG-4 read no tags. They take every stream for BT.601 in limited range.
+// Players that read no tags take every stream for BT.601 in limited range.
 Colour for_old_players(Colour colour) {
   if (is_wide_gamut(colour.primaries)) colour.primaries = kBt709;
   if (colour.matrix != kUnspecified && luma_weights(colour.matrix) != luma_weights(kBt601Matrix))
@@ -47,7 +47,7 @@ void settle(Config& config, const Log& log) {
   if (names_transfer && is_hdr(transfer_of(keys.transfer))) return;
 
   Colour shown = names_transfer ? input : as_sdr(input);
-  if (config.codec == Codec::kMpeg4) shown = for_old_players(shown);
+  if (config.codec->always_bt601) shown = for_old_players(shown);
   config.colour = filled_in(keys, shown);
   try {
     check_convertible({.tags = input}, config);

@@ -1,7 +1,7 @@
 // Decides the colour of the stream: that of its input, unless players would show that wrong.
 #pragma once
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::colour {
 

@@ -4,7 +4,7 @@
 #include <exception>
 #include <iterator>
 
-#include "encoder/bit_writer.h"
+#include "encoder/base/bit_writer.h"
 #include "encoder/h264/nal.h"
 #include "encoder/h264/parameter_sets.h"
 #include "encoder/h264/sei.h"

@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 #include "encoder/h264/picture_plan.h"
 #include "encoder/h264/slice_data.h"
 #include "encoder/h264/slice_header.h"

@@ -12,9 +12,9 @@
 #include <limits>
 #include <tuple>
 
-#include "encoder/error.h"
+#include "encoder/base/error.h"
+#include "encoder/base/text.h"
 #include "encoder/h264/level.h"
-#include "encoder/text.h"
 
 namespace warpenc::h264 {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 #include "encoder/h264/picture_plan.h"
 
 namespace warpenc::h264 {

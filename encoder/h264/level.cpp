@@ -5,9 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "encoder/error.h"
+#include "encoder/base/error.h"
+#include "encoder/base/text.h"
 #include "encoder/h264/group_planner.h"
-#include "encoder/text.h"
+#include "encoder/h264/profile.h"
 
 namespace warpenc::h264 {
 namespace {

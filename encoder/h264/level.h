@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "encoder/codec_rules.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::h264 {
 
@@ -18,7 +18,7 @@ bool is_level(int level_idc);
 // In whole luma samples: vertical vectors lie from minus this to a quarter of a sample short of it.
 int max_vertical_vector(int level_idc);
 
-// See CodecRules::levels.
+// See Codec::levels.
 std::vector<LevelFacts> levels_from(const Config& config);
 
 // How many frames of this size the level's picture buffer holds.

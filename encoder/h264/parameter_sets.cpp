@@ -4,9 +4,9 @@
 #include <array>
 #include <cstdint>
 #include <limits>
-#include <utility>
 
 #include "encoder/h264/group_planner.h"
+#include "encoder/h264/profile.h"
 #include "encoder/h264/sei.h"
 
 namespace warpenc::h264 {
@@ -37,16 +37,7 @@ constexpr int kUnspecifiedVideoFormat = 5;
 Rational fit_ratio(Rational ratio, int64_t limit) {
   if (ratio.num / ratio.den >= limit) return {limit, 1};
   if (ratio.den / ratio.num >= limit) return {1, limit};
-  Rational before{0, 1};
-  Rational best{1, 0};
-  while (ratio.den != 0) {
-    const int64_t term = ratio.num / ratio.den;
-    const Rational next{term * best.num + before.num, term * best.den + before.den};
-    if (next.num > limit || next.den > limit) break;
-    before = std::exchange(best, next);
-    ratio = {ratio.den, ratio.num % ratio.den};
-  }
-  return best;
+  return approximate(ratio, limit);
 }
 
 void write_sample_aspect(Rational sample_aspect, BitWriter& out) {

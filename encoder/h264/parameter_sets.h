@@ -1,8 +1,8 @@
 // The sequence and picture parameter sets (clauses 7.3.2.1 and 7.3.2.2), and what slice headers must know of them.
 #pragma once
 
-#include "encoder/bit_writer.h"
-#include "encoder/config.h"
+#include "encoder/base/bit_writer.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::h264 {
 

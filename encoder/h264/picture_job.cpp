@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "encoder/h264/level.h"
+#include "encoder/h264/profile.h"
 #include "encoder/lookahead/fade.h"
 
 namespace warpenc::h264 {
@@ -21,6 +22,12 @@ int step_ratio_q8(int higher_q8, int most) {
   higher_q8 = std::clamp(higher_q8, 0, most << 8);
   const int whole = higher_q8 >> 8;
   return step_q8(4 + whole) + ((step_q8(5 + whole) - step_q8(4 + whole)) * (higher_q8 & 255) >> 8);
+}
+
+CostModel model_of(const Tuning& tuning) {
+  CostModel model;
+  if (tuning.keeps_grain) model.lambda = model.level_lambda = model.intra_level_lambda = 12;
+  return model;
 }
 
 // Past the highest QP, bits are made as much dearer as they would be at the QP that was wanted. Chroma's QP stops at
@@ -57,14 +64,14 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
   job.qps = source.qps;
   job.qp_sums = source.qp_sums;
   job.effort = config.efforts.of(plan.type, plan.predicted_from);
-  job.model = under_pressure(config.tuning.model, source);
+  job.model = under_pressure(model_of(config.tuning), source);
   job.estimates = config.watches_sizes();
-  job.bare = parts.group.bare;
+  job.blank = parts.group.blank;
   job.refreshed = parts.group.refreshed;
   job.records = parts.records;
   if (parts.own != nullptr) {
     job.picture = parts.own->picture;
-    job.still = static_cast<uint8_t*>(parts.own->notes);
+    job.still = static_cast<uint8_t*>(parts.own->colocated);
   }
   if (const auto fade = plan.depth == 0 && parts.group.may_fade ? measured_fade(source) : std::nullopt) {
     job.weighted = true;
@@ -72,7 +79,7 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
   }
 
   if (plan.type == SliceType::kB)
-    job.colocated_still = static_cast<const uint8_t*>(parts.references.at(plan.refs[1][0])->notes);
+    job.colocated_still = static_cast<const uint8_t*>(parts.references.at(plan.refs[1][0])->colocated);
   for (int list = 0; list < 2; ++list) {
     for (const int64_t frame : plan.refs[list]) {
       const int ref = job.ref_count[list]++;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cuda/kernels/h264/frame_job.h"
+#include "encoder/coding/chained_coder.h"
 #include "encoder/h264/picture_plan.h"
-#include "encoder/pipeline/chained_coder.h"
 
 namespace warpenc::h264 {
 

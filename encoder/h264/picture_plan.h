@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cuda/kernels/h264/record.h"
-#include "encoder/frame_request.h"
-#include "encoder/pipeline/picture_role.h"
+#include "encoder/frames/frame_request.h"
+#include "encoder/frames/picture_role.h"
 
 namespace warpenc::h264 {
 

@@ -4,9 +4,9 @@
 #include <array>
 #include <vector>
 
+#include "encoder/base/replace_bytes.h"
 #include "encoder/h264/nal.h"
 #include "encoder/h264/parameter_sets.h"
-#include "encoder/replace_bytes.h"
 
 namespace warpenc::h264 {
 namespace {

@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <span>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::h264 {
 
-// See CodecRules::restate.
+// See Codec::restate.
 bool restate(const Config& from, const Config& to, std::span<uint8_t> bytes);
 
 }  // namespace warpenc::h264

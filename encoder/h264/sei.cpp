@@ -1,6 +1,6 @@
 #include "encoder/h264/sei.h"
 
-#include "encoder/bit_writer.h"
+#include "encoder/base/bit_writer.h"
 #include "encoder/h264/nal.h"
 
 namespace warpenc::h264 {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "cuda/kernels/h264/record.h"
-#include "encoder/bit_writer.h"
+#include "encoder/base/bit_writer.h"
 
 namespace warpenc::h264 {
 

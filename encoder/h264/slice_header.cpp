@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <initializer_list>
 
-#include "encoder/error.h"
+#include "encoder/base/error.h"
 #include "encoder/h264/group_planner.h"
 #include "encoder/h264/parameter_sets.h"
 

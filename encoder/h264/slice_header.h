@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "encoder/bit_writer.h"
-#include "encoder/config.h"
+#include "encoder/base/bit_writer.h"
+#include "encoder/config/config.h"
 #include "encoder/h264/picture_plan.h"
 
 namespace warpenc::h264 {

@@ -13,7 +13,7 @@
 #include "cuda/kernels/h264/probe_intra.h"
 #include "cuda/kernels/h264/settle.h"
 #include "cuda/kernels/h264/strip.h"
-#include "cuda/kernels/interpolate.h"
+#include "cuda/kernels/motion/interpolate.h"
 
 namespace warpenc::h264 {
 namespace {
@@ -58,12 +58,12 @@ Stages::Stages(runtime::Device& device, runtime::Stream& stream, const Layout& l
   auto* order = device.allocate<uint32_t>(host_order.size());
   stream_.upload(order, host_order.data(), host_order.size() * sizeof *order);
   // Half as many again as the longest diagonal. More would only take room from other kernels.
-  const int crew = 1 + 3 * std::min(layout.mb_height, slices * divide_up(layout.mb_width, 2)) / 2;
+  const int workers = 1 + 3 * std::min(layout.mb_height, slices * divide_up(layout.mb_width, 2)) / 2;
   for (int i = 0; i < batch; ++i) {
     workspaces_.push_back(make_workspace(device, layout));
     const size_t slots = host_order.size() * Wavefront::kSlots;
     const Wavefront& wavefront = wavefronts_.emplace_back(
-        Wavefront{order, device.allocate<Wavefront::Control>(1), device.allocate<uint64_t>(slots), 0, crew});
+        Wavefront{order, device.allocate<Wavefront::Control>(1), device.allocate<uint64_t>(slots), 0, workers});
     stream_.upload(wavefront.control, &kAtRest, sizeof kAtRest);
     stream_.clear(wavefront.mail, slots * sizeof *wavefront.mail);
   }
@@ -110,7 +110,7 @@ void Stages::decide_and_reconstruct(std::span<FrameJob> jobs) {
   }
   const FrameJob& first = jobs[0];
   const bool inter = first.type != SliceType::kI;
-  if (first.bare) {
+  if (first.blank) {
     stream_.launch<Strip>(jobs);
   } else if (inter) {
     choose_motion(jobs);
@@ -120,11 +120,11 @@ void Stages::decide_and_reconstruct(std::span<FrameJob> jobs) {
   if (inter) stream_.launch<CodeInter>(jobs);
   // Only chains of intra macroblocks that were chosen freely have a bound, which ordering them needs.
   if (inter && first.refreshed.end == 0) {
-    if (first.bare || first.effort.intra_margin == 0) return;
+    if (first.blank || first.effort.intra_margin == 0) return;
     stream_.launch<OrderIntra>(jobs);
     for (FrameJob& job : jobs) {
       job.wavefront.order = job.work.intra_order;
-      job.wavefront.crew *= 2;
+      job.wavefront.workers *= 2;
     }
   }
   run_wavefront<CodeIntra>(jobs);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "cuda/kernels/denoise.h"
-#include "cuda/kernels/ingest.h"
+#include "cuda/kernels/input/denoise.h"
+#include "cuda/kernels/input/ingest.h"
 #include "encoder/input/rgb_matrix.h"
 
 namespace warpenc {

@@ -4,10 +4,10 @@
 #include <array>
 #include <memory>
 
+#include "encoder/frames/source_frame.h"
 #include "encoder/input/recolourer.h"
 #include "encoder/input/scaler.h"
 #include "encoder/input/stager.h"
-#include "encoder/pipeline/source_frame.h"
 
 namespace warpenc {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "cuda/kernels/convert.h"
+#include "cuda/kernels/input/convert.h"
 #include "encoder/colour/conversion.h"
 
 namespace warpenc {

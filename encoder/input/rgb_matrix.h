@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "cuda/kernels/convert.h"
-#include "encoder/config.h"
+#include "cuda/kernels/input/convert.h"
+#include "encoder/config/config.h"
 
 namespace warpenc {
 

@@ -1,8 +1,8 @@
 // Brings pictures of any size to the encoder's, with a Lanczos filter of three lobes.
 #pragma once
 
-#include "cuda/kernels/scale.h"
-#include "encoder/config.h"
+#include "cuda/kernels/input/scale.h"
+#include "encoder/config/config.h"
 #include "encoder/input/device_buffer.h"
 #include "encoder/input/picture.h"
 

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "cuda/kernels/frame_costs.h"
+#include "cuda/kernels/lookahead/frame_costs.h"
 #include "cuda/runtime/device.h"
-#include "encoder/pipeline/source_frame.h"
+#include "encoder/frames/source_frame.h"
 
 namespace warpenc {
 
@@ -15,7 +15,7 @@ class Analyser {
  public:
   // A frame is searched in two others as a B-frame, in a third if it turns anchor, and in three more about a cut.
   // In a flat group, each shorter one that is tried adds another.
-  static int max_fields(const Config& config) { return config.flat_groups() ? 9 : 6; }
+  static int max_fields(const Config& config) { return config.codec->flat_groups ? 9 : 6; }
 
   Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int rounds);
 

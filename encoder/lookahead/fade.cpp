@@ -79,7 +79,7 @@ std::optional<Fade> fit_fade(const BrightnessSums& brightness) {
   const int64_t unweighted = std::min(moved_error({kOne, 0}), error_from(r, kRY, {kOne, 0}));
   if (16 * error >= 15 * unweighted) return std::nullopt;
 
-  h264::Weights weights{{to_byte(best.scale), kOne, kOne}, {to_byte(best.offset), 0, 0}};
+  Weights weights{{to_byte(best.scale), kOne, kOne}, {to_byte(best.offset), 0, 0}};
   for (int plane = 1; plane < 3; ++plane) {
     const int first = plane == 1 ? kCbR : kCrR;
     const int64_t offset = offset_for(mean_of(brightness, first), mean_of(brightness, first + 1), best.scale);

@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "cuda/kernels/brightness.h"
-#include "cuda/kernels/h264/frame_job.h"
+#include "cuda/kernels/lookahead/brightness.h"
+#include "cuda/kernels/motion/motion.h"
 #include "cuda/runtime/device.h"
-#include "encoder/pipeline/source_frame.h"
+#include "encoder/frames/source_frame.h"
 
 namespace warpenc {
 
@@ -17,7 +17,7 @@ struct Gain {
 };
 
 struct Fade {
-  h264::Weights weights;
+  Weights weights;
   int change;     // The root mean square of the change of luma, in sixteenths.
   bool explains;  // Whether the weights remove a third of the error, and leave under half of the frame's variance.
 };

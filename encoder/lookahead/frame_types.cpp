@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "encoder/codec_rules.h"
+#include "encoder/config/codec.h"
 
 namespace warpenc {
 namespace {
@@ -16,7 +16,9 @@ constexpr int64_t kDarkVariance = 12 * 12 << 16;
 int frames_past_span(const Config& config) { return config.scenecut > 0 && !config.zero_latency ? kFlashFrames : 0; }
 
 // Without weights, a fade is still no cut, and still stops the temporal filter.
-bool looks_for_fades(const Config& config) { return config.flat_groups() ? config.temporal_filter : config.weighted_p; }
+bool looks_for_fades(const Config& config) {
+  return config.codec->flat_groups ? config.temporal_filter : config.weighted_p;
+}
 
 }  // namespace
 
@@ -85,7 +87,7 @@ void FrameTypes::analyse(int length) {
   analyser_.search(at(length), at(0));
   ask_p(length, 0);
   for (const Split& split : splits_between(0, length, false)) {
-    if (!config_.flat_groups()) {
+    if (!config_.codec->flat_groups) {
       ask_b(split, true);
     } else if (config_.adaptive_groups) {
       for (const Split& each : splits_between(split.past, split.future, true)) ask_b(each, false);
@@ -152,7 +154,7 @@ bool FrameTypes::differs(int64_t inter_cost, int place) const {
 // MPEG-4's I-frames have a least size, which a buffer may hold only now and then. A P-frame can always be smaller.
 bool FrameTypes::affords_intra(const SourceFrame& frame) const {
   const Rate& rate = frame.request.terms.rate;
-  const double least = rules_of(config_).sizes.least_mb_bits[0] * config_.mb_width() * config_.mb_height();
+  const double least = config_.codec->sizes.least_mb_bits[0] * config_.mb_width() * config_.mb_height();
   const double earned =
       static_cast<double>(rate.max_bitrate) * static_cast<double>(frame.index - last_intra_) * config_.frame_seconds();
   return rate.buffer == 0 || 4 * least <= std::min(static_cast<double>(rate.buffer), earned);
@@ -193,7 +195,7 @@ bool FrameTypes::is_cut(int place) {
 // B-frames have no explicit weights, and each list is searched on its own, so a group holds only so much of a fade.
 int64_t FrameTypes::choose_anchors(int past, int future, std::vector<int>& anchors) const {
   int64_t as_one = 64 * p_cost(past, future);
-  for (const Split& split : splits_between(past, future, config_.flat_groups())) {
+  for (const Split& split : splits_between(past, future, config_.codec->flat_groups)) {
     as_one += config_.tuning.b_cost * costs_[b_costs_.at({split.past, split.middle, split.future})];
   }
   if (future - past > 1) {
@@ -242,7 +244,7 @@ std::vector<Group> FrameTypes::end() {
   for (size_t i = 0; i < anchors.size(); ++i) {
     const int past = i == 0 ? 0 : anchors[i - 1];
     search_anchor(past, anchors[i]);
-    if (!config_.flat_groups()) continue;
+    if (!config_.codec->flat_groups) continue;
     for (const Split& split : splits_between(past, anchors[i], true)) ask_b(split, true);
   }
   analyser_.launch();

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 #include "encoder/lookahead/analyser.h"
 #include "encoder/lookahead/fade.h"
 #include "encoder/lookahead/group.h"

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "cuda/kernels/assign_qp.h"
-#include "encoder/pipeline/source_frame.h"
+#include "cuda/kernels/lookahead/assign_qp.h"
+#include "encoder/frames/source_frame.h"
 
 namespace warpenc {
 
@@ -20,7 +20,7 @@ struct Split {
   bool leaf;          // Nothing leans on it.
 };
 
-// The B-frames between two anchors, parents before children. See Config::flat_groups.
+// The B-frames between two anchors, parents before children. See Codec::flat_groups.
 inline std::vector<Split> splits_between(int past, int future, bool flat) {
   std::vector<Split> splits;
   for (int middle = past + 1; middle < future && flat; ++middle) splits.push_back({past, middle, future, 1, 32, true});
@@ -49,7 +49,7 @@ struct Group {
   Columns refreshed;
   bool starts_wave = false;  // Of intra refresh.
   int usual_qp_q8 = 0;       // About what it will get.
-  bool bare = false;
+  bool blank = false;
 
   [[nodiscard]] int length() const { return static_cast<int>(frames.size()) - 1; }
   // Places past the anchor are the following frames.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cuda/kernels/interpolate.h"
+#include "cuda/kernels/motion/interpolate.h"
 
 namespace warpenc {
 
@@ -36,18 +36,16 @@ void Prefilter::filter(Group& group, int qp_q8) {
 
   const Tuning& tuning = config_.tuning;
   const SourceFrame& frame = *group.frames[place];
-  h264::TemporalFilter::Job job{};
+  FilterJob job{};
   job.layout = layout_;
-  job.max_vertical_vector = Mv::kLimit;
   job.source = frame.picture;
   job.qps = frame.qps;
   job.effort.search_rounds = 2;
-  job.model.satd_lambda = tuning.filter_lambda;
-  job.model.ref = 0;
+  job.lambda_share_q8 = tuning.filter_lambda;
   job.ref_count[0] = before;
   job.ref_count[1] = after;
   // Differences count against the square of the step of a block that nothing leans on.
-  const int64_t step = h264::step_q8(std::clamp(qp_q8 >> 8, kMinQp, kMaxQp));
+  const int64_t step = step_q8(std::clamp(qp_q8 >> 8, kMinQp, kMaxQp));
   const int64_t tolerated = step * tuning.filter_slope / 64 + 16 * tuning.filter_floor;
   const auto scale = [&](int64_t share) {
     return static_cast<int>(std::clamp<int64_t>((share << 26) / (tolerated * tolerated), 1, 16384));
@@ -69,7 +67,7 @@ void Prefilter::filter(Group& group, int qp_q8) {
   job.picture = *group.filtered;
   analyser_.launch();
   stream_.launch<Interpolate>(interpolations);
-  stream_.launch<h264::TemporalFilter>(job);
+  stream_.launch<TemporalFilter>(job);
 }
 
 }  // namespace warpenc

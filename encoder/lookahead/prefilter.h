@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "cuda/kernels/h264/temporal_filter.h"
+#include "cuda/kernels/lookahead/temporal_filter.h"
 #include "cuda/runtime/device.h"
-#include "encoder/config.h"
+#include "encoder/base/pool.h"
+#include "encoder/config/config.h"
 #include "encoder/lookahead/analyser.h"
 #include "encoder/lookahead/group.h"
-#include "encoder/pipeline/pool.h"
 
 namespace warpenc {
 

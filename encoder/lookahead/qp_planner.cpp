@@ -4,7 +4,6 @@
 #include <cmath>
 #include <iterator>
 
-#include "cuda/kernels/h264/cost_model.h"
 #include "encoder/lookahead/prefilter.h"
 #include "encoder/rate/qp_scale.h"
 #include "encoder/rate/quality.h"
@@ -45,7 +44,7 @@ Propagate::Job QpPlanner::propagation(const Group& group, const SourceFrame& fra
   Propagate::Job job{};
   job.layout = layout_;
   job.lists = 1;
-  job.noise = std::max(h264::step_q8(std::clamp(group.usual_qp_q8 >> 8, kMinQp, kMaxQp)) * tuning.noise >> 8, 4);
+  job.noise = std::max(step_q8(std::clamp(group.usual_qp_q8 >> 8, kMinQp, kMaxQp)) * tuning.noise >> 8, 4);
   job.noise_share = tuning.noise_share;
   job.gain = frame.gain;
   job.bi_share = tuning.bi_share;
@@ -59,7 +58,7 @@ Propagate::Job QpPlanner::propagation(const Group& group, const SourceFrame& fra
 
 // B-frames lean only on their own group and its anchors, so what they pass on is worked out once, from the leaves up.
 void QpPlanner::add(Group group) {
-  const std::vector<Split> splits = splits_between(0, group.length(), config_.flat_groups());
+  const std::vector<Split> splits = splits_between(0, group.length(), config_.codec->flat_groups);
   for (int depth = splits.empty() || !config_.propagate ? 0 : splits.back().depth; depth > 0; --depth) {
     std::vector<Propagate::Job> jobs;
     for (const Split& split : splits) {
@@ -127,7 +126,7 @@ void QpPlanner::shape(const Group& group) {
   if (config_.propagate) jobs[0].importance.from_anchors = propagate_anchors();
   if (group.type == AnchorType::kP) jobs[0].inter_costs[0] = group.anchor().field_to(group.at(0).index)->costs;
   jobs[0].refreshed = group.refreshed;
-  for (const Split& split : splits_between(0, group.length(), config_.flat_groups())) {
+  for (const Split& split : splits_between(0, group.length(), config_.codec->flat_groups)) {
     const SourceFrame& frame = group.at(split.middle);
     ShapeQp::Job& job = jobs.emplace_back(shaping(frame, common + frame_offset_q8(group, split.depth, split.leaf)));
     job.inter_costs[0] = frame.field_to(group.at(split.past).index)->costs;
@@ -151,7 +150,7 @@ rate::GroupForecast QpPlanner::forecast(const Group& group) {
     result.frames.push_back(rate::forecast_frame(config_, frame.index, kind, census, frame.request));
   };
   add_frame(group.anchor(), group.type == AnchorType::kP ? rate::kPredicted : rate::kIntra);
-  for (const Split& split : splits_between(0, group.length(), config_.flat_groups()))
+  for (const Split& split : splits_between(0, group.length(), config_.codec->flat_groups))
     add_frame(group.at(split.middle), rate::kBipredicted);
   for (int place = 1; place <= group.length(); ++place) result.terms.push_back(group.at(place).request.terms);
   return result;
@@ -159,7 +158,7 @@ rate::GroupForecast QpPlanner::forecast(const Group& group) {
 
 void QpPlanner::assign(const Group& group, int qp_q8) {
   const Rate& rate = group.rate();
-  const bool exact = config_.codec == Codec::kMpeg4;  // Its kernels do their own rounding.
+  const bool exact = config_.codec->rounds_qps;
   const bool dither = !exact && (rate.bitrate > 0 || rate.buffer > 0);
   std::vector<AssignQp::Job> jobs;
   for (int place = 1; place <= group.length(); ++place) {

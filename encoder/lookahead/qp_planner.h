@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "cuda/kernels/assign_qp.h"
+#include "cuda/kernels/lookahead/assign_qp.h"
 #include "cuda/runtime/device.h"
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 #include "encoder/lookahead/group.h"
 #include "encoder/rate/forecast.h"
 

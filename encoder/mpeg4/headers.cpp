@@ -6,7 +6,7 @@
 
 #include "cuda/kernels/mpeg4/vop_job.h"
 #include "encoder/mpeg4/level.h"
-#include "encoder/settings/value.h"
+#include "encoder/mpeg4/profile.h"
 
 namespace warpenc::mpeg4 {
 namespace {
@@ -38,7 +38,7 @@ Rational clock_of(const Config& config) {
   constexpr int64_t kMaxTicks = 65535;
   const int64_t whole = std::max<int64_t>(config.fps.num / config.fps.den, 1);
   if (whole >= kMaxTicks) return {kMaxTicks, 1};
-  return settings::approximate(config.fps, std::min(kMaxTicks, kMaxTicks / (kMaxBetween + 1) * whole));
+  return approximate(config.fps, std::min(kMaxTicks, kMaxTicks / (kMaxBetween + 1) * whole));
 }
 
 int64_t second_of(const Rational& clock, int64_t frame) { return frame * clock.den / clock.num; }
@@ -84,7 +84,7 @@ void put_aspect(Rational aspect, BitWriter& out) {
   for (uint32_t i = 0; i < std::size(kListed); ++i) {
     if (kListed[i].num == aspect.num && kListed[i].den == aspect.den) return out.put_bits(i + 1, 4);
   }
-  const Rational near = settings::approximate(aspect, 255);
+  const Rational near = approximate(aspect, 255);
   const bool fits = near.num != 0 && near.den != 0;
   out.put_bits(15, 4);
   out.put_bits(fits ? near.num : aspect.num > aspect.den ? 255 : 1, 8);
@@ -151,7 +151,7 @@ void write_vop_header(const Config& config, const VopPlan& plan, const SliceStar
 std::vector<uint8_t> sequence_headers(const Config& config) {
   BitWriter out;
   start(kSequence, out);
-  out.put_bits(16 * static_cast<int>(config.profile) + levels_from(config).front().code, 8);
+  out.put_bits(16 * config.profile + levels_from(config).front().code, 8);
   write_visual_object(config, out);
   start(kVideoObject, out);
   write_layer(config, out);

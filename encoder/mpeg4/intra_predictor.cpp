@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "cuda/kernels/zigzag.h"
+#include "cuda/kernels/core/zigzag.h"
 
 namespace warpenc::mpeg4 {
 namespace {

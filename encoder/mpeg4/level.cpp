@@ -4,7 +4,8 @@
 #include <optional>
 #include <span>
 
-#include "encoder/text.h"
+#include "encoder/base/text.h"
+#include "encoder/mpeg4/profile.h"
 
 namespace warpenc::mpeg4 {
 namespace {
@@ -21,14 +22,16 @@ struct Level {
   int buffer;
 };
 
-constexpr Level kSimple[] = {{10, "1", 1, 99, 1485, 64, 10},       {20, "2", 2, 396, 5940, 128, 40},
-                             {30, "3", 3, 396, 11880, 384, 40},    {40, "4a", 4, 1200, 36000, 4000, 80},
-                             {50, "5", 5, 1620, 40500, 8000, 112}, {60, "6", 6, 3600, 108000, 12000, 248}};
-constexpr Level kAdvancedSimple[] = {{10, "1", 1, 99, 2970, 128, 10},    {20, "2", 2, 396, 5940, 384, 40},
-                                     {30, "3", 3, 396, 11880, 768, 40},  {31, "3b", 7, 396, 11880, 1500, 65},
-                                     {40, "4", 4, 792, 23760, 3000, 80}, {50, "5", 5, 1620, 48600, 8000, 112}};
+constexpr Level kSimpleLevels[] = {{10, "1", 1, 99, 1485, 64, 10},       {20, "2", 2, 396, 5940, 128, 40},
+                                   {30, "3", 3, 396, 11880, 384, 40},    {40, "4a", 4, 1200, 36000, 4000, 80},
+                                   {50, "5", 5, 1620, 40500, 8000, 112}, {60, "6", 6, 3600, 108000, 12000, 248}};
+constexpr Level kAdvancedSimpleLevels[] = {{10, "1", 1, 99, 2970, 128, 10},    {20, "2", 2, 396, 5940, 384, 40},
+                                           {30, "3", 3, 396, 11880, 768, 40},  {31, "3b", 7, 396, 11880, 1500, 65},
+                                           {40, "4", 4, 792, 23760, 3000, 80}, {50, "5", 5, 1620, 48600, 8000, 112}};
 
-std::span<const Level> levels_of(Profile profile) { return profile == Profile::kSimple ? kSimple : kAdvancedSimple; }
+std::span<const Level> levels_of(int profile) {
+  return profile == Profile::kSimple ? kSimpleLevels : kAdvancedSimpleLevels;
+}
 
 const Level& level_of(const Config& config) {
   return *std::ranges::find(levels_of(config.profile), config.level, &Level::number);
@@ -89,6 +92,6 @@ std::vector<LevelFacts> levels_from(const Config& config) {
   return levels;
 }
 
-bool is_level(Profile profile, int level) { return std::ranges::count(levels_of(profile), level, &Level::number) > 0; }
+bool is_level(int profile, int level) { return std::ranges::count(levels_of(profile), level, &Level::number) > 0; }
 
 }  // namespace warpenc::mpeg4

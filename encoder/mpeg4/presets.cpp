@@ -1,5 +1,7 @@
 #include "encoder/mpeg4/presets.h"
 
+#include "encoder/mpeg4/profile.h"
+
 namespace warpenc::mpeg4 {
 namespace {
 

@@ -1,7 +1,7 @@
 // The presets and the fitted constants of MPEG-4.
 #pragma once
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::mpeg4 {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "encoder/bit_writer.h"
+#include "encoder/base/bit_writer.h"
 #include "encoder/mpeg4/vop_plan.h"
 
 namespace warpenc::mpeg4 {

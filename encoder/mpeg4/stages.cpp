@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "cuda/kernels/interpolate.h"
+#include "cuda/kernels/motion/interpolate.h"
 #include "cuda/kernels/mpeg4/code.h"
 #include "cuda/kernels/mpeg4/prepare.h"
 #include "cuda/kernels/mpeg4/propose.h"
@@ -47,7 +47,7 @@ void Stages::code(std::span<VopJob> jobs, bool predicted_from, const std::functi
     if (chosen != nullptr) jobs[i].work.chosen = chosen;
   }
   const VopJob& first = jobs[0];
-  const bool decides = first.type != PictureType::kI && !first.bare;
+  const bool decides = first.type != PictureType::kI && !first.blank;
   if (decides) repeat<Search>(jobs, first.effort.search_passes);
   stream_.launch<Prepare>(jobs);
   for (int pass = 0; decides && pass < first.effort.thorough_passes; ++pass) {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "encoder/config.h"
-#include "encoder/pipeline/picture_role.h"
+#include "encoder/config/config.h"
+#include "encoder/frames/picture_role.h"
 
 namespace warpenc::mpeg4 {
 

@@ -4,8 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "encoder/codec_rules.h"
-#include "encoder/h264/sei.h"
+#include "encoder/config/codec.h"
 #include "encoder/rate/buffer.h"
 
 namespace warpenc {
@@ -28,27 +27,24 @@ void BufferGate::signal(State& state, const Terms& terms, int64_t shown_tick, Co
   if (config_.hrd == Hrd::kVbr) state.level = std::min(state.level, longest * period_bits);
   if (!state.started) state.period_tick = terms.time.decoded_tick;
 
-  std::vector<uint8_t> messages;
+  const int64_t tick = terms.time.decoded_tick;
+  PictureDelays delays{.removal = tick - state.period_tick, .output = shown_tick - tick};
   if (picture.keyframe) {
     const double delay = std::clamp(std::floor(state.level / period_bits), 1.0, longest);
     if (config_.hrd == Hrd::kVbr || !state.started) state.level = delay * period_bits;
-    h264::append_sei(h264::buffering_period(static_cast<uint32_t>(delay), static_cast<uint32_t>(longest - delay)),
-                     messages);
+    delays.initial = static_cast<uint32_t>(delay);
+    delays.spare = static_cast<uint32_t>(longest - delay);
+    state.period_tick = tick;
   }
-  const int64_t tick = terms.time.decoded_tick;
-  h264::append_sei(h264::picture_timing(config_, picture.timecode, tick - state.period_tick, shown_tick - tick),
-                   messages);
-  if (picture.keyframe) state.period_tick = tick;
   state.started = true;
-  picture.bytes.insert(picture.bytes.begin() + static_cast<ptrdiff_t>(picture.messages_offset), messages.begin(),
-                       messages.end());
+  config_.codec->hrd->add_delays(config_, delays, picture);
 }
 
 void BufferGate::fill(State& state, const Terms& terms, CodedPicture& picture) const {
   const double excess = state.level + rate::inflow(terms, terms.time.gap_after) - rate::ceiling(config_, terms);
   const double bytes = std::clamp(std::ceil(excess / 8), 0.0, std::floor(state.level / 8));
   const double before = bits_of(picture);
-  rules_of(config_).add_filler(static_cast<size_t>(bytes), static_cast<size_t>(state.level / 8), picture);
+  config_.codec->add_filler(static_cast<size_t>(bytes), static_cast<size_t>(state.level / 8), picture);
   state.level -= bits_of(picture) - before;
 }
 
@@ -69,7 +65,7 @@ Verdict BufferGate::judge(const Delivery& delivery, std::span<CodedPicture> pict
     if (config_.hrd != Hrd::kNone) signal(state, terms, delivery.terms[place].time.shown_tick, picture);
     verdict.sizes[place] = bits_of(picture);
     picture.underflows = terms.rate.buffer > 0 && bits_of(picture) > state.level;
-    if (picture.underflows && !delivery.all_skipped) verdict.accepted = false;
+    if (picture.underflows && !delivery.blank) verdict.accepted = false;
     state.level = std::max(state.level - bits_of(picture), 0.0);
     if (config_.filler) fill(state, terms, picture);
     verdict.filler += bits_of(picture) - verdict.sizes[place];

@@ -1,12 +1,12 @@
-// Holds true sizes against the decoder's buffer, and adds the filler and H.264's HRD messages that follow from its
+// Holds true sizes against the decoder's buffer, and adds the filler and the HRD's messages that follow from its
 // level. Whatever rate control expected, no group gets past this that would break the buffer.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "encoder/coded_picture.h"
-#include "encoder/frame_request.h"
+#include "encoder/frames/coded_picture.h"
+#include "encoder/frames/frame_request.h"
 #include "encoder/rate/controller.h"
 
 namespace warpenc {
@@ -14,7 +14,7 @@ namespace warpenc {
 struct Delivery {
   int64_t first_frame = 0;
   std::vector<Terms> terms;  // In display order.
-  bool all_skipped = false;  // It cannot be made smaller, so it passes anyway.
+  bool blank = false;        // It cannot be made smaller, so it passes anyway.
   rate::Limits limits;
   double hopeless_bits = 0;   // With estimates above this, it is refused without being written.
   double estimated_bits = 0;  // Of its pictures so far.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cuda/kernels/portable.h"
+#include "cuda/kernels/core/portable.h"
 
 namespace warpenc {
 

@@ -9,10 +9,10 @@
 #include <thread>
 
 #include "cuda/runtime/device.h"
-#include "encoder/config.h"
+#include "encoder/base/pool.h"
+#include "encoder/coding/picture_task.h"
+#include "encoder/config/config.h"
 #include "encoder/pipeline/outbox.h"
-#include "encoder/pipeline/picture_task.h"
-#include "encoder/pipeline/pool.h"
 
 namespace warpenc {
 

@@ -93,10 +93,10 @@ void GroupCoder::code_next(bool ended) {
     source.excess_qp_q8 = std::max(source.steered_qp_q8 - rate::highest_q8(config_, group.rate()), 0);
     unheard.insert(unheard.begin(), &source);
   }
-  group.bare = decision.all_skipped;
+  group.blank = decision.blank;
   stages_.qp_planner.assign(group, to_q8(decision.qp));
   stages_.outbox.expect(
-      {forecast.first_index(), forecast.terms, decision.all_skipped, decision.limits, decision.hopeless_bits});
+      {forecast.first_index(), forecast.terms, decision.blank, decision.limits, decision.hopeless_bits});
   unsettled_.push_back({std::move(group), stages_.coder.checkpoint(), std::move(unheard)});
   waiting_.pop_front();
   queue_kernels(unsettled_.back().group);

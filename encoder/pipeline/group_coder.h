@@ -6,10 +6,10 @@
 #include <memory>
 #include <optional>
 
+#include "encoder/coding/picture_coder.h"
 #include "encoder/lookahead/prefilter.h"
 #include "encoder/lookahead/qp_planner.h"
 #include "encoder/pipeline/collector.h"
-#include "encoder/pipeline/picture_coder.h"
 #include "encoder/rate/controller.h"
 #include "encoder/rate/lags.h"
 

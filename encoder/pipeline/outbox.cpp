@@ -4,7 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include "encoder/pipeline/pool.h"
+#include "encoder/base/pool.h"
 
 namespace warpenc {
 

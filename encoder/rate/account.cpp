@@ -96,7 +96,7 @@ std::optional<double> Account::known_bits(const Attempt& attempt, size_t frame) 
 }
 
 void Account::learn(const Attempt& attempt) {
-  if (attempt.all_skipped) return;
+  if (attempt.blank) return;
   for (const Kind kind : {kIntra, kPredicted, kBipredicted}) {
     double forecast = 0;
     double actual = 0;
@@ -157,7 +157,7 @@ bool Account::add(const Attempt& attempt) {
   history_seconds = (history_seconds + group.seconds()) * kept;
   qp = attempt.qp;
   lowest_noisy_qp = noisy_groups > 0 ? std::min(lowest_noisy_qp, attempt.qp) : attempt.qp;
-  noisy_groups = group.is_noisy() && !attempt.all_skipped ? noisy_groups + 1 : 0;
+  noisy_groups = group.is_noisy() && !attempt.blank ? noisy_groups + 1 : 0;
   anchor_qp_ = attempt.qp + group.anchor().mean_offset;
   return fits;
 }

@@ -15,7 +15,7 @@ namespace warpenc::rate {
 struct Attempt {
   GroupForecast forecast;
   double qp = 0;
-  bool all_skipped = false;
+  bool blank = false;
   Limits limits{};
   std::vector<double> estimates{};  // The kernels', for as many of its frames as have been heard from.
   std::vector<double> sizes{};      // In bits, for all of its frames or none.

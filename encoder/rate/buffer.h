@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "encoder/frame_request.h"
+#include "encoder/frames/frame_request.h"
 
 namespace warpenc::rate {
 

@@ -67,7 +67,7 @@ double Controller::guarded_qp(const Outlook& outlook, const Retry& retry, double
 
 Decision Controller::propose(bool ended) const {
   const Retry retry = in_flight_.empty() ? retry_ : Retry();
-  if (retry.is_last_resort()) return {.qp = Curve::kTopQp, .may_exceed = true, .all_skipped = true};
+  if (retry.is_last_resort()) return {.qp = Curve::kTopQp, .may_exceed = true, .blank = true};
   Account account = books_.settled;
   for (const Attempt& attempt : in_flight_) account.add(attempt);
   const Outlook outlook = outlook_from(account, ended);
@@ -101,10 +101,8 @@ Decision Controller::decide(bool ended) {
   const Decision decision = propose(ended);
   usual_qp_ += std::min(next().seconds(), 1.0) / kUsualSeconds * (std::min(decision.qp, kHighestUsualQp) - usual_qp_);
   std::vector<GroupForecast>& waiting = books_.waiting;
-  in_flight_.push_back({.forecast = std::move(waiting.front()),
-                        .qp = decision.qp,
-                        .all_skipped = decision.all_skipped,
-                        .limits = decision.limits});
+  in_flight_.push_back(
+      {.forecast = std::move(waiting.front()), .qp = decision.qp, .blank = decision.blank, .limits = decision.limits});
   waiting.erase(waiting.begin());
   return decision;
 }

@@ -34,8 +34,8 @@ namespace warpenc::rate {
 
 struct Decision {
   double qp = 0;
-  bool may_exceed = false;   // Whether what it asks beyond the highest QP is to be had by dropping residual.
-  bool all_skipped = false;  // Nothing else has fitted the buffer.
+  bool may_exceed = false;  // Whether what it asks beyond the highest QP is to be had by dropping residual.
+  bool blank = false;       // Nothing else has fitted the buffer.
   Limits limits{};
   double hopeless_bits = Limits::kNone;  // An estimate that is sure to break a limit or the buffer.
 };

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cuda/kernels/assign_qp.h"
+#include "cuda/kernels/lookahead/assign_qp.h"
 
 namespace warpenc::rate {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "encoder/codec_rules.h"
+#include "encoder/config/codec.h"
 
 namespace warpenc::rate {
 namespace {
@@ -73,7 +73,7 @@ FrameForecast forecast_frame(const Config& config, int64_t index, Kind kind, con
   const double hidden_qps = kHiddenQps * frame.noisiness;
   frame.steady = curve_of(census.predicted, kind, hidden_qps * census.predicted_sum / intra_sum);
   if (kind == kPredicted) frame.intra = curve_of(census.intra, kIntra, hidden_qps);
-  const SizeModel& model = rules_of(config).sizes;
+  const SizeModel& model = config.codec->sizes;
   frame.steady.scale(model.scale);
   frame.intra.scale(model.scale);
   frame.mean_offset = static_cast<int32_t>(census.offset_sum) / (16.0 * config.mb_width() * config.mb_height());

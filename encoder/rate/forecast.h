@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "encoder/frame_request.h"
+#include "encoder/frames/frame_request.h"
 #include "encoder/rate/curve.h"
 
 namespace warpenc::rate {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <deque>
 
-#include "encoder/frame_request.h"
+#include "encoder/frames/frame_request.h"
 
 namespace warpenc::rate {
 

@@ -6,7 +6,7 @@
 #include <bit>
 #include <optional>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::rate {
 
@@ -73,7 +73,7 @@ struct Lags {
   static Lags under_buffer(const Config& config, int ahead) {
     const int sizes =
         static_cast<int>(std::min<double>(buffer_frames(config) / kBufferFramesForAGroup, kGroupsThatFillAGpu));
-    if (sizes == kGroupsThatFillAGpu && config.bframes >= kDeepBframes && !config.flat_groups()) {
+    if (sizes == kGroupsThatFillAGpu && config.bframes >= kDeepBframes && !config.codec->flat_groups) {
       return {.sizes = 2 * sizes,
               .b_estimates = sizes + 2,
               .frames_ahead = ahead,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
@@ -16,8 +17,8 @@
 #include <system_error>
 #include <utility>
 
-#include "encoder/error.h"
-#include "encoder/text.h"
+#include "encoder/base/error.h"
+#include "encoder/base/text.h"
 
 namespace warpenc::rate {
 namespace {
@@ -25,7 +26,7 @@ namespace {
 constexpr std::string_view kMagic = "warpenc-pass";
 constexpr int kVersion = 1;
 constexpr std::string_view kKindLetters = "IPB";
-constexpr std::string_view kMpeg4Mark = "mpeg4";
+constexpr std::string_view kUnnamedCodec = "h264";  // Any other has a line with its name.
 constexpr double kMicroseconds = 1e6;
 
 std::string name_of(const std::string& path) { return formatted("pass-file '{}'", path); }
@@ -102,11 +103,13 @@ FirstPass::FirstPass(const Config& config)
   }
   std::string word = read_word(file);
   if (file.eof()) refuse_damage();
-  const bool is_mpeg4 = word == kMpeg4Mark;
-  if (is_mpeg4 != (config.codec == Codec::kMpeg4)) {
-    refuse(formatted("belongs to the codec {}: run pass 1 again", is_mpeg4 ? "mpeg4" : "h264"));
+  const bool names_codec =
+      word.size() > 3 && std::ranges::all_of(word, [](unsigned char each) { return std::isalnum(each) != 0; });
+  if (const std::string_view codec = names_codec ? std::string_view(word) : kUnnamedCodec;
+      codec != config.codec->name) {
+    refuse(formatted("belongs to the codec {}: run pass 1 again", codec));
   }
-  if (is_mpeg4) word = read_word(file);
+  if (names_codec) word = read_word(file);
   for (; word != "end"; word = read_word(file)) {
     PassFrame frame;
     const size_t kind = word.size() == 1 ? kKindLetters.find(word) : std::string::npos;
@@ -159,7 +162,7 @@ PassWriter::PassWriter(const Config& config) : path_(config.pass_file) {
   namespace fs = std::filesystem;
   header_ =
       formatted("{} {}\n{} {} {} {}\n", kMagic, kVersion, config.width, config.height, config.fps.num, config.fps.den);
-  if (config.codec == Codec::kMpeg4) header_ += formatted("{}\n", kMpeg4Mark);
+  if (config.codec->name != kUnnamedCodec) header_ += formatted("{}\n", config.codec->name);
   if (config.pass_text) return;
   std::error_code missing;
   if (fs::exists(path_, missing)) {
@@ -178,7 +181,7 @@ void PassWriter::add(const Attempt& attempt, const Account& account) {
   const GroupForecast& group = attempt.forecast;
   std::array<double, kKinds> forecast{1, 1, 1};
   std::array<double, kKinds> actual{1, 1, 1};
-  for (size_t i = 0; i < group.frames.size() && !attempt.all_skipped; ++i) {
+  for (size_t i = 0; i < group.frames.size() && !attempt.blank; ++i) {
     const FrameForecast& frame = group.frames[i];
     forecast[frame.kind] += account.unscaled_bits(frame, attempt.qp);
     actual[frame.kind] += std::max(attempt.sizes[i] - frame.fixed_bits, 0.0);

@@ -1,7 +1,7 @@
 // The QP under a constant QP or a rate factor (CRF), where no size has a say. QPs here are in 256ths.
 #pragma once
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::rate {
 

@@ -4,21 +4,17 @@
 #include <array>
 #include <cstdlib>
 
-#include "cuda/kernels/assign_qp.h"
-#include "encoder/codec_rules.h"
+#include "encoder/base/error.h"
+#include "encoder/base/text.h"
+#include "encoder/codecs/table.h"
 #include "encoder/colour/spaces.h"
 #include "encoder/colour/stream_colour.h"
-#include "encoder/error.h"
-#include "encoder/h264/parameter_sets.h"
-#include "encoder/input/rgb_matrix.h"
-#include "encoder/mpeg4/headers.h"
-#include "encoder/mpeg4/level.h"
 #include "encoder/rate/lags.h"
 #include "encoder/settings/colour.h"
+#include "encoder/settings/conflicts.h"
 #include "encoder/settings/keys.h"
 #include "encoder/settings/kilobits.h"
 #include "encoder/settings/value.h"
-#include "encoder/text.h"
 
 namespace warpenc::settings {
 namespace {
@@ -26,7 +22,7 @@ namespace {
 constexpr const char* kDeviceVariable = "WARPENC_DEVICE";
 
 // These defaults are worked out by their keys; the rest stand in Config.
-constexpr std::array kWorkedOutKeys{"preset", "min-keyint", "slices"};
+constexpr std::array kWorkedOutKeys{"codec", "preset", "min-keyint", "slices"};
 constexpr std::array kLiveKeys{"crf", "qp", "bitrate", "vbv-maxrate", "vbv-bufsize", "qpmin", "qpmax"};
 
 [[noreturn]] void refuse(const std::string& message) { throw EncoderError(WARPENC_ERROR_SETTING, message); }
@@ -64,25 +60,44 @@ void drop_what_cannot_apply(Config& config, const Log& log) {
     config.aq_strength_q8 = 0;
     config.propagate = false;
   }
-  if (config.codec == Codec::kMpeg4 && config.rate.max_qp >= mpeg4::kMaxQuantiser)
-    config.rate.max_qp = kMaxQp;                  // None.
   if (config.colour.matrix == kIdentityMatrix) {  // E.2.1. Files in the wild carry this tag by mistake.
     log(WARPENC_LOG_WARNING, "colormatrix gbr needs 4:4:4, so the matrix is left unspecified");
     config.colour.matrix = config.input_colour.matrix = colour::kUnspecified;
   }
 }
 
-// MPEG-4's stays as its preset has it, since its two profiles have other levels.
-Profile lowest_profile(const Config& config) {
-  if (config.profile != Profile::kHigh || config.transform_8x8) return config.profile;
-  return config.cabac || config.bframes > 0 || config.weighted_p ? Profile::kMain : Profile::kBaseline;
+// Fills in what the keys of rate control imply.
+void settle_rate(Config& config, const Log& log) {
+  Rate& rate = config.rate;
+  if (rate.buffer > 0 && rate.max_bitrate == 0) rate.max_bitrate = rate.bitrate;
+  if (rate.max_bitrate > 0 && rate.buffer == 0) {
+    log(WARPENC_LOG_WARNING, "vbv-maxrate is set without vbv-bufsize: using a buffer of one second");
+    rate.buffer = rate.max_bitrate;
+  }
+  config.filler |= config.hrd == Hrd::kCbr;
+  // Filler comes in whole bytes, and the HRD rounds the size down.
+  const auto least = static_cast<int64_t>(static_cast<double>(rate.max_bitrate) * config.frame_seconds()) + 64;
+  if (config.filler && rate.buffer < least) {
+    log(WARPENC_LOG_WARNING, formatted("with filler, vbv-bufsize must hold more than one frame: using {} bits", least));
+    rate.buffer = least;
+  }
+  if (config.hrd == Hrd::kNone) return;
+  rate.max_bitrate -= rate.max_bitrate % config.codec->hrd->rate_unit;
+  rate.buffer -= rate.buffer % config.codec->hrd->size_unit;
+  rate.bitrate = std::min(rate.bitrate, rate.max_bitrate);
 }
+
+void keep_quiet(warpenc_log_level /*level*/, const std::string& /*message*/) {}
 
 }  // namespace
 
 void Choices::set(std::string_view key, std::string_view value) {
   Config scratch;
-  apply_value(find_key(key), key, value, scratch);
+  scratch.codec = codecs().front();
+  try {
+    apply_value(find_key(key), key, value, scratch);
+  } catch (const ForeignValue&) {  // NOLINT(bugprone-empty-catch): its codec may yet be chosen.
+  }
   values_.insert_or_assign(std::string(key), std::string(value));
 }
 
@@ -118,10 +133,17 @@ Config Choices::apply() const {
   Config config;
   for (const Key& key : keys()) {
     const auto value = values_.find(key.info.key);
-    if (value != values_.end()) {
+    if (value == values_.end()) {
+      if (is_among(key.info.key, kWorkedOutKeys)) key.apply(key.info.default_value, config);
+      continue;
+    }
+    try {
+      if (key.info.codec != nullptr && std::string_view(key.info.codec) != config.codec->name)
+        throw ForeignValue(key.info.codec);
       apply_value(key, key.info.key, value->second, config);
-    } else if (is_among(key.info.key, kWorkedOutKeys)) {
-      key.apply(key.info.default_value, config);
+    } catch (const ForeignValue& foreign) {
+      refuse(formatted("{} belongs to the codec {}, and the codec is {}: drop one", describe(key.info.key),
+                       foreign.codec, config.codec->name));
     }
   }
   if (!values_.contains("pass-file")) config.pass_text = pass_text_;
@@ -133,17 +155,13 @@ Config Choices::resolve(const Log& log) const {  // NOLINT(misc-no-recursion): o
   Config config = apply();
   apply_environment(config);
   check_size(config);
-  check_codec(config);
-  if (checks_kilobits_) check_kilobits(values_, config);
-  check_contradictions(config);
+  check_together(config);
   settle_rate(config, log);
   drop_what_cannot_apply(config, log);
   colour::settle(config, log);
-  if (!values_.contains("profile")) config.profile = lowest_profile(config);
   // Timestamps that count whole frames almost never skip one. If they do, the audit takes this back.
   config.fixed_rate = config.timebase.num * config.fps.num == config.timebase.den * config.fps.den;
-  config.level_is_chosen = config.level != 0;
-  rules_of(config).fit(config, log);
+  config.codec->fit(config, log);
   return config;
 }
 
@@ -155,10 +173,9 @@ Rate Choices::change_rate(const Choices& changes) {
     }
     changed.values_.insert_or_assign(key, value);
   }
-  const Log quiet = [](warpenc_log_level, const std::string&) {};
-  const Config before = resolve(quiet);
+  const Config before = resolve(keep_quiet);
   const Rate& old = before.rate;
-  const Rate rate = changed.resolve(quiet).rate;
+  const Rate rate = changed.resolve(keep_quiet).rate;
   if (old.qp.has_value() != rate.qp.has_value() || (old.bitrate > 0) != (rate.bitrate > 0) ||
       (old.buffer > 0) != (rate.buffer > 0)) {
     refuse("qp, bitrate and vbv-bufsize cannot be turned on or off in mid-stream: open another encoder");
@@ -183,103 +200,36 @@ void Choices::check_size(const Config& config) const {
   }
 }
 
-void Choices::check_codec(const Config& config) const {
-  const bool is_mpeg4 = config.codec == Codec::kMpeg4;
-  const std::string_view own = is_mpeg4 ? "mpeg4" : "h264";
-  const auto refuse_foreign = [&](const std::string& key) {
-    refuse(formatted("{} belongs to the codec {}, and the codec is {}: drop one", describe(key),
-                     is_mpeg4 ? "h264" : "mpeg4", own));
-  };
-  for (const Key& key : keys()) {
-    if (key.info.codec != nullptr && key.info.codec != own && values_.contains(key.info.key))
-      refuse_foreign(key.info.key);
+void Choices::check_together(const Config& config) const {
+  if (const auto objection = config.codec->objection != nullptr ? config.codec->objection(config) : std::nullopt) {
+    refuse(objection->key != nullptr ? formatted("{} {}", describe(objection->key), objection->cause)
+                                     : objection->cause);
   }
-  if (is_mpeg4 != (config.profile == Profile::kSimple || config.profile == Profile::kAdvancedSimple))
-    refuse_foreign("profile");
-  if (!is_mpeg4) {
-    const auto level = values_.find("level");
-    if (level != values_.end() && find_name<bool>(level->second, {{"3b", true}, {"4a", true}})) refuse_foreign("level");
-    return;
-  }
-  if (config.level != 0 && !mpeg4::is_level(config.profile, config.level)) {
-    refuse(
-        formatted("{} is not one of mpeg4's: use 1, 2, 3, 3b, 4 or 5, or with the simple profile 1, 2, 3, 4a, 5 or 6",
-                  describe("level")));
-  }
-  if (const Rate& rate = config.rate; std::max(rate.qp.value_or(0), rate.min_qp) > mpeg4::kMaxQuantiser) {
-    refuse(formatted("{} is too high for mpeg4, where it is the quantiser: use 1 to 31",
-                     describe(rate.qp > rate.min_qp ? "qp" : "qpmin")));
-  }
-  if (std::max(config.width, config.height) > mpeg4::kMaxSide) {
-    refuse(formatted("the size {}x{} is too large for mpeg4: use at most {} a side", config.width, config.height,
-                     mpeg4::kMaxSide));
-  }
+  if (checks_kilobits_) check_kilobits(values_, config);
+  const std::optional<Conflict> conflict = first_conflict(values_, config);
+  if (!conflict) return;
+  refuse(conflict->kind == Conflict::Kind::kLack ? formatted("{} needs {}", describe(conflict->key), conflict->other)
+                                                 : formatted("{} and {} contradict each other: drop one",
+                                                             describe(conflict->key), describe(conflict->other)));
 }
 
-void Choices::check_contradictions(const Config& config) const {
-  if (values_.contains("crf") && values_.contains("qp")) contradict("crf", "qp");
-  if (config.rgb && !rgb_matrix(config.colour)) contradict("rgb", "colormatrix");
-  if (config.rgb && config.colour.chroma_location.value_or(0) != 0) contradict("rgb", "chromaloc");
-  if (config.rgb && values_.contains("input-color")) contradict("rgb", "input-color");
-  const Rate& rate = config.rate;
-  for (const char* key : {"crf", "qp"}) {
-    if (values_.contains(key) && rate.bitrate > 0) contradict(key, "bitrate");
-    if (values_.contains(key) && config.reads_pass) contradict(key, "pass");
-    if (values_.contains(key) && config.hrd == Hrd::kCbr) contradict(key, "nal-hrd");
-  }
-  if (rate.qp && rate.max_bitrate + rate.buffer > 0) contradict("qp", rate.buffer > 0 ? "vbv-bufsize" : "vbv-maxrate");
-  if (rate.max_bitrate > 0 && rate.bitrate > rate.max_bitrate) contradict("bitrate", "vbv-maxrate");
-  if (rate.min_qp > rate.max_qp) contradict("qpmin", "qpmax");
-  if (rate.qp && (rate.qp < rate.min_qp || rate.qp > rate.max_qp))
-    contradict("qp", rate.qp < rate.min_qp ? "qpmin" : "qpmax");
-  if (config.hrd == Hrd::kCbr && values_.contains("filler") && !config.filler) contradict("nal-hrd", "filler");
-  if (config.intra_refresh && config.bframes > 0) contradict("intra-refresh", "bframes");
-  if (config.intra_refresh && config.refs > 1) contradict("intra-refresh", "ref");
-  if (!config.zero_latency) return;
-  // The tune promises each frame's packet at once, which no later key may take back.
-  if (config.bframes > 0) contradict("tune", "bframes");
-  if (config.lookahead > 0) contradict("tune", "rc-lookahead");
-  if (config.propagate) contradict("tune", "mbtree");
-  if (config.temporal_filter) contradict("tune", "temporal-filter");
+Config Choices::preview() const {
+  if (values_.contains("width") || values_.contains("height")) return resolve(keep_quiet);
+  Choices sized = *this;
+  sized.values_.insert({{"width", "16"}, {"height", "16"}});
+  sized.checks_kilobits_ = false;
+  return sized.resolve(keep_quiet);
 }
 
-// Fills in what the keys of rate control imply, and refuses one that lacks another.
-void Choices::settle_rate(Config& config, const Log& log) const {
-  Rate& rate = config.rate;
-  const auto need = [&](bool has, const char* key, const char* other) {
-    if (!has) refuse(formatted("{} needs {}", describe(key), other));
-  };
-  if (config.reads_pass) need(rate.bitrate > 0, "pass", "bitrate");
-  if (rate.buffer > 0 && rate.max_bitrate == 0) {
-    need(rate.bitrate > 0, "vbv-bufsize", "vbv-maxrate or bitrate");
-    rate.max_bitrate = rate.bitrate;
-  }
-  if (rate.max_bitrate > 0 && rate.buffer == 0) {
-    log(WARPENC_LOG_WARNING, "vbv-maxrate is set without vbv-bufsize: using a buffer of one second");
-    rate.buffer = rate.max_bitrate;
-  }
-  if (config.filler) need(rate.buffer > 0, "filler", "vbv-maxrate and vbv-bufsize");
-  if (config.hrd != Hrd::kNone) need(rate.buffer > 0, "nal-hrd", "vbv-maxrate and vbv-bufsize");
-  if (config.hrd == Hrd::kCbr) {
-    need(rate.is_constant(), "nal-hrd", "a bitrate equal to vbv-maxrate");
-    config.filler = true;
-  }
-  // Filler comes in whole bytes, and the HRD rounds the size down.
-  const auto least = static_cast<int64_t>(static_cast<double>(rate.max_bitrate) * config.frame_seconds()) + 64;
-  if (config.filler && rate.buffer < least) {
-    log(WARPENC_LOG_WARNING, formatted("with filler, vbv-bufsize must hold more than one frame: using {} bits", least));
-    rate.buffer = least;
-  }
-  if (config.hrd == Hrd::kNone) return;
-  rate.max_bitrate -= rate.max_bitrate % h264::kHrdRateUnit;
-  rate.buffer -= rate.buffer % h264::kHrdSizeUnit;
-  rate.bitrate = std::min(rate.bitrate, rate.max_bitrate);
+std::string Choices::get(std::string_view name) const {
+  const Key& key = find_key(name);
+  const Config config = preview();
+  const auto given = values_.find(name);
+  if (given == values_.end() && *key.info.default_value == '\0') return "";
+  if (key.show != nullptr) return key.show(config);
+  return given != values_.end() ? given->second : key.info.default_value;
 }
 
 std::string Choices::describe(const std::string& key) const { return formatted("{} {}", key, quote(values_.at(key))); }
-
-void Choices::contradict(const std::string& key, const std::string& other) const {
-  refuse(formatted("{} and {} contradict each other: drop one", describe(key), describe(other)));
-}
 
 }  // namespace warpenc::settings

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 #include "encoder/settings/x264.h"
 
 namespace warpenc::settings {
@@ -22,6 +22,11 @@ class Choices {
   // Applies the values in the table's order, checks them against each other and fits them to a level.
   [[nodiscard]] Config resolve(const Log& log) const;
 
+  // The same with no warnings. If the size is not yet set, a small one stands in for it.
+  [[nodiscard]] Config preview() const;
+  // What a key's value comes to there.
+  [[nodiscard]] std::string get(std::string_view name) const;
+
   // Takes on the values of `changes`, if they are ones that an open encoder can follow. Else it stays as it was.
   Rate change_rate(const Choices& changes);
 
@@ -29,11 +34,8 @@ class Choices {
   [[nodiscard]] Config apply() const;
   [[nodiscard]] Choices settled_as_x264(const Log& log) const;
   void check_size(const Config& config) const;
-  void check_codec(const Config& config) const;
-  void check_contradictions(const Config& config) const;
-  void settle_rate(Config& config, const Log& log) const;
+  void check_together(const Config& config) const;
   [[nodiscard]] std::string describe(const std::string& key) const;
-  [[noreturn]] void contradict(const std::string& key, const std::string& other) const;
 
   ValueMap values_;
   std::shared_ptr<const std::string> pass_text_;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::settings {
 

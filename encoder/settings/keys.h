@@ -2,9 +2,10 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 #include "warpenc/warpenc.h"
 
 namespace warpenc::settings {
@@ -18,6 +19,8 @@ inline constexpr int kMaxThreads = 1024;
 struct Key {
   warpenc_setting_info info;
   void (*apply)(std::string_view text, Config& config);  // Throws BadValue.
+  // What the value came to. Null where that is what was given, or else the default.
+  std::string (*show)(const Config& config) = nullptr;
 };
 
 // In the order in which they apply: the codec, the input, preset, tune, the keys that override those two, profile,

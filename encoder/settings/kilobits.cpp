@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "encoder/error.h"
+#include "encoder/base/error.h"
+#include "encoder/base/text.h"
 #include "encoder/settings/value.h"
-#include "encoder/text.h"
 
 namespace warpenc::settings {
 namespace {

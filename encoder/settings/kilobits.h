@@ -1,7 +1,7 @@
 // Rates and buffers count kilobits here, as in x264, and bits in libavcodec and most of Python.
 #pragma once
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 #include "encoder/settings/x264.h"
 
 namespace warpenc::settings {

@@ -30,8 +30,7 @@ void grain(Config& config) {
   config.temporal_filter = false;
   // Small levels are kept, and B-frames stay near their anchors in quality, or the grain would come and go.
   Tuning& tuning = config.tuning;
-  tuning.model.level_lambda = tuning.model.intra_level_lambda = tuning.model.lambda = 12;
-  tuning.mpeg4_model.lambda = tuning.mpeg4_model.intra_lambda = tuning.mpeg4_model.lambda / 2;
+  tuning.keeps_grain = true;
   tuning.propagate_strength /= 2;
   tuning.propagated_crf -= 960;  // About what the lost half took off the QP.
   tuning.b_offset = tuning.leaf_offset = 0;

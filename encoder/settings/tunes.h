@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::settings {
 

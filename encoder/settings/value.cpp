@@ -67,20 +67,6 @@ Rational read_ratio(std::string_view text) {
   return ratio;
 }
 
-Rational approximate(Rational ratio, int64_t limit) {
-  Rational previous{0, 1};
-  Rational current{1, 0};
-  while (ratio.den != 0) {
-    // No convergent has larger terms than the ratio itself, so this cannot overflow.
-    const int64_t whole = ratio.num / ratio.den;
-    const Rational next{whole * current.num + previous.num, whole * current.den + previous.den};
-    if (next.num > limit || next.den > limit) break;
-    previous = std::exchange(current, next);
-    ratio = {ratio.den, ratio.num % ratio.den};
-  }
-  return current;
-}
-
 std::optional<std::pair<std::string_view, std::string_view>> split(std::string_view text, std::string_view separators) {
   const size_t at = text.find_first_of(separators);
   if (at == std::string_view::npos) return std::nullopt;

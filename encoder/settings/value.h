@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::settings {
 
@@ -21,6 +21,12 @@ class BadValue : public std::exception {
 
  private:
   const char* reason_;
+};
+
+// A value that only the named codec has.
+struct ForeignValue : std::exception {
+  explicit ForeignValue(const char* owner) : codec(owner) {}
+  const char* codec;
 };
 
 template <typename T>
@@ -57,10 +63,6 @@ int read_q8(std::string_view text, int low, int high);
 
 // N/D, N:D or a decimal: above zero, in lowest terms, with both terms below 2^31.
 Rational read_ratio(std::string_view text);
-
-// The last convergent of the ratio's continued fraction with both terms at most `limit`. A term is 0 if the ratio is
-// too far from 1 for that.
-Rational approximate(Rational ratio, int64_t limit);
 
 // The text on each side of the first of the separators.
 std::optional<std::pair<std::string_view, std::string_view>> split(std::string_view text, std::string_view separators);

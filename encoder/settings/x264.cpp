@@ -5,8 +5,9 @@
 #include <charconv>
 #include <utility>
 
+#include "encoder/base/text.h"
+#include "encoder/settings/conflicts.h"
 #include "encoder/settings/value.h"
-#include "encoder/text.h"
 
 namespace warpenc::settings {
 namespace {
@@ -106,45 +107,19 @@ Translation translate_x264(Text key, Text value) {
 }
 
 bool settle_as_x264(ValueMap& values, const Config& config, const Log& log) {
-  const Rate& rate = config.rate;
-  // Each returns whether there was anything to change.
-  const auto change = [&](const std::string& key, const std::string& value, const char* reason) {
-    if (!values.contains(key)) return false;
-    log(WARPENC_LOG_WARNING,
-        formatted("{} {} is {}: {}", key, values.at(key), value.empty() ? "ignored" : "taken as " + value, reason));
-    values[key] = value;
-    if (value.empty()) values.erase(key);
-    return true;
-  };
-  const auto drop = [&](std::initializer_list<const char*> keys, const char* reason) {
-    return std::ranges::any_of(keys, [&](const char* key) { return change(key, "", reason); });
-  };
-  if (config.reads_pass && drop({"crf", "qp"}, "a second pass needs a bitrate")) return true;
-  if (!config.reads_pass && (values.contains("crf") || rate.qp) && drop({"bitrate"}, "crf or qp sets the quality"))
-    return true;
-  if (rate.qp && drop({"vbv-maxrate", "vbv-bufsize"}, "qp is constant")) return true;
-  if (rate.qp && (rate.qp < rate.min_qp || rate.qp > rate.max_qp)) return drop({"qpmin", "qpmax"}, "qp is constant");
-  if (rate.min_qp > rate.max_qp) return change("qpmin", std::to_string(rate.max_qp), "that is qpmax");
-  if (rate.buffer > 0 && rate.max_bitrate + rate.bitrate == 0) return drop({"vbv-bufsize"}, "no rate fills it");
-  if (rate.max_bitrate > 0 && rate.bitrate > rate.max_bitrate) {
-    return change("bitrate", values.at("vbv-maxrate"), "that is vbv-maxrate");
-  }
-  if (rate.buffer + rate.max_bitrate == 0 && (config.filler || config.hrd != Hrd::kNone)) {
-    return drop({"nal-hrd", "filler"}, "no buffer is set");
-  }
-  if (config.hrd == Hrd::kCbr && (rate.bitrate == 0 || rate.bitrate < rate.max_bitrate)) {
-    return change("nal-hrd", "vbr", "the bitrate is not vbv-maxrate");
-  }
-  if (config.hrd == Hrd::kCbr && !config.filler && drop({"filler"}, "nal-hrd is cbr")) return true;
-  if (config.intra_refresh && config.bframes > 0) return drop({"bframes"}, "intra-refresh is on");
-  if (config.intra_refresh && config.refs > 1) return drop({"ref"}, "intra-refresh is on");
-  if (config.zero_latency && (config.bframes + config.lookahead > 0 || config.propagate || config.temporal_filter)) {
-    log(WARPENC_LOG_WARNING,
-        "bframes, rc-lookahead, mbtree or temporal-filter overrides zerolatency: packets will lag");
+  const std::optional<Conflict> conflict = first_conflict(values, config);
+  if (!conflict || !conflict->remedy) return false;
+  const auto& [key, reason, value] = *conflict->remedy;
+  if (key == "tune") {
+    log(WARPENC_LOG_WARNING, formatted("{} overrides zerolatency: packets will lag", conflict->other));
     end_zero_latency(values);
     return true;
   }
-  return false;
+  log(WARPENC_LOG_WARNING,
+      formatted("{} {} is {}: {}", key, values.at(key), value.empty() ? "ignored" : "taken as " + value, reason));
+  values[key] = value;
+  if (value.empty()) values.erase(key);
+  return true;
 }
 
 }  // namespace warpenc::settings

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "encoder/config.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::settings {
 
@@ -23,8 +23,8 @@ struct Translation {
 
 Translation translate_x264(std::string_view key, std::string_view value);
 
-// Changes or drops the values that contradict others, and warns of each. `config` is what they lead to as they are.
-// Returns whether it changed any, since that can show up more.
+// Settles the first conflict as x264 would, with a warning. `config` is what the values lead to as they are. Returns
+// whether it changed any, since there may be more.
 bool settle_as_x264(ValueMap& values, const Config& config, const Log& log);
 
 }  // namespace warpenc::settings

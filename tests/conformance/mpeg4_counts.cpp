@@ -1,7 +1,7 @@
 // Stands between MPEG-4's writers and their callers, and counts what passes.
 #include <bit>
 
-#include "cuda/kernels/portable.h"
+#include "cuda/kernels/core/portable.h"
 #include "encoder/mpeg4/intra_predictor.h"
 #include "encoder/mpeg4/slice_writer.h"
 #include "tests/conformance/syntax_counts.h"

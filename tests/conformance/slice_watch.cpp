@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "cuda/kernels/portable.h"
+#include "cuda/kernels/core/portable.h"
 #include "encoder/h264/slice_data.h"
 #include "tests/conformance/syntax_counts.h"
 #include "tests/support/wrap.h"

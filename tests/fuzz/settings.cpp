@@ -4,8 +4,8 @@
 #include <sstream>
 #include <string>
 
-#include "encoder/codec_rules.h"
-#include "encoder/error.h"
+#include "encoder/base/error.h"
+#include "encoder/config/codec.h"
 #include "encoder/settings/choices.h"
 #include "tests/fuzz/target.h"
 
@@ -35,7 +35,7 @@ void run(const std::string& text) {
   }
   refusable([&] {
     const Config config = choices.resolve([](warpenc_log_level, const std::string&) {});
-    rules_of(config).headers(config);
+    config.codec->headers(config);
     choices.change_rate(changes);
   });
 }

@@ -13,10 +13,11 @@ extern "C" {
 #include <libavcodec/avcodec.h>
 }
 
-#include "encoder/error.h"
+#include "encoder/base/error.h"
 #include "encoder/h264/group_planner.h"
 #include "encoder/h264/level.h"
 #include "encoder/h264/nal.h"
+#include "tests/support/h264_config.h"
 #include "tests/support/random.h"
 
 namespace warpenc::h264 {
@@ -173,7 +174,7 @@ SliceChoices random_choices(const Config& config, const PicturePlan& plan, test:
 }
 
 Config random_config(int bframes, int refs, test::Random& random) {
-  Config config;
+  Config config = test::h264_config();
   config.width = 32 * kProbes;
   config.height = 16;
   config.bframes = bframes;
@@ -224,7 +225,7 @@ TEST(AccessUnit, DecodesInOrderWithThePlannedListsAndWeights) {
 }
 
 Config small_config() {
-  Config config;
+  Config config = test::h264_config();
   config.width = 18;
   config.height = 34;
   config.level = 31;

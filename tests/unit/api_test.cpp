@@ -202,6 +202,20 @@ TEST(Api, WarningsGoToStandardErrorUnlessRedirected) {
   EXPECT_EQ(printed_at_open(settings), "");
 }
 
+// A program that was built against the first release keeps working.
+TEST(Api, TheFirstReleasesStructSizesAreTaken) {
+  Encoder encoder(make_settings(kClip));
+  const Picture picture = kClip.picture(0);
+  warpenc_frame frame = picture.frame(0);
+  frame.struct_size = 152;
+  EXPECT_EQ(warpenc_send_frame(encoder.get(), &frame), WARPENC_OK);
+  auto info = sized<warpenc_stream_info>();
+  info.struct_size = 104;
+  EXPECT_EQ(warpenc_get_stream_info(encoder.get(), &info), WARPENC_OK);
+  EXPECT_EQ(sizeof(warpenc_packet) + sizeof(warpenc_tensor) + sizeof(warpenc_stage_time) + sizeof(warpenc_device_info),
+            560U);
+}
+
 TEST(Api, PassingTheLevelsBitrateWarnsOnce) {
   const Stream stream = encode({Content::kNoise, 48, 32, 30}, {{"level", "1"}, {"qp", "5"}});
   ASSERT_EQ(stream.warnings.size(), 1U);

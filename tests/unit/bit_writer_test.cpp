@@ -1,4 +1,4 @@
-#include "encoder/bit_writer.h"
+#include "encoder/base/bit_writer.h"
 
 #include <gtest/gtest.h>
 

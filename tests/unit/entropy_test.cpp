@@ -10,6 +10,7 @@
 #include "encoder/h264/group_planner.h"
 #include "encoder/h264/level.h"
 #include "encoder/h264/slice_data.h"
+#include "tests/support/h264_config.h"
 #include "tests/unit/macroblock_decoder.h"
 #include "tests/unit/random_records.h"
 
@@ -28,12 +29,12 @@ struct Picture {
 };
 
 struct Clip {
-  Config config;
+  Config config = test::h264_config();
   std::vector<Picture> pictures;  // In decoding order.
 };
 
 Config config_of(int mb_width, int mb_height) {
-  Config config;
+  Config config = test::h264_config();
   config.width = 16 * mb_width;
   config.height = 16 * mb_height;
   config.level = 51;

@@ -8,8 +8,9 @@
 #include <set>
 #include <vector>
 
-#include "encoder/error.h"
+#include "encoder/base/error.h"
 #include "encoder/h264/level.h"
+#include "tests/support/h264_config.h"
 
 namespace warpenc::h264 {
 namespace {
@@ -149,7 +150,7 @@ class DecoderModel {
 
 // Settings whose level holds exactly `buffer_frames` frames.
 Config config_for(int bframes, int refs, int buffer_frames) {
-  Config config;
+  Config config = test::h264_config();
   config.width = 16 * 10;
   config.height = 16 * std::min(90 / buffer_frames, 39);  // Level 1.1 holds 900 macroblocks, up to 396 in a frame.
   config.fps = {1, 1};

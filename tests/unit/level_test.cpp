@@ -5,13 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "encoder/error.h"
+#include "encoder/base/error.h"
+#include "tests/support/h264_config.h"
 
 namespace warpenc::h264 {
 namespace {
 
 struct Fitted {
-  Config config;
+  Config config = test::h264_config();
   std::string warnings;  // A line each.
 };
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "encoder/api/audit.h"
+#include "tests/support/h264_config.h"
 
 namespace warpenc::api {
 namespace {
@@ -11,10 +12,10 @@ namespace {
 // Level 3 allows 10,000 kb/s, which at 25 frames/s is 50,000 bytes for each.
 struct LevelWarning : testing::Test {
   static Config level_3() {
-    Config config;
+    Config config = test::h264_config();
     config.width = 720;
     config.height = 576;
-    config.profile = Profile::kMain;
+    config.profile = h264::kMain;
     config.level = 30;
     return config;
   }

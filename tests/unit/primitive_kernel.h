@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "cuda/kernels/bilinear.h"
-#include "cuda/kernels/distortion.h"
+#include "cuda/kernels/core/bilinear.h"
+#include "cuda/kernels/core/distortion.h"
 
 namespace warpenc::test {
 

@@ -6,12 +6,13 @@
 
 #include "encoder/rate/account.h"
 #include "encoder/rate/lags.h"
+#include "tests/support/h264_config.h"
 
 namespace warpenc::rate {
 namespace {
 
 Config buffered(int frames, int bframes) {
-  Config config;
+  Config config = test::h264_config();
   config.width = 640;
   config.height = 360;
   config.fps = {30, 1};

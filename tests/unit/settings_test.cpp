@@ -11,7 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "encoder/error.h"
+#include "encoder/base/error.h"
+#include "encoder/h264/profile.h"
 #include "encoder/settings/choices.h"
 #include "encoder/settings/keys.h"
 
@@ -49,7 +50,7 @@ TEST(Settings, Defaults) {
   const Config config = resolve({});
   EXPECT_EQ(terms(config.fps), Terms(25, 1));
   EXPECT_EQ(terms(config.timebase), Terms(1, 25));
-  EXPECT_EQ(config.profile, Profile::kHigh);
+  EXPECT_EQ(config.profile, h264::kHigh);
   EXPECT_EQ(config.rate.crf_q8, 23 * 256);
   EXPECT_EQ(config.keyint, 250);
   EXPECT_FALSE(config.rate.qp);
@@ -239,8 +240,7 @@ TEST(Settings, Tunes) {
 TEST(Settings, TunesForKindsOfPicture) {
   const auto tuned = [](const char* tune) {
     const Config config = resolve({{"tune", tune}});
-    return std::tuple(config.deblock_alpha, config.deblock_beta, config.aq_strength_q8,
-                      config.tuning.model.level_lambda < Tuning().model.level_lambda);
+    return std::tuple(config.deblock_alpha, config.deblock_beta, config.aq_strength_q8, config.tuning.keeps_grain);
   };
   EXPECT_EQ(tuned("none"), std::tuple(0, 0, 256, false));
   EXPECT_EQ(tuned("film"), std::tuple(-1, -1, 256, false));

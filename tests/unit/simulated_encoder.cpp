@@ -6,6 +6,7 @@
 
 #include "encoder/rate/buffer.h"
 #include "encoder/rate/steering.h"
+#include "tests/support/h264_config.h"
 
 namespace warpenc::rate {
 namespace {
@@ -64,7 +65,7 @@ class Encoder {
   void code(bool ended) {
     const Scene& scene = groups_[result_.qps.size()];
     const Decision decision = controller_.decide(ended);
-    const double factor = decision.all_skipped ? 0 : scene.surprise * (decision.qp < scene.cliff_qp ? 10 : 1);
+    const double factor = decision.blank ? 0 : scene.surprise * (decision.qp < scene.cliff_qp ? 10 : 1);
     const double frame_bits = factor * foreseen_bits(scene, decision.qp);
     Verdict verdict{.sizes = std::vector(kGroupFrames, frame_bits), .level = level_};
     for (int frame = 0; frame < kGroupFrames && config_.rate.buffer > 0; ++frame) {
@@ -97,7 +98,7 @@ double Simulation::kilobits(size_t first, size_t end) const {
 }
 
 Config simulated_config(int kilobits) {
-  Config config;
+  Config config = test::h264_config();
   config.width = config.height = 64;
   config.bframes = kGroupFrames - 1;
   config.lookahead = 25;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cuda/kernels/portable.h"
+#include "cuda/kernels/core/portable.h"
 
 namespace warpenc::test {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "encoder/api/timeline.h"
-#include "encoder/error.h"
+#include "encoder/base/error.h"
 
 namespace warpenc::api {
 namespace {

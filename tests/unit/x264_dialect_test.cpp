@@ -4,7 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "encoder/error.h"
+#include "encoder/base/error.h"
+#include "encoder/h264/profile.h"
 #include "encoder/settings/choices.h"
 
 namespace warpenc::settings {
@@ -46,7 +47,7 @@ TEST(X264Dialect, TakesOtherSpellingsWithoutAWord) {
   EXPECT_EQ(config.colour.full_range, true);
   EXPECT_EQ(config.aq_strength_q8, 0);
   EXPECT_EQ(config.bframes, 1);
-  EXPECT_EQ(config.profile, Profile::kHigh);
+  EXPECT_EQ(config.profile, h264::kHigh);
   EXPECT_EQ(config.warnings, "");
 }
 

@@ -67,7 +67,7 @@ struct CodeIntra : MbKernel {
     });
     const IntraCoder coder = IntraCoder::of(team, job, scratch, mb, job.work.unfiltered, job.work.states);
     const int mode = (types & kPlanIntra16x16) != 0 ? coder.choose_16x16(team).mode : 0;
-    const IntraResult result = job.bare ? coder.code_bare(team) : coder.code(team, types, mode, kHugeCost - 1);
+    const IntraResult result = job.blank ? coder.code_blank(team) : coder.code(team, types, mode, kHugeCost - 1);
     IntraCoding& coding = scratch.codings[result.coding];
     if (result.state.type != MbType::kIntra16x16) copy_words(team, job.work.intra_modes[index], coding.modes);
     commit(team, coder.coder, mb, result.state, result.cost, result.out_of_range, coding.levels.value, coding.pixels);

@@ -4,7 +4,7 @@
 // follows the square of the step, so on this scale a bit costs the same at every QP.
 #pragma once
 
-#include "cuda/kernels/portable.h"
+#include "cuda/kernels/core/qp.h"
 
 namespace warpenc::h264 {
 
@@ -64,10 +64,6 @@ struct CostModel {
   }
 };
 
-// The quantiser step at a QP, in 256ths: 2^((qp - 4) / 6).
-WARPENC_TABLE int16_t kStepQ8[6] = {161, 181, 203, 228, 256, 287};
-WARPENC_FN int step_q8(int qp) { return kStepQ8[qp % 6] << (qp / 6); }
-
 // A sum of squared errors as a cost.
 WARPENC_TABLE int32_t kInverseSquaredStep[6] = {165140, 131072, 104032, 82570, 65536, 52016};
 WARPENC_FN int distortion_cost(int squared_error, int qp) {
@@ -75,7 +71,7 @@ WARPENC_FN int distortion_cost(int squared_error, int qp) {
   return cost < kHugeCost / 2 ? static_cast<int>(cost) : kHugeCost / 2;
 }
 
-WARPENC_FN int satd_lambda(const CostModel& model, int qp) { return greater(step_q8(qp) * model.satd_lambda >> 12, 1); }
+WARPENC_FN int satd_lambda(const CostModel& model, int qp) { return satd_lambda_at(qp, model.satd_lambda); }
 
 // Table 8-15.
 WARPENC_TABLE uint8_t kHighChromaQp[22] = {29, 30, 31, 32, 32, 33, 34, 34, 35, 35, 36,

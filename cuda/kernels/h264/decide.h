@@ -73,7 +73,7 @@ struct DecideKernel : MbKernel {
     auto sums =
         team.map([&](int lane) { return lane < 16 ? satd(matcher.source[lane], scratch.prediction.block[lane]) : 0; });
     const int total = team.sum([&](int lane) { return sums[lane]; });
-    team.sum_across(sums, 3);
+    team.sum_across(sums, within(4));
     team.each(16, [&](int lane) {
       if (lane % 4 == 0) scratch.proposals.inferred_satd[lane / 4] = sums[lane];
     });
@@ -82,7 +82,7 @@ struct DecideKernel : MbKernel {
 
   static WARPENC_FN bool is_worth_splitting(const Scratch& scratch, const FrameJob& job) {
     const int total = scratch.totals[ranked(scratch.totals, 1)];
-    const int threshold = (total & 1) != 0 ? job.effort.partition_threshold : job.effort.uncoded_partition_threshold;
+    const int threshold = has_residual(total) ? job.effort.partition_threshold : job.effort.uncoded_partition_threshold;
     return total >= 16 * job.model.lambda * threshold;
   }
 

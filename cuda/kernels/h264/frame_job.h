@@ -1,12 +1,12 @@
 // The arguments of the kernels that code one picture, and what they pass to each other for each macroblock.
 #pragma once
 
-#include "cuda/kernels/assign_qp.h"
-#include "cuda/kernels/effort.h"
+#include "cuda/kernels/core/effort.h"
+#include "cuda/kernels/core/picture.h"
 #include "cuda/kernels/h264/cost_model.h"
 #include "cuda/kernels/h264/record.h"
-#include "cuda/kernels/motion.h"
-#include "cuda/kernels/picture.h"
+#include "cuda/kernels/lookahead/assign_qp.h"
+#include "cuda/kernels/motion/motion.h"
 
 namespace warpenc::h264 {
 
@@ -93,12 +93,6 @@ struct Workspace {
   uint8_t* half_filtered;
 };
 
-// Explicit weights for Y, Cb and Cr. Scales are in 64ths.
-struct Weights {
-  int8_t scale[3];
-  int8_t offset[3];
-};
-
 struct FrameJob {
   Layout layout;
   SliceType type;
@@ -107,7 +101,7 @@ struct FrameJob {
   bool deblock;
   bool first_pass;  // Of a kernel that runs more than once.
   bool last_pass;
-  bool bare;            // The picture must take the fewest bits that it can, however it looks.
+  bool blank;           // The picture must take the fewest bits that it can, however it looks.
   bool estimates;       // Whether PictureRecord::bits is wanted.
   uint8_t lowest_pcm;   // Baseline and Main allow no I_PCM sample of 0.
   int8_t alpha_offset;  // FilterOffsetA

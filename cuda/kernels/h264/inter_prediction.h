@@ -1,9 +1,8 @@
 // Samples from the references (clause 8.4.2).
 #pragma once
 
-#include "cuda/kernels/bilinear.h"
 #include "cuda/kernels/h264/frame_job.h"
-#include "cuda/kernels/half_planes.h"
+#include "cuda/kernels/motion/compensation.h"
 
 namespace warpenc::h264 {
 
@@ -23,49 +22,18 @@ WARPENC_FN Block4 luma_block(const FrameJob& job, int list, Mv vector, int x, in
 
 WARPENC_FN int bi_weight(const FrameJob& job, Mv past, Mv future) { return job.bi_weights[past.ref()][future.ref()]; }
 
-// Two rows of a luma block and one of a chroma block: a 32nd of a macroblock.
-struct LaneSamples {
-  uint32_t luma[2];
-  uint32_t chroma;
-
-  static WARPENC_FN LaneSamples read(int lane, const MbPixels& in) {
-    const uint32_t* rows = in.block[lane >> 1].row + 2 * (lane & 1);
-    return {{rows[0], rows[1]}, in.block[kLumaBlocks + (lane & 4) + (lane >> 3)].row[lane & 3]};
-  }
-  WARPENC_FN void write(int lane, MbPixels& out) const {
-    out.block[lane >> 1].row[2 * (lane & 1)] = luma[0];
-    out.block[lane >> 1].row[2 * (lane & 1) + 1] = luma[1];
-    out.block[kLumaBlocks + (lane & 4) + (lane >> 3)].row[lane & 3] = chroma;
-  }
-};
-
-WARPENC_FN LaneSamples lane_samples(const FrameJob& job, const MbPlace& mb, int list, Mv vector, int lane) {
-  const Layout& layout = job.layout;
-  const int quadrant = lane >> 3;
-  LaneSamples result;
-  const LumaTaps taps = luma_taps(layout, job.refs[list][vector.ref()], vector, 16 * mb.x + block_x(lane >> 1),
-                                  16 * mb.y + block_y(lane >> 1) + 2 * (lane & 1));
-  WARPENC_UNROLL
-  for (int y = 0; y < 2; ++y) {
-    result.luma[y] =
-        average(load_unaligned(taps.first, y * layout.pitch), load_unaligned(taps.second, y * layout.pitch));
-  }
-  const int x = clamp(8 * (8 * mb.x + block_x(quadrant)) + vector.x(), -64, 64 * layout.mb_width);
-  const int y = clamp(8 * (8 * mb.y + block_y(quadrant) + (lane & 3)) + vector.y(), -64, 64 * layout.mb_height);
-  const uint8_t* chroma = job.refs[list][vector.ref()] + layout.offset(1 + ((lane >> 2) & 1), x >> 3, y >> 3);
-  result.chroma = bilinear_row(chroma, layout.pitch_of(1), x & 7, y & 7);
-  return result;
-}
-
 // Eight lanes take a quadrant.
 WARPENC_FN void predict_inter(auto& team, const FrameJob& job, const MbPlace& mb, const Motion& motion, MbPixels& out) {
   team.each([&](int lane) {
     const int quadrant = lane >> 3;
     const Mv past = motion.mv[0][quadrant];
     const Mv future = motion.mv[1][quadrant];
-    LaneSamples samples = lane_samples(job, mb, !past.used(), past.used() ? past : future, lane);
+    const auto from = [&](int list, Mv vector) {
+      return lane_samples(job.layout, job.refs[list][vector.ref()], mb, vector, lane);
+    };
+    LaneSamples samples = from(!past.used(), past.used() ? past : future);
     if (past.used() && future.used()) {
-      const LaneSamples other = lane_samples(job, mb, 1, future, lane);
+      const LaneSamples other = from(1, future);
       const int weight = bi_weight(job, past, future);
       samples = {{mix(samples.luma[0], other.luma[0], weight), mix(samples.luma[1], other.luma[1], weight)},
                  mix(samples.chroma, other.chroma, weight)};

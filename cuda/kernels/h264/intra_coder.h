@@ -7,6 +7,9 @@
 
 namespace warpenc::h264 {
 
+using ModeKey = CostKey<2>;  // The four modes of a whole luma or chroma block.
+using DirectionKey = CostKey<4>;
+
 struct IntraCoding {
   MbPixels pixels;
   Coefficients levels;
@@ -74,12 +77,12 @@ struct IntraCoder {
       const auto mode = [&](int lane) { return pair + (lane >> 4); };
       auto sums = team.map(
           [&](int lane) { return satd(scratch.source.block[lane & 15], predict_16x16(mode(lane), lane & 15)); });
-      team.sum_across(sums, 15);
+      team.sum_across(sums, within(16));
       best = lesser(best, team.min([&](int lane) {
-        return is_available(mode(lane), available) ? 4 * sums[lane] + mode(lane) : INT32_MAX;
+        return is_available(mode(lane), available) ? ModeKey::of(sums[lane], mode(lane)) : INT32_MAX;
       }));
     }
-    return {best & 3, best >> 2};
+    return {ModeKey::index(best), ModeKey::cost(best)};
   }
 
   WARPENC_FN IntraResult code_16x16(auto& team, int mode, IntraCoding& out) const {
@@ -93,7 +96,7 @@ struct IntraCoder {
   }
 
   // Flat prediction, and no residual.
-  WARPENC_FN IntraResult code_bare(auto& team) const {
+  WARPENC_FN IntraResult code_blank(auto& team) const {
     team.each(kMbBlocks, [&](int block) {
       scratch.codings[0].pixels.block[block] =
           block < kLumaBlocks ? predict_16x16(kDc, block)
@@ -132,14 +135,14 @@ struct IntraCoder {
       const int* parts = scratch.satds + 4 * mode;
       const int cost =
           ((parts[0] + parts[1] + parts[2] + parts[3]) << kSatdShift) + lambda * mode_bits(mode, predicted);
-      return 16 * (has_bit(allowed, mode) ? cost : 1 << 26) + mode;
+      return DirectionKey::of(has_bit(allowed, mode) ? cost : 1 << 26, mode);
     });
     int shortlist = 0;  // A hexadecimal digit for each.
     int last = -1;
     WARPENC_UNROLL
     for (int k = 0; k < 4; ++k) {
       last = team.min([&](int lane) { return keys[lane] > last ? keys[lane] : INT32_MAX; });
-      shortlist |= (last & 15) << (4 * k);
+      shortlist |= DirectionKey::index(last) << (4 * k);
     }
     const auto direction = [&](int k) { return (shortlist >> (4 * k)) & 15; };
     directions = team.map([&](int lane) { return direction(lane / 8); });
@@ -163,7 +166,7 @@ struct IntraCoder {
 
     Lanes<int> directions;
     Quantised q = kSize == 4 ? try_4x4(team, block, directions) : try_8x8(team, block, allowed, predicted, directions);
-    team.sum_across(q.uncoded, 2 * kParts - 1);
+    team.sum_across(q.uncoded, within(2 * kParts));
     const auto costs = team.map([&](int lane) {
       if (!has_bit(allowed, directions[lane])) return INT32_MAX;
       return q.uncoded[lane] + q.change[lane] + coder.lambda * mode_bits(directions[lane], predicted);
@@ -216,12 +219,12 @@ struct IntraCoder {
                               block_x(lane & 3), block_y(lane & 3));
     });
     auto sums = team.map([&](int lane) { return satd(scratch.source.block[block(lane)], predictions[lane]); });
-    team.sum_across(sums, 7);
+    team.sum_across(sums, within(8));
     const int lambda = satd_lambda(job.model, coder.qp_of_chroma());
-    const int mode = 3 & team.min([&](int lane) {
+    const int mode = ModeKey::index(team.min([&](int lane) {
       const int cost = (sums[lane] << kSatdShift) + lambda * bits(lane >> 3);
-      return is_available(lane >> 3, available) ? 4 * cost + (lane >> 3) : INT32_MAX;
-    });
+      return is_available(lane >> 3, available) ? ModeKey::of(cost, lane >> 3) : INT32_MAX;
+    }));
     team.each([&](int lane) {
       if (lane >> 3 == mode) out.pixels.block[block(lane)] = predictions[lane];
     });

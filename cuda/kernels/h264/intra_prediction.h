@@ -164,8 +164,13 @@ WARPENC_TABLE TapTables kTapTables = make_tap_tables();
 
 // A bit for each mode that may be used.
 constexpr uint32_t available_directions(const Available& available) {
-  return 0x004U | (available.top ? 0x089U : 0) | (available.left ? 0x102U : 0) |
-         (available.top && available.left ? 0x070U : 0);
+  // By the modes' numbers in Table 8-2.
+  constexpr uint32_t kFromNothing = 1 << 2;
+  constexpr uint32_t kFromTop = 1 << 0 | 1 << 3 | 1 << 7;
+  constexpr uint32_t kFromLeft = 1 << 1 | 1 << 8;
+  constexpr uint32_t kFromBoth = 1 << 4 | 1 << 5 | 1 << 6;
+  return kFromNothing | (available.top ? kFromTop : 0) | (available.left ? kFromLeft : 0) |
+         (available.top && available.left ? kFromBoth : 0);
 }
 
 // For the n by n block that starts at luma block `block`.

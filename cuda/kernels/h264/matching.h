@@ -3,7 +3,7 @@
 
 #include "cuda/kernels/h264/inter_prediction.h"
 #include "cuda/kernels/h264/vector_prediction.h"
-#include "cuda/kernels/search.h"
+#include "cuda/kernels/motion/search.h"
 
 namespace warpenc::h264 {
 

@@ -108,7 +108,7 @@ struct Proposer {
     // Each half of the team fetches one list.
     const auto own = team.map(
         [&](int lane) { return matcher.predict(lane, lane >> 4, scratch.matches[lane >> 4][quadrant_of(lane)].mv); });
-    const auto other = team.swap(own, 16);
+    const auto other = team.swap(own, kOtherHalf);
     const auto future_weight = [&](int lane) {
       return bi_weight(job, pairs[lane].match[0].mv, pairs[lane].match[1].mv);
     };
@@ -195,7 +195,7 @@ struct Proposer {
       return best;
     });
     auto costs = team.map([&](int lane) { return choices[lane].cost; });
-    team.sum_across(costs, shape << 2);
+    team.sum_across(costs, across_partitions(shape));
     team.each(16, [&](int lane) {
       scratch.motion[lane & 3].mv[0][quadrant_of(lane)] = choices[lane].past;
       scratch.motion[lane & 3].mv[1][quadrant_of(lane)] = choices[lane].future;

@@ -154,14 +154,15 @@ WARPENC_FN Quantised quantise(auto& team, const CostModel& model, int lambda, in
     return state[lane].total;
   });
   team.prefix_sum(before, kWidth);
+  using RunKey = CostKey<3>;
   auto ending = team.map([&](int lane) {
     const int change = before[lane] + state[lane].best + lambda * block_bits;
-    return (state[lane].length > 0 ? lesser(change, 0) : 0) * 8 + lane % kWidth;
+    return RunKey::of(state[lane].length > 0 ? lesser(change, 0) : 0, lane % kWidth);
   });
-  team.min_across(ending, kWidth - 1);
-  result.change = team.map([&](int lane) { return ending[lane] >> 3; });
+  team.min_across(ending, within(kWidth));
+  result.change = team.map([&](int lane) { return RunKey::cost(ending[lane]); });
   const auto kept = team.map([&](int lane) {
-    const int last_run = ending[lane] & 7;
+    const int last_run = RunKey::index(ending[lane]);
     return ending[lane] >= 0 || lane % kWidth > last_run ? 0 : lane % kWidth < last_run ? 8 : state[lane].length;
   });
   result.coded_runs = team.ballot([&](int lane) { return kept[lane] > 0 && state[lane].length > 0; });

@@ -11,7 +11,7 @@
 
 #include <cstdint>
 
-#include "cuda/kernels/picture_record.h"
+#include "cuda/kernels/core/picture_record.h"
 
 namespace warpenc::h264 {
 

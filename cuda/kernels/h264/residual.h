@@ -1,7 +1,7 @@
 // A macroblock's residual: what to send of it, what that costs, and the samples that a decoder makes of it.
 #pragma once
 
-#include "cuda/kernels/distortion.h"
+#include "cuda/kernels/core/distortion.h"
 #include "cuda/kernels/h264/quantise.h"
 
 namespace warpenc::h264 {
@@ -70,9 +70,11 @@ struct ResidualCoder {
     if (q.coded_runs == 0) return {uncoded, 0};
     auto change =
         team.map([&](int lane) { return q.change[lane] + (lane % 8 == 0 ? lambda * job.model.quadrant_4x4 : 0); });
-    team.sum_across(change, dc_apart ? 30 : 6);
+    // Two lanes share a block, and the first has its sums. Intra 16x16 keeps all its blocks or none, and others go by
+    // quadrant.
+    team.sum_across(change, (dc_apart ? within(kLanes) : within(8)) & ~within(2));
     const auto pays = [&](int lane) { return change[lane] < 0 && (dc_apart ? lane == 0 : lane % 8 == 0); };
-    const uint32_t kept = team.ballot(pays) * (dc_apart ? ~0U : 255U);
+    const uint32_t kept = team.ballot(pays) * (dc_apart ? ~0U : bits_below(8));
     return {uncoded + team.sum([&](int lane) { return pays(lane) ? change[lane] : 0; }),
             groups_of(q.coded_runs & kept)};
   }
@@ -118,8 +120,10 @@ struct ResidualCoder {
     const auto change_in = [&](uint32_t lanes) {
       return team.sum([&](int lane) { return has_bit(lanes, lane) ? q.change[lane] : 0; });
     };
-    const int ac = lesser(change_in(0x5555) + dearer * job.model.chroma_ac, 0);
-    const int all = lesser(change_in(0x50000) + dearer * job.model.chroma_dc + ac, 0);
+    constexpr uint32_t kAcLanes = lanes_from(0, 16, 2);
+    constexpr uint32_t kDcLanes = lanes_from(16, 20, 2);
+    const int ac = lesser(change_in(kAcLanes) + dearer * job.model.chroma_ac, 0);
+    const int all = lesser(change_in(kDcLanes) + dearer * job.model.chroma_dc + ac, 0);
     const uint32_t kept = all == 0 ? 0 : ac == 0 ? kChromaDcGroups : kChromaDcGroups | kChromaAcGroups;
     return {job.model.weigh_chroma(uncoded + all), groups_of(q.coded_runs) << kChromaAcGroup & kept};
   }
@@ -162,7 +166,7 @@ WARPENC_FN PredictionError prediction_error(auto& team, const ResidualCoder& cod
   const int chroma_qp = coder.qp_of_chroma();
   auto costs =
       team.map([&](int lane) { return lane < kMbBlocks ? ssd(coder.source.block[lane], prediction.block[lane]) : 0; });
-  team.sum_across(costs, 3);
+  team.sum_across(costs, within(4));
   costs = team.map([&](int lane) {
     return lesser(distortion_cost(costs[lane], lane < kLumaBlocks ? coder.qp : chroma_qp), kHugeCost / 8);
   });
@@ -171,7 +175,11 @@ WARPENC_FN PredictionError prediction_error(auto& team, const ResidualCoder& cod
   const auto sum_of = [&](uint32_t lanes) {
     return team.sum([&](int lane) { return has_bit(lanes, lane) ? costs[lane] : 0; });
   };
-  return {sum_of(0x1111), coder.job.model.weigh_chroma(sum_of(0x110000)), (loud & 0xFFFF) == 0, (loud >> 16) == 0};
+  // One lane for each 8x8 block.
+  constexpr uint32_t kLumaLanes = lanes_from(0, kLumaBlocks, 4);
+  constexpr uint32_t kChromaLanes = lanes_from(kLumaBlocks, kMbBlocks, 4);
+  return {sum_of(kLumaLanes), coder.job.model.weigh_chroma(sum_of(kChromaLanes)), (loud & bits_below(kLumaBlocks)) == 0,
+          (loud >> kLumaBlocks) == 0};
 }
 
 // The costs of an inter prediction with its best residual and with none.

@@ -90,7 +90,8 @@ struct Settle : MbKernel {
     const auto words = team.receive(job.wavefront, [&](int lane) { return slots[lane]; });
     const auto note = [&](int lane) { return Note::of(lane < kVectors ? 0 : words[lane]); };
     // The skip flag's context counts the left and the top neighbour.
-    heard.skipped = count_bits(team.ballot([&](int lane) { return note(lane).skipped != 0; }) & 5U << kVectors);
+    constexpr uint32_t kLeftAndTop = lanes_from(kVectors, kVectors + 4, 2);
+    heard.skipped = count_bits(team.ballot([&](int lane) { return note(lane).skipped != 0; }) & kLeftAndTop);
     heard.intra_chain = -team.min([&](int lane) { return -note(lane).intra_chain; });
     const auto vector = [&](int i) { return slots[i] < 0 ? Mv::absent() : Mv{words[i]}; };
     const bool changed = !job.effort.settle_ahead || team.ballot([&](int lane) {
@@ -145,7 +146,7 @@ struct Settle : MbKernel {
     });
 
     const int best = ranked(scratch.totals, 1);
-    const bool coded = (scratch.totals[best] & 1) != 0;
+    const bool coded = has_residual(scratch.totals[best]);
     const bool refresh = must_refresh(job, mb, survivors.motion[best]);
     const int types = refresh ? refresh_types(job, mb, survivors.intra_types) : survivors.intra_types;
     const bool intra = refresh || prefers_intra(job, survivors.intra_cost, scratch.totals[best], heard.intra_chain);

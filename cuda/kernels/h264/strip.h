@@ -1,4 +1,4 @@
-// Takes the place of all decisions in a bare picture: every macroblock is skipped, unless it must be intra.
+// Takes the place of all decisions in a blank picture: every macroblock is skipped, unless it must be intra.
 #pragma once
 
 #include "cuda/kernels/h264/frame_job.h"

@@ -1,8 +1,8 @@
 // The 4x4 and 8x8 transforms with their scans and scaling (clause 8.5).
 #pragma once
 
+#include "cuda/kernels/core/zigzag.h"
 #include "cuda/kernels/h264/frame_job.h"
-#include "cuda/kernels/zigzag.h"
 
 namespace warpenc::h264 {
 

@@ -173,17 +173,21 @@ WARPENC_FN Lanes<Header> headers_of(auto& team, const FrameJob& job, const Neigh
     return vector_bits(vector, own.predictor) + ref_bits(job, list, vector.ref()) +
            (list == 1 && motion.mv[0][quadrant].used() ? job.model.bi : 0);
   });
-  team.sum_across(bits, 7);
+  team.sum_across(bits, within(8));
   return team.map([&](int lane) {
     const Labelling& own = labels[lane];
     return Header{own.direct_quadrants == 15 ? job.model.direct : bits[lane] + type_bits(job, own.shape), own.inferred};
   });
 }
 
-// A mode's whole cost. Its lowest bit is set where a residual is part of it.
+// A mode's whole cost also says, in its lowest bit, whether a residual is part of it. So ties go to the one without.
+constexpr int as_uncoded(int cost) { return cost & ~1; }
+constexpr int as_coded(int cost) { return cost | 1; }
+constexpr bool has_residual(int total) { return (total & 1) != 0; }
+
 WARPENC_FN int total_cost(const CostModel& model, const Header& header, const ResidualCosts& costs, int skip_bias = 0) {
   const int uncoded = costs.uncoded + model.lambda * (header.inferred ? model.skip + skip_bias : header.bits);
-  return lesser(uncoded & ~1, (costs.coded + model.lambda * header.bits) | 1);
+  return lesser(as_uncoded(uncoded), as_coded(costs.coded + model.lambda * header.bits));
 }
 
 WARPENC_FN Lanes<Header> price_survivors(auto& team, const FrameJob& job, const Neighbours& neighbours,

@@ -26,13 +26,13 @@ struct Code {
   static constexpr int teams(const Job& job) { return divide_up(job.layout.mb_count(), kOptions); }
 
   static WARPENC_FN Choice choice_of(const Job& job, int mb) {
-    if (job.type != PictureType::kI && !job.bare) return job.work.chosen[mb];
+    if (job.type != PictureType::kI && !job.blank) return job.work.chosen[mb];
     const Mv unused = Mv::unused();
     Choice choice{
         {{{}, {unused, unused, unused, unused}}}, {}, Mode::kSkipped, false, 0, 0, job.type == PictureType::kP};
     if (job.type != PictureType::kI) return choice;
     choice.mode = Mode::kIntra;
-    choice.pattern = job.bare ? 0 : kAllBlocks;
+    choice.pattern = job.blank ? 0 : kAllBlocks;
     choice.bits = header_bits(job, choice, choice.pattern);
     return choice;
   }
@@ -54,9 +54,9 @@ struct Code {
       block.sent = choose_levels(block.quantiser, lambda, large, scratch.blocks[lane], &scratch.links[lane]).sent;
     }
     if (!block.quantiser.intra) return block;
-    // Mid grey is what a DC is first predicted to be, so in a bare picture no difference is ever sent.
+    // Mid grey is what a DC is first predicted to be, so in a blank picture no difference is ever sent.
     const int step = dc_scaler(scale, place.plane == 0);
-    const int dc = ((job.bare ? 64 * 128 : sum_of(source)) + 4 * step) / (8 * step);
+    const int dc = ((job.blank ? 64 * 128 : sum_of(source)) + 4 * step) / (8 * step);
     scratch.blocks[lane].value[0] = static_cast<int16_t>(lesser(dc, kMaxCoefficient / step));
     block.sent |= 1;
     return block;

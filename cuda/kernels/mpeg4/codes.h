@@ -1,7 +1,7 @@
 // The variable-length codes of ISO/IEC 14496-2, Annex B. The kernels count their bits, and the host writes them.
 #pragma once
 
-#include "cuda/kernels/portable.h"
+#include "cuda/kernels/core/portable.h"
 
 namespace warpenc::mpeg4 {
 

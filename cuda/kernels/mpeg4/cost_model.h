@@ -1,7 +1,7 @@
 // How the MPEG-4 kernels trade bits against distortion. The codes are fixed, so bits are counted and not modelled.
 #pragma once
 
-#include "cuda/kernels/portable.h"
+#include "cuda/kernels/core/portable.h"
 
 namespace warpenc::mpeg4 {
 

@@ -4,7 +4,7 @@
 // decoder, so that this decoder never drifts.
 #pragma once
 
-#include "cuda/kernels/portable.h"
+#include "cuda/kernels/core/portable.h"
 
 namespace warpenc::mpeg4 {
 

@@ -1,10 +1,10 @@
 // What block_matching.h needs to know of MPEG-4, and the neighbours that a vector is priced against.
 #pragma once
 
-#include "cuda/kernels/half_planes.h"
+#include "cuda/kernels/motion/half_planes.h"
+#include "cuda/kernels/motion/search.h"
 #include "cuda/kernels/mpeg4/vectors.h"
 #include "cuda/kernels/mpeg4/vop_job.h"
-#include "cuda/kernels/search.h"
 
 namespace warpenc::mpeg4 {
 

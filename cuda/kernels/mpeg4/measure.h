@@ -138,8 +138,8 @@ struct Measure : MbKernel {
     });
     if (job.type == PictureType::kP) {
       try_skip(team, scratch, job, mb, lambda);
-      const int best =
-          team.min([&](int lane) { return lane < kOptions ? 8 * scratch.totals[lane] + lane : INT32_MAX; }) & 7;
+      const int best = OptionKey::index(
+          team.min([&](int lane) { return lane < kOptions ? OptionKey::of(scratch.totals[lane], lane) : INT32_MAX; }));
       copy_words(team, job.work.motion[index], scratch.options.of[best].motion);
     }
     copy_words(team, job.work.options[index], scratch.options);

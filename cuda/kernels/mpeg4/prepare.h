@@ -42,7 +42,7 @@ struct Prepare {
       for (int row = lane; row < job.layout.mb_height; row += kLanes) rows += job.qp_sums[row];
       return static_cast<int>(rows);
     });
-    const bool searched = job.type != PictureType::kI && !job.bare;
+    const bool searched = job.type != PictureType::kI && !job.blank;
     const int forward = searched ? vector_code(team, job, 0) : 1;
     const int backward = searched && job.lists() == 2 ? vector_code(team, job, 1) : 1;
     team.once([&] {

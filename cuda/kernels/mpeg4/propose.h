@@ -52,7 +52,7 @@ struct Propose : MbKernel {
       for (const uint32_t row : matcher.source[lane].row) sum = dot(row, splat(1), sum);
       return sum;
     });
-    team.sum_across(sums, 3);
+    team.sum_across(sums, within(4));
     return team.sum([&](int lane) {
       const uint32_t mean = splat(sums[lane] >> 6);
       return lane < 16 ? satd(matcher.source[lane], Block4{{mean, mean, mean, mean}}) << kSatdShift : 0;
@@ -99,10 +99,10 @@ struct Propose : MbKernel {
       if (lane >= trials.count) return INT32_MAX;
       const uint16_t* satds = trials.satd[lane];
       const int satd = (satds[0] + satds[1] + satds[2] + satds[3]) << kSatdShift;
-      return (satd + 16 * matcher.lambda * coding.bits(trials.mv[lane], predictor)) * 8 + lane;
+      return OptionKey::of(satd + 16 * matcher.lambda * coding.bits(trials.mv[lane], predictor), lane);
     });
     const int best = team.min([&](int lane) { return keys[lane]; });
-    const int best_cost = best >> 3;
+    const int best_cost = OptionKey::cost(best);
     const auto costs_over = [&](int bits) { return best_cost >= 16 * matcher.lambda * bits; };
 
     int count = 1;
@@ -110,7 +110,7 @@ struct Propose : MbKernel {
     // In a picture one macroblock wide, FFmpeg and the standard predict vectors differently.
     const bool moves = job.layout.mb_width > 1;
     if (moves && costs_over(job.effort.partition_threshold))
-      count += split(team, trials, matcher, trials.mv[best & 7], options[1]);
+      count += split(team, trials, matcher, trials.mv[OptionKey::index(best)], options[1]);
     if (costs_over(job.effort.intra_threshold) &&
         intra_satd(team, matcher) < with_margin(best_cost, job.effort.intra_margin)) {
       team.once([&] { options[count] = whole(Mode::kIntra, Mv{}); });
@@ -119,13 +119,14 @@ struct Propose : MbKernel {
     const int limit = greater(with_margin(best_cost, job.effort.measure_margin), best_cost);
     keys = team.map([&](int lane) {
       if (keys[lane] == INT32_MAX || trials.mv[lane] == Mv{} || !moves) return INT32_MAX;
-      return lane == 0 ? 0 : keys[lane] >> 3 <= limit ? keys[lane] : INT32_MAX;
+      return lane == 0 ? 0 : OptionKey::cost(keys[lane]) <= limit ? keys[lane] : INT32_MAX;
     });
     WARPENC_NO_UNROLL
     for (int taken = -1; count < kOptions; ++count) {
       if (taken != INT32_MAX) taken = team.min([&](int lane) { return keys[lane] > taken ? keys[lane] : INT32_MAX; });
       team.once([&] {
-        options[count] = taken == INT32_MAX ? whole(Mode::kNone, Mv{}) : whole(Mode::kOneVector, trials.mv[taken & 7]);
+        options[count] =
+            taken == INT32_MAX ? whole(Mode::kNone, Mv{}) : whole(Mode::kOneVector, trials.mv[OptionKey::index(taken)]);
       });
     }
   }
@@ -146,9 +147,9 @@ struct Propose : MbKernel {
       const int rate = lane % 16 == 0 ? matcher.lambda * sent_bits(matcher.job, delta, Mv{}) : 0;
       return (satd(matcher.source[lane], mix(past, future, 32)) << kSatdShift) + rate;
     });
-    team.sum_across(sums, 15);
-    const int key = team.min([&](int lane) { return 2 * sums[lane] + (lane >> 4); });
-    return {coding.nearest((key & 1) == 0 ? first : second), key >> 1};
+    team.sum_across(sums, within(16));
+    const int key = team.min([&](int lane) { return HalfKey::of(sums[lane], lane >> 4); });
+    return {coding.nearest(HalfKey::index(key) == 0 ? first : second), HalfKey::cost(key)};
   }
 
   static WARPENC_FN Mv descend(auto& team, const Matcher& matcher, const Lanes<Direct>& direct, Delta best) {

@@ -1,11 +1,11 @@
 // Both kinds of quantisation (clause 7.4.4), and the choice of a block's levels by rate and distortion.
 #pragma once
 
+#include "cuda/kernels/core/zigzag.h"
 #include "cuda/kernels/mpeg4/codes.h"
 #include "cuda/kernels/mpeg4/cost_model.h"
 #include "cuda/kernels/mpeg4/dct.h"
 #include "cuda/kernels/mpeg4/samples.h"
-#include "cuda/kernels/zigzag.h"
 
 namespace warpenc::mpeg4 {
 
@@ -117,6 +117,7 @@ struct Trellis {
     int end;
   };
   // Keys are eight times a cost, plus twice the path's number, plus one for the higher level.
+  using Key = CostKey<3>;  // The index is twice the path, plus one for the higher level.
   struct Step {
     int on;
     int last;
@@ -138,9 +139,9 @@ struct Trellis {
       WARPENC_UNROLL
       for (int path = 0; path < 3; ++path) {
         const int bits = quantiser.bits(best.low_level + higher, position - paths[path].end - 1);
-        const int key = 8 * (paths[path].cost + change) + 2 * path + higher;
-        best.on = lesser(best.on, key + 8 * lambda * (bits & 255));
-        best.last = lesser(best.last, key + 8 * lambda * (bits >> 8));
+        const int key = Key::of(paths[path].cost + change, 2 * path + higher);
+        best.on = lesser(best.on, key + Key::of(lambda * (bits & 255), 0));
+        best.last = lesser(best.last, key + Key::of(lambda * (bits >> 8), 0));
       }
     }
     return best;
@@ -170,9 +171,11 @@ WARPENC_FN Levels choose_levels(const Quantiser& quantiser, int lambda, uint64_t
     const int position = lowest_position(large);
     const int coefficient = scratch.value[position];
     const Trellis::Step step = trellis.step(position, magnitude(coefficient));
-    const auto level_of = [&](int key) { return (coefficient < 0 ? -1 : 1) * (step.low_level + (key & 1)); };
-    if (step.last >> 3 < levels.change) {
-      levels.change = step.last >> 3;
+    const auto level_of = [&](int key) {
+      return (coefficient < 0 ? -1 : 1) * (step.low_level + Trellis::Key::index(key) % 2);
+    };
+    if (Trellis::Key::cost(step.last) < levels.change) {
+      levels.change = Trellis::Key::cost(step.last);
       last = position;
       last_level = level_of(step.last);
       last_link = trellis.end_of(step.last);
@@ -181,7 +184,7 @@ WARPENC_FN Levels choose_levels(const Quantiser& quantiser, int lambda, uint64_t
       scratch.value[position] = static_cast<int16_t>(level_of(step.on));
       links->before[position] = static_cast<int8_t>(trellis.end_of(step.on));
     }
-    trellis.add({step.on >> 3, position});
+    trellis.add({Trellis::Key::cost(step.on), position});
   }
   if (links == nullptr || last == start) return levels;
   scratch.value[last] = static_cast<int16_t>(last_level);

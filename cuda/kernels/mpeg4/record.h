@@ -7,8 +7,8 @@
 //      as int16_t, and padding to 4 bytes. An intra block always has its DC, and nothing is predicted yet.
 #pragma once
 
-#include "cuda/kernels/picture_record.h"
-#include "cuda/kernels/vector.h"
+#include "cuda/kernels/core/picture_record.h"
+#include "cuda/kernels/core/vector.h"
 
 namespace warpenc::mpeg4 {
 

@@ -1,7 +1,7 @@
 // A block of 8x8 samples. In the MPEG-4 kernels one lane takes it from prediction to reconstruction.
 #pragma once
 
-#include "cuda/kernels/picture.h"
+#include "cuda/kernels/core/picture.h"
 
 namespace warpenc::mpeg4 {
 

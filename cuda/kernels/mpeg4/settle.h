@@ -5,7 +5,7 @@
 // takes the differences from the final vectors, so a wrong estimate costs only bits.
 #pragma once
 
-#include "cuda/kernels/assign_qp.h"
+#include "cuda/kernels/lookahead/assign_qp.h"
 #include "cuda/kernels/mpeg4/matching.h"
 
 namespace warpenc::mpeg4 {
@@ -55,8 +55,8 @@ struct Settle : RowKernel {
   static WARPENC_FN int cheapest(const Path* paths) {
     int key = INT32_MAX;
     WARPENC_UNROLL
-    for (int i = 0; i < kOptions; ++i) key = lesser(key, 8 * paths[i].cost + i);
-    return key & 7;
+    for (int i = 0; i < kOptions; ++i) key = lesser(key, OptionKey::of(paths[i].cost, i));
+    return OptionKey::index(key);
   }
 
   static WARPENC_FN void advance(auto& team, Scratch& scratch, const Job& job, const VectorCoding (&codings)[2],

@@ -6,7 +6,7 @@
 // mode cannot change it, so there lambda alone follows the QP.
 #pragma once
 
-#include "cuda/kernels/assign_qp.h"
+#include "cuda/kernels/lookahead/assign_qp.h"
 #include "cuda/kernels/mpeg4/vop_job.h"
 
 namespace warpenc::mpeg4 {

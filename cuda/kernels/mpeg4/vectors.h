@@ -1,7 +1,7 @@
 // How vectors are predicted, sent and inferred (clauses 7.6.3, 7.6.5 and 7.6.9.5).
 #pragma once
 
-#include "cuda/kernels/motion.h"
+#include "cuda/kernels/motion/motion.h"
 #include "cuda/kernels/mpeg4/codes.h"
 
 namespace warpenc::mpeg4 {

@@ -1,13 +1,15 @@
 // The arguments of the kernels that code one picture, and what they pass to each other for each macroblock.
 #pragma once
 
-#include "cuda/kernels/effort.h"
-#include "cuda/kernels/motion.h"
+#include "cuda/kernels/core/effort.h"
+#include "cuda/kernels/core/picture.h"
+#include "cuda/kernels/motion/motion.h"
 #include "cuda/kernels/mpeg4/cost_model.h"
 #include "cuda/kernels/mpeg4/record.h"
-#include "cuda/kernels/picture.h"
 
 namespace warpenc::mpeg4 {
+
+using OptionKey = CostKey<3>;  // For a choice among up to eight options or vectors.
 
 inline constexpr int kMaxBetween = 15;
 
@@ -52,7 +54,7 @@ struct VopJob {
   bool quarter_sample;
   bool mpeg_quant;
   bool first_pass;  // Of a kernel that runs more than once.
-  bool bare;        // The picture must take the fewest bits that it can, however it looks.
+  bool blank;       // The picture must take the fewest bits that it can, however it looks.
   bool steered;     // Macroblocks have quantisers of their own.
   bool staggered;   // Equal macroblocks get unequal lambdas, or a flat area would be bettered whole or not at all.
   bool estimates;   // Whether PictureRecord::bits is wanted.

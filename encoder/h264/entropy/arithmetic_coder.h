@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "encoder/bit_writer.h"
+#include "encoder/base/bit_writer.h"
 #include "encoder/h264/entropy/bin_queue.h"
 #include "encoder/h264/entropy/cabac_contexts.h"
 

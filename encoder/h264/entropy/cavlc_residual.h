@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "encoder/bit_writer.h"
+#include "encoder/base/bit_writer.h"
 #include "encoder/h264/entropy/record_reader.h"
 
 namespace warpenc::h264 {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "encoder/bit_writer.h"
+#include "encoder/base/bit_writer.h"
 #include "encoder/h264/slice_data.h"
 
 namespace warpenc::h264 {

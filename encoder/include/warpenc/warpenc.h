@@ -82,6 +82,15 @@ WARPENC_API warpenc_status warpenc_settings_set(warpenc_settings* settings, cons
  * A key of x264's that has no counterpart also gets a warning. */
 WARPENC_API warpenc_status warpenc_settings_set_x264(warpenc_settings* settings, const char* key, const char* value);
 
+/* Checks the settings as a whole, as the open will, but with no device, no file and no warnings. While "width" and
+ * "height" are unset it leaves out what depends on them, so a user's choices can be checked before the input is known.
+ */
+WARPENC_API warpenc_status warpenc_settings_check(const warpenc_settings* settings);
+
+/* What a key comes to once the preset, the tune, the other keys and the level have applied: "on" or "off" for a switch,
+ * and a plain number for one. It fails as the check does. The text is valid until this thread calls it again. */
+WARPENC_API warpenc_status warpenc_settings_get(const warpenc_settings* settings, const char* key, const char** value);
+
 /* Keeps the statistics of the "pass" setting in memory, unless "pass-file" is set. `text` is what the pass before
  * left, or "" for a first pass, and is copied. See warpenc_get_pass_text. */
 WARPENC_API warpenc_status warpenc_settings_set_pass_text(warpenc_settings* settings, const char* text);

@@ -81,6 +81,14 @@ class Settings {
     return set(key, std::to_string(value));
   }
 
+  void check() const { detail::throw_on_error(warpenc_settings_check(get())); }
+
+  [[nodiscard]] std::string value(const std::string& key) const {
+    const char* text = nullptr;
+    detail::throw_on_error(warpenc_settings_get(get(), key.c_str(), &text));
+    return text;
+  }
+
   // Encoders that are opened with these settings keep the function alive. An empty one drops all messages.
   Settings& set_log(LogFunction log) {
     log_ = std::make_shared<LogFunction>(std::move(log));

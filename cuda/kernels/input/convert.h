@@ -1,0 +1,115 @@
+// RGB of any sample type to packed I420: clamps, applies the matrix, and filters chroma down to the left-hand sites.
+#pragma once
+
+#include "cuda/kernels/core/planes.h"
+
+namespace warpenc {
+
+enum class SampleType { kUint8, kFloat16, kBfloat16, kFloat32, kFloat64 };
+
+constexpr int bytes_of(SampleType type) {
+  return type == SampleType::kUint8 ? 1 : type == SampleType::kFloat64 ? 8 : type == SampleType::kFloat32 ? 4 : 2;
+}
+
+// How samples become levels from 0 to kWhite. One subtraction and one product round alike on every backend.
+struct RgbSamples {
+  static constexpr int kWhite = 255 << 4;
+
+  SampleType type;
+  float black;
+  float gain;  // To sixteenths of a level.
+
+  static WARPENC_FN float from_bits(uint32_t bits) {
+    float value = 0;
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
+  }
+
+  static WARPENC_FN float from_half(uint32_t bits) {
+    const uint32_t size = bits & 0x7FFF;
+    const uint32_t rebias = size >= 0x7C00 ? 224 : 112;
+    const float value = size < 0x400 ? static_cast<float>(size) * 0x1p-24F : from_bits((size << 13) + (rebias << 23));
+    return bits > 0x7FFF ? -value : value;
+  }
+
+  [[nodiscard]] WARPENC_FN float read(const uint8_t* sample) const {
+    switch (type) {
+      case SampleType::kUint8:
+        return *sample;
+      case SampleType::kFloat16:
+        return from_half(load<uint16_t>(sample));
+      case SampleType::kBfloat16:
+        return from_bits(uint32_t{load<uint16_t>(sample)} << 16);
+      case SampleType::kFloat32:
+        return load<float>(sample);
+      default:
+        return static_cast<float>(load<double>(sample));
+    }
+  }
+
+  // NaN is black.
+  [[nodiscard]] WARPENC_FN int level(const uint8_t* sample) const {
+    const float fine = (read(sample) - black) * gain;
+    return fine >= 16 * kWhite ? kWhite : fine > 0 ? (static_cast<int>(fine) + 8) >> 4 : 0;
+  }
+};
+
+// Rows of Y, Cb and Cr, which give 8-bit values from levels.
+struct RgbMatrix {
+  static constexpr int kBits = 19;
+
+  int weights[3][3];
+  int black;
+};
+
+// A lane takes 2x2 pixels. A source that is one short of the size has its edge repeated.
+struct ConvertRgb {
+  static constexpr const char* kName = "convert";
+  using Scratch = NoScratch;
+  struct Job {
+    Extent source;
+    InputPlane channels[3];
+    RgbSamples samples;
+    RgbMatrix matrix;
+    Extent size;
+    uint8_t* packed;
+  };
+
+  static constexpr int teams(const Job& job) { return divide_up(job.size.width * job.size.height / 4, kLanes); }
+
+  static WARPENC_FN int product(const int (&weights)[3], const int (&rgb)[3]) {
+    return weights[0] * rgb[0] + weights[1] * rgb[1] + weights[2] * rgb[2];
+  }
+
+  static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
+    constexpr int kBits = RgbMatrix::kBits;
+    const int columns = job.size.width / 2;
+    team.each([&](int lane) {
+      const int place = index * kLanes + lane;
+      if (place >= columns * (job.size.height / 2)) return;
+      int sums[3] = {};  // Weighted 1, 2, 1 across and 1, 1 down.
+      WARPENC_UNROLL
+      for (int i = 0; i < 6; ++i) {
+        const int x = 2 * (place % columns) + i % 3 - 1;
+        const int y = 2 * (place / columns) + i / 3;
+        int rgb[3];
+        WARPENC_UNROLL
+        for (int c = 0; c < 3; ++c) {
+          rgb[c] = job.samples.level(
+              job.channels[c].at(clamp(x, 0, job.source.width - 1), lesser(y, job.source.height - 1)));
+          sums[c] += i % 3 == 1 ? 2 * rgb[c] : rgb[c];
+        }
+        if (i % 3 == 0) continue;
+        const int luma = job.matrix.black + ((product(job.matrix.weights[0], rgb) + (1 << (kBits - 1))) >> kBits);
+        job.packed[y * job.size.width + x] = static_cast<uint8_t>(clip_pixel(luma));
+      }
+      WARPENC_UNROLL
+      for (int plane = 1; plane < 3; ++plane) {
+        const int chroma = 128 + ((product(job.matrix.weights[plane], sums) + (1 << (kBits + 2))) >> (kBits + 3));
+        job.packed[job.size.start_of(plane) + place] = static_cast<uint8_t>(clip_pixel(chroma));
+      }
+    });
+  }
+};
+
+}  // namespace warpenc

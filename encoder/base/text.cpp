@@ -1,0 +1,7 @@
+#include "encoder/base/text.h"
+
+namespace warpenc {
+
+std::string formatted_from(fmt::string_view pattern, fmt::format_args values) { return fmt::vformat(pattern, values); }
+
+}  // namespace warpenc

@@ -1,0 +1,40 @@
+// The constants of the lookahead. Those of a codec are in its kernels' cost_model.h. docs/tools.md says how they were
+// fitted.
+#pragma once
+
+namespace warpenc {
+
+// QPs are in 256ths, and shares in 64ths.
+struct Tuning {
+  bool keeps_grain = false;  // Each codec's cost model then makes bits about half as dear, so that small levels stay.
+
+  int fade_in_group = 520;  // The most change of brightness within a group, in sixteenths of a level.
+  int b_cost = 58;          // The share of a B-frame's SATD that counts when groups are chosen.
+
+  // From the rate factor to a QP. These make a rate factor give about x264's SSIM.
+  int crf_slope = 70;         // QP for each step away from 23, as a share.
+  int propagated_crf = 1920;  // To the QP of a P-frame's block that nothing leans on.
+  int plain_crf = 640;        // To a P-frame's QP, without propagation.
+  int b_offset = 400;         // With propagation, for B-frames that others lean on.
+  int leaf_offset = 256;
+  int plain_b_offset = 768;  // Without propagation. Each level of the hierarchy adds a QP.
+  int plain_i_offset = -768;
+
+  int propagate_strength = 620;  // See the jobs of Propagate, ShapeQp and AssignQp for these six.
+  int noise = 24;                // In steps.
+  int noise_share = 20;
+  int bi_share = 56;
+  int energy_floor = 1500;
+  int hysteresis = 448;
+
+  // The temporal filter ignores a neighbour whose error reaches filter_slope shares of a step plus filter_floor
+  // sixteenths. See FilterStrength for the others.
+  int filter_slope = 36;
+  int filter_floor = 32;
+  int filter_weight = 56;
+  int filter_falloff = 56;
+  int filter_sample_share = 16;  // How much a sample's own error counts beside its block's.
+  int filter_lambda = 145;       // SATD for a bit, in 256ths of a step. High, so that the search does not match noise.
+};
+
+}  // namespace warpenc

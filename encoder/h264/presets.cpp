@@ -1,0 +1,141 @@
+#include "encoder/h264/presets.h"
+
+#include "encoder/h264/profile.h"
+
+namespace warpenc::h264 {
+namespace {
+
+// Each step of the ladder adds to the one before it.
+
+// As with x264, people choose this for a stream that every decoder takes, and for packets that wait for no later frame.
+void start_ultrafast(Config& config) {
+  config.profile = kHigh;  // Until fit() finds that a lower one has the tools.
+  config.bframes = 0;
+  config.lookahead = 0;
+  config.propagate = false;
+  config.scenecut = 0;
+  config.transform_8x8 = false;
+  config.cabac = false;
+  config.deblock = false;
+  config.weighted_p = false;
+  config.adaptive_groups = false;
+  config.temporal_filter = false;
+  config.slice_mbs = 2000;  // Slices shorten the wavefronts, which are most of what is left.
+  Efforts& efforts = config.efforts;
+  efforts.intra.intra_type_margin = 64;
+  efforts.anchor.intra_margin = 64;
+  efforts.anchor.intra_chain = 24;
+}
+
+void for_inter(Efforts& efforts, const auto& change) {
+  for (Effort* effort : {&efforts.anchor, &efforts.b, &efforts.leaf}) change(*effort);
+}
+
+void add_superfast(Config& config) {
+  config.bframes = 15;
+  config.lookahead = 15;
+  config.propagate = true;
+  config.scenecut = 40;
+  config.transform_8x8 = true;
+  config.cabac = true;
+  config.deblock = true;
+  config.slice_mbs = 0;
+}
+
+void add_veryfast(Config& config) {
+  config.weighted_p = true;
+  Efforts& efforts = config.efforts;
+  efforts.intra.intra_4x4 = true;
+  efforts.anchor.intra_margin = 88;
+  efforts.anchor.intra_chain = 64;
+  efforts.anchor.first_step = efforts.b.first_step = 2;
+  for_inter(efforts, [](Effort& effort) { effort.search_trials = 8; });
+}
+
+void add_faster(Config& config) {
+  config.adaptive_groups = true;
+  config.temporal_filter = true;
+  Efforts& efforts = config.efforts;
+  efforts.coarse_rounds = 2;
+  efforts.intra.intra_type_margin = 65;
+  efforts.anchor.quick_passes = 0;
+  efforts.anchor.thorough_passes = 1;
+  efforts.anchor.intra_margin = 96;
+  for_inter(efforts, [](Effort& effort) {
+    effort.first_step = 2;
+    effort.search_threshold = 100;
+    effort.measure_margin = 70;
+  });
+}
+
+void add_medium(Config& config) {
+  Efforts& efforts = config.efforts;
+  config.lookahead = 30;
+  efforts.filter_radius = 4;
+  efforts.anchor.intra_chain = 128;
+  efforts.b.quick_passes = 0;
+  efforts.b.thorough_passes = 1;
+  efforts.b.intra_margin = 84;
+  for_inter(efforts, [](Effort& effort) {
+    effort.settle_ahead = true;
+    effort.search_rounds = 3;
+    effort.measure_margin = 76;
+  });
+}
+
+void add_slow(Config& config) {
+  config.refs = 2;
+  for_inter(config.efforts, [](Effort& effort) {
+    effort.search_passes = 2;
+    effort.quick_passes = 1;
+    effort.thorough_passes = 1;
+    effort.intra_margin = 96;
+    effort.intra_chain = 160;
+  });
+}
+
+void add_slower(Config& config) {
+  config.refs = 3;
+  for_inter(config.efforts, [](Effort& effort) {
+    effort.thorough_passes = 2;
+    effort.search_threshold = 8;
+    effort.first_step = 4;
+    effort.bi_rounds = 2;
+    effort.measure_margin = 88;
+    effort.both_transforms = true;
+    effort.intra_4x4 = true;
+    effort.intra_chain = 250;
+  });
+}
+
+void add_veryslow(Config& config) {
+  config.refs = 4;
+  config.lookahead = 45;
+  config.efforts.intra.intra_type_margin = 80;
+  for_inter(config.efforts, [](Effort& effort) {
+    effort.thorough_passes = 3;
+    effort.search_rounds = 6;
+    effort.bi_partition_rounds = 2;
+    effort.partition_threshold = 30;
+    effort.uncoded_partition_threshold = 50;
+    effort.split_margin = 76;
+    effort.measure_margin = 100;
+    effort.intra_type_margin = 70;
+  });
+}
+
+}  // namespace
+
+void apply_preset(Preset preset, Config& config) {
+  using enum Preset;
+  start_ultrafast(config);
+  if (preset >= kSuperfast) add_superfast(config);
+  if (preset >= kVeryfast) add_veryfast(config);
+  if (preset >= kFaster) add_faster(config);
+  if (preset >= kMedium) add_medium(config);
+  if (preset >= kSlow) add_slow(config);
+  if (preset >= kSlower) add_slower(config);
+  if (preset >= kVeryslow) add_veryslow(config);
+}
+
+}  // namespace warpenc::h264

@@ -1,7 +1,0 @@
-#include "encoder/text.h"
-
-namespace warpenc {
-
-std::string formatted_from(fmt::string_view pattern, fmt::format_args values) { return fmt::vformat(pattern, values); }
-
-}  // namespace warpenc
