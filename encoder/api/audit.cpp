@@ -43,13 +43,15 @@ void edit_file(int file, const auto& edit) {
 Audit::Audit(const Config& config, Log log)
     : config_(config),
       log_(std::move(log)),
-      tick_seconds_(static_cast<double>(config.timebase.num) / static_cast<double>(config.timebase.den)) {
+      tick_seconds_(static_cast<double>(config.timebase.num) / static_cast<double>(config.timebase.den)),
+      aspects_{{config.sample_aspect.num, config.sample_aspect.den}} {
   for (LevelFacts& level : config.codec->levels(config)) decoders_.push_back({std::move(level)});
 }
 
 void Audit::add(const warpenc_packet& packet) {
   const bool first = packets_++ == 0;
   if (first) first_pts_ = packet.pts;
+  aspects_.emplace(packet.sar_width, packet.sar_height);
   const auto seconds_between = [this](int64_t from, int64_t to) {
     return static_cast<double>(static_cast<long double>(to) - from) * tick_seconds_;
   };
@@ -88,6 +90,15 @@ std::optional<Config> Audit::corrected(const LevelFacts* level, bool may_be_fixe
   return truth;
 }
 
+bool Audit::restate(const Config& truth, std::span<uint8_t> bytes) const {
+  bool changed = false;
+  for (const auto& [width, height] : aspects_) {
+    const Rational aspect{width, height};
+    changed |= config_.codec->restate(config_.with_aspect(aspect), truth.with_aspect(aspect), bytes);
+  }
+  return changed;
+}
+
 void Audit::warn_of(const LevelFacts* level, const char* outcome) const {
   log_(WARPENC_LOG_WARNING,
        level != nullptr
@@ -100,7 +111,7 @@ void Audit::warn_of(const LevelFacts* level, const char* outcome) const {
 
 void Audit::correct_keyframe(std::span<uint8_t> bytes) {
   const LevelFacts* level = true_level(false);
-  if (const auto truth = corrected(level, config_.fixed_rate)) config_.codec->restate(config_, *truth, bytes);
+  if (const auto truth = corrected(level, config_.fixed_rate)) restate(*truth, bytes);
   if (level != &declared() && !std::exchange(warned_, true)) {
     warn_of(level, "which keyframes declare from here on: set it as the level to have it from the start");
   }
@@ -114,7 +125,7 @@ void Audit::finish() {
 void Audit::correct(int file) const {
   const LevelFacts* level = true_level(true);
   if (const auto truth = corrected(level, true)) {
-    edit_file(file, [&](std::span<uint8_t> bytes) { return config_.codec->restate(config_, *truth, bytes); });
+    edit_file(file, [&](std::span<uint8_t> bytes) { return restate(*truth, bytes); });
   }
   if (level == nullptr || (level != &declared() && config_.level_is_chosen)) {
     warn_of(level, "which it now declares: to keep to a level, set vbv-maxrate and vbv-bufsize");

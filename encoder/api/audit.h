@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "encoder/config/config.h"
@@ -39,12 +41,14 @@ class Audit {
   [[nodiscard]] const LevelFacts& declared() const { return decoders_.front().level; }
   // The settings that give true headers, unless ours do.
   [[nodiscard]] std::optional<Config> corrected(const LevelFacts* level, bool may_be_fixed) const;
+  bool restate(const Config& truth, std::span<uint8_t> bytes) const;
   void warn_of(const LevelFacts* level, const char* outcome) const;
 
   Config config_;
   Log log_;
   double tick_seconds_;
   std::vector<Decoder> decoders_;
+  std::set<std::pair<int64_t, int64_t>> aspects_;  // Each has headers of its own.
   int64_t packets_ = 0;
   int64_t first_pts_ = 0;
   int64_t last_dts_ = 0;

@@ -22,6 +22,8 @@ warpenc_packet make_packet(const CodedPicture& picture, const Stamps& stamps) {
   packet.dts = stamps.dts;
   packet.duration = stamps.duration;
   packet.tag = stamps.tag;
+  packet.sar_width = static_cast<int>(stamps.aspect.num);
+  packet.sar_height = static_cast<int>(stamps.aspect.den);
   packet.frame_index = picture.frame;
   packet.type = picture.type;
   packet.keyframe = picture.keyframe;
@@ -135,7 +137,7 @@ void Encoder::submit(const InputPicture& picture, FrameRequest request, const St
   follow_aspect(request);
   request.terms = {rate_, clock_.next(stamps.pts, timeline_.duration_of(stamps.duration))};
   pipeline_.send(picture, std::move(request));
-  timeline_.add(stamps.pts, stamps.duration, stamps.tag);
+  timeline_.add(stamps.pts, stamps.duration, stamps.tag, aspect_.value_or(config_.sample_aspect));
 }
 
 void Encoder::send(const warpenc_frame& frame) {

@@ -18,6 +18,8 @@ inline constexpr size_t kFirstSize = sizeof(Struct);
 template <>
 inline constexpr size_t kFirstSize<warpenc_frame> = offsetof(warpenc_frame, colour);
 template <>
+inline constexpr size_t kFirstSize<warpenc_packet> = offsetof(warpenc_packet, sar_width);
+template <>
 inline constexpr size_t kFirstSize<warpenc_stream_info> = offsetof(warpenc_stream_info, colour);
 
 // A larger size comes from a struct that was never initialised.

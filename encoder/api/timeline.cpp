@@ -39,13 +39,13 @@ void Timeline::check(int64_t pts, int64_t duration, int frames) const {
 // Packet n is decoded when frame n - depth is shown. No frame is coded more than `depth` places late, so that is
 // never after its own PTS. The first packets step back by the first frame's duration, the only one that is sure to be
 // known by then: a DTS must not depend on how far the caller has got.
-void Timeline::add(int64_t pts, int64_t duration, void* tag) {
+void Timeline::add(int64_t pts, int64_t duration, void* tag, Rational aspect) {
   duration = duration_of(duration);
   if (added_ == 0) {
     for (int early = reorder_depth_; early > 0; --early) decode_times_.push_back(pts - early * duration);
   }
   decode_times_.push_back(pts);
-  frames_.emplace(added_++, Stamps{.pts = pts, .duration = duration, .tag = tag});
+  frames_.emplace(added_++, Stamps{.pts = pts, .duration = duration, .tag = tag, .aspect = aspect});
   last_pts_ = pts;
 }
 

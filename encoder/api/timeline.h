@@ -14,6 +14,7 @@ struct Stamps {
   int64_t dts = 0;
   int64_t duration = 0;
   void* tag = nullptr;
+  Rational aspect{};
 };
 
 class Timeline {
@@ -27,7 +28,7 @@ class Timeline {
   [[nodiscard]] int64_t duration_of(int64_t duration) const { return duration == 0 ? frame_duration_ : duration; }
 
   // The next frame in display order.
-  void add(int64_t pts, int64_t duration, void* tag);
+  void add(int64_t pts, int64_t duration, void* tag, Rational aspect = {});
 
   // The stamps of the next packet in decoding order, which holds the frame with this index.
   Stamps take(int64_t frame);

@@ -43,7 +43,13 @@ Stream encode_and_correct(const Clip& clip, const Options& options, const Times&
   Encoder encoder(settings);
   Audit audit(encoder);
   stream.info = encoder.info();
-  for (int index = 0; index < clip.frames; ++index) encoder.send(clip.picture(index).frame(pts_of(index)));
+  for (int index = 0; index < clip.frames; ++index) {
+    const Picture picture = clip.picture(index);
+    warpenc_frame frame = picture.frame(pts_of(index));
+    frame.sar_width = index < 40 ? 0 : 7;  // Other headers from a keyframe on.
+    frame.sar_height = index < 40 ? 0 : 5;
+    encoder.send(frame);
+  }
   encoder.flush();
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::tmpfile(), std::fclose);
   while (const auto packet = encoder.receive()) {

@@ -212,8 +212,10 @@ TEST(Api, TheFirstReleasesStructSizesAreTaken) {
   auto info = sized<warpenc_stream_info>();
   info.struct_size = 104;
   EXPECT_EQ(warpenc_get_stream_info(encoder.get(), &info), WARPENC_OK);
-  EXPECT_EQ(sizeof(warpenc_packet) + sizeof(warpenc_tensor) + sizeof(warpenc_stage_time) + sizeof(warpenc_device_info),
-            560U);
+  auto packet = sized<warpenc_packet>();
+  packet.struct_size = 112;
+  EXPECT_GE(warpenc_receive_packet(encoder.get(), &packet), WARPENC_OK);
+  EXPECT_EQ(sizeof(warpenc_tensor) + sizeof(warpenc_stage_time) + sizeof(warpenc_device_info), 440U);
 }
 
 TEST(Api, PassingTheLevelsBitrateWarnsOnce) {

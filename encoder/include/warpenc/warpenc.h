@@ -275,6 +275,8 @@ typedef struct warpenc_packet {
   uint64_t squared_error[3]; /* Y, Cb, Cr against the input, with the "psnr" setting; else 0. */
   /* With the "recon" setting, what a decoder will show: packed I420 of the input's size. Else NULL. */
   const uint8_t* reconstruction;
+  int sar_width; /* The shape of a pixel that the headers give this picture, or 0 and 1 for none. */
+  int sar_height;
 } warpenc_packet;
 
 /* ---- Encoding ---- */
@@ -358,7 +360,7 @@ typedef struct warpenc_audit warpenc_audit;
 WARPENC_API warpenc_status warpenc_audit_create(const warpenc_encoder* encoder, warpenc_audit** audit);
 WARPENC_API void warpenc_audit_destroy(warpenc_audit* audit);
 
-/* Takes each packet, in decoding order. Only its size and times are read. */
+/* Takes each packet, in decoding order. Its data is not read. */
 WARPENC_API warpenc_status warpenc_audit_add(warpenc_audit* audit, const warpenc_packet* packet);
 
 /* Corrects every copy of the headers in place. `file` is a descriptor that is open to read and write. It holds the raw
