@@ -213,7 +213,7 @@ TEST(Api, TheFirstReleasesStructSizesAreTaken) {
   info.struct_size = 104;
   EXPECT_EQ(warpenc_get_stream_info(encoder.get(), &info), WARPENC_OK);
   auto packet = sized<warpenc_packet>();
-  packet.struct_size = 112;
+  packet.struct_size = 120;
   EXPECT_GE(warpenc_receive_packet(encoder.get(), &packet), WARPENC_OK);
   EXPECT_EQ(sizeof(warpenc_tensor) + sizeof(warpenc_stage_time) + sizeof(warpenc_device_info), 440U);
 }
