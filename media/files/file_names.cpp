@@ -3,15 +3,13 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <filesystem>
+
+#include "common/atomic_file.h"
+
 namespace warpenc::media {
 
 namespace fs = std::filesystem;
-
-fs::path resolved(const std::string& path) {
-  std::error_code error;
-  const fs::path result = fs::weakly_canonical(fs::absolute(path, error), error);
-  return error ? fs::path(path) : result;
-}
 
 bool is_device_or_pipe(const std::string& path) {
   std::error_code error;

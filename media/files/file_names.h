@@ -1,15 +1,11 @@
 // What a name stands for.
 #pragma once
 
-#include <filesystem>
 #include <string>
 
 namespace warpenc::media {
 
 inline constexpr const char* kStandardStream = "-";
-
-// With its links followed. One that cannot be resolved stays as it is, and using it will then name the cause.
-std::filesystem::path resolved(const std::string& path);
 
 // Whether `path` is something like /dev/null or a named pipe. Those are written in place.
 bool is_device_or_pipe(const std::string& path);

@@ -3,16 +3,15 @@
 
 #include <cstddef>
 #include <cstdio>
-#include <filesystem>
 #include <optional>
 #include <string>
 
+#include "common/atomic_file.h"
 #include "media/files/unfinished_files.h"
 
 namespace warpenc::media {
 
-// "-" is standard output. Other data goes to a file in the same folder that has no name until commit(), so that even
-// SIGKILL leaves nothing. Where the file system has no such files, it has a hidden name.
+// "-" is standard output. It, devices and pipes are written in place, and all else as an AtomicFile.
 class OutputFile {
  public:
   OutputFile(std::string name, bool overwrite);
@@ -20,10 +19,10 @@ class OutputFile {
 
   [[nodiscard]] const std::string& name() const { return name_; }
 
-  [[nodiscard]] bool is_stream() const { return temporary_.empty(); }
+  [[nodiscard]] bool is_stream() const { return !file_; }
 
   // For a writer that opens the file itself, instead of using write() and close().
-  [[nodiscard]] const std::string& path_to_write() const { return path_to_write_; }
+  [[nodiscard]] const std::string& path_to_write() const { return file_ ? file_->path() : name_; }
 
   void write(const void* data, size_t size);
 
@@ -34,16 +33,12 @@ class OutputFile {
   std::string commit_partial();
 
  private:
-  void create_temporary();
   void refuse_if_taken() const;
   [[noreturn]] void fail() const;
 
   std::string name_;
   bool overwrite_;
-  std::filesystem::path target_;  // The name with its links followed.
-  std::string temporary_;         // Empty for a device or pipe, and after the commit.
-  std::string path_to_write_ = name_;
-  int nameless_ = -1;  // A descriptor.
+  std::optional<AtomicFile> file_;
   std::optional<UnfinishedFile> cleanup_;
   std::FILE* stream_ = nullptr;
 };
