@@ -1,4 +1,4 @@
-// A file that takes the place of another at one stroke, or not at all. The codec library and media/ both use it.
+// A file that takes the place of another at one stroke, or not at all. The library, media/ and Python use it.
 #pragma once
 
 #include <fcntl.h>
@@ -48,11 +48,12 @@ class AtomicFile {
 
   ~AtomicFile() {
     close(descriptor_);
-    unlink(hidden_.c_str());
+    if (getpid() == process_) unlink(hidden_.c_str());  // A child that was forked leaves it to its parent.
   }
 
   // To open and write it by, until the commit.
   [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
   // The only name that it can be left under.
   [[nodiscard]] const std::string& hidden_name() const { return hidden_; }
 
@@ -73,6 +74,7 @@ class AtomicFile {
   std::string hidden_;
   std::string path_;
   int descriptor_ = -1;
+  pid_t process_ = getpid();
 };
 
 }  // namespace warpenc

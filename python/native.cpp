@@ -1,6 +1,6 @@
 // warpenc._native: the C API, with the GIL released. warpenc/_native.pyi has its types.
-#include <fcntl.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -11,6 +11,7 @@
 
 #include <mutex>
 
+#include "common/atomic_file.h"
 #include "python/tensor.h"
 #include "warpenc/warpenc.hpp"
 
@@ -147,6 +148,9 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const Error& error) {
     const nb::object type = nb::module_::import_("warpenc._errors").attr("of_status")(static_cast<int>(error.status()));
     PyErr_SetString(type.ptr(), error.what());
+  } catch (const std::system_error& error) {
+    errno = error.code().value();
+    PyErr_SetFromErrno(PyExc_OSError);
   }
 }
 
@@ -154,9 +158,8 @@ void bind(nb::module_& module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.def("version", warpenc_version);
-  // A Python that was built against an old C library, as conda's are, lacks these two.
+  // A Python that was built against an old C library, as conda's are, lacks this.
   module.def("create_memory_file", create_memory_file);
-  module.attr("O_TMPFILE") = O_TMPFILE;
   module.def("trim", Context::trim_default, nb::call_guard<nb::gil_scoped_release>());
   module.def("check_settings", [](const Values& values) { settings_of(values); });
   module.def("setting_keys", [] {
@@ -164,6 +167,11 @@ void bind(nb::module_& module) {
     for (const warpenc_setting_info& info : setting_infos()) keys.emplace_back(info.key);
     return keys;
   });
+
+  nb::class_<AtomicFile>(module, "AtomicFile")
+      .def(nb::init<std::filesystem::path>())
+      .def_prop_ro("descriptor", &AtomicFile::descriptor)
+      .def("commit", [](AtomicFile& self, const std::filesystem::path& name) { self.commit(name); });
 
   nb::class_<Tensor>(module, "Tensor")
       .def(nb::init<Tensor::Array>(), nb::arg("array").noconvert())

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parent.parent
 
 # From the bottom up. Folders on one line do not include each other.
 LIBRARY = """
-encoder/include
+encoder/include common
 cuda/kernels/core
 cuda/runtime cuda/kernels/input cuda/kernels/motion
 cuda/kernels/lookahead
@@ -27,6 +27,7 @@ encoder/api
 """
 # These see only the library's public headers.
 FRONT_ENDS = """
+common
 media/base
 media/files
 media/read

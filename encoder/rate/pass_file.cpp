@@ -6,17 +6,16 @@
 #include <cctype>
 #include <cerrno>
 #include <cmath>
-#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <iomanip>
 #include <locale>
-#include <random>
 #include <sstream>
 #include <string_view>
 #include <system_error>
 #include <utility>
 
+#include "common/atomic_file.h"
 #include "encoder/base/error.h"
 #include "encoder/base/text.h"
 
@@ -158,7 +157,7 @@ FirstPass::Rest FirstPass::rest(int64_t frame) const {
   return rest;
 }
 
-PassWriter::PassWriter(const Config& config) : path_(config.pass_file) {
+PassWriter::PassWriter(const Config& config) : path_(config.pass_text ? "" : config.pass_file) {
   namespace fs = std::filesystem;
   header_ =
       formatted("{} {}\n{} {} {} {}\n", kMagic, kVersion, config.width, config.height, config.fps.num, config.fps.den);
@@ -171,9 +170,7 @@ PassWriter::PassWriter(const Config& config) : path_(config.pass_file) {
     if (!kMagic.starts_with(read_magic(old)))
       fail_on(path_, "exists and is not one of warpenc's: remove it or name another");
   }
-  const fs::path folder = fs::absolute(path_, missing).parent_path();
-  if (access(folder.c_str(), W_OK) != 0) fail_on(path_, "cannot be written: " + system_cause());
-  partial_ = folder / formatted(".warpenc-{}-{:08x}.tmp", getpid(), std::random_device()());
+  if (access(resolved(path_).parent_path().c_str(), W_OK) != 0) fail_on(path_, "cannot be written: " + system_cause());
 }
 
 // B-frames are scaled to their true size together: one small frame says little of its size at another QP.
@@ -208,14 +205,18 @@ std::string PassWriter::commit() {
                       fmt::join(frame.fingerprint, " "), fmt::join(bits, " "));
   }
   text += formatted("end {}\n", frames_.size());
-  if (partial_.empty()) return text;
-  std::ofstream file(partial_);
-  file << text;
-  file.close();
-  if (file && std::rename(partial_.c_str(), path_.c_str()) == 0) return "";
-  const std::string cause = system_cause();
-  std::remove(partial_.c_str());
-  fail_on(path_, "cannot be written: " + cause);
+  if (path_.empty()) return text;
+  try {
+    AtomicFile whole(path_);
+    std::ofstream file(whole.path());
+    file << text;
+    file.close();
+    if (!file) throw std::system_error(errno, std::generic_category());
+    whole.commit(path_);
+  } catch (const std::system_error& error) {
+    fail_on(path_, "cannot be written: " + error.code().message());
+  }
+  return "";
 }
 
 }  // namespace warpenc::rate

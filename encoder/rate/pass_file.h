@@ -57,8 +57,7 @@ class PassWriter {
   std::string commit();
 
  private:
-  std::string path_;
-  std::string partial_;  // Empty where there is no file.
+  std::string path_;  // Empty where there is no file.
   std::string header_;
   std::vector<PassFrame> frames_;
 };

@@ -4,7 +4,6 @@ import errno
 import fcntl
 import io
 import os
-import secrets
 import stat
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -69,16 +68,10 @@ class NewFile:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._name = name_of(path)
-        self._path = Path(os.path.realpath(path))
-        self._temporary = self._path.with_name(f".warpenc-{secrets.token_hex(8)}.tmp")
+        self._path = os.path.realpath(path)
         with _errors_of(self._name):
-            # A file that is replaced must not become readable to more people.
-            mode = self._path.stat().st_mode & 0o666 | 0o600 if self._path.exists() else 0o666
-            try:  # Not even SIGKILL leaves such a file behind, but some file systems have none.
-                descriptor = os.open(self._path.parent, os.O_RDWR | _native.O_TMPFILE, mode)
-            except OSError:
-                descriptor = os.open(self._temporary, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode)
-        self.file: BinaryIO = os.fdopen(descriptor, "r+b")
+            self._whole: _native.AtomicFile | None = _native.AtomicFile(self._path)
+        self.file: BinaryIO = os.fdopen(os.dup(self._whole.descriptor), "r+b")
 
     def write(self, data: bytes) -> None:
         with _errors_of(self._name):
@@ -86,14 +79,12 @@ class NewFile:
 
     def publish(self) -> None:
         with _errors_of(self._name):
-            if not self._temporary.exists():
-                # Only with a descriptor, here unused, does Python follow the link.
-                os.link(path_of(self.file), self._temporary, src_dir_fd=0)
             self.file.close()
-            self._temporary.replace(self._path)
+            if self._whole is not None:
+                self._whole.commit(self._path)
 
     def discard(self) -> None:
-        self._temporary.unlink(missing_ok=True)
+        self._whole = None
         with suppress(OSError):
             self.file.close()
 
