@@ -153,9 +153,12 @@ double wanted_room(const Config& config) {
 const Level& raise_for_room(const Level& lowest, const Config& config) {
   if (config.rate.buffer > 0) return lowest;
   const int least = std::max(lowest.idc, config.rate.bitrate > 0 ? 0 : kLeastRoomyLevel);
-  return *std::ranges::find_if(kLevels, [&](const Level& level) {
+  const Level* roomy = std::ranges::find_if(kLevels, [&](const Level& level) {
     return level.idc >= least && (level.bitrate >= wanted_room(config) || level.bitrate >= kRoomiestBitrate);
   });
+  // Some higher levels allow fewer slices, and room is not worth that.
+  while (max_slices(*roomy, config) < std::min(config.slices, max_slices(lowest, config))) --roomy;
+  return *roomy;
 }
 
 Level raise_for_buffer(const Level& lowest, const Config& config) {

@@ -147,7 +147,12 @@ void GroupCoder::code_ending() {
 
 void GroupCoder::advance(bool ended) {
   if (!ended || !rate::must_meet_bitrate(config_)) return code_waiting(ended);
-  while (!unsettled_.empty()) settle_oldest();
+  // What was spent under an earlier bitrate is no part of the ending.
+  const auto changes_bitrate = [&] {
+    return std::ranges::any_of(
+        waiting_, [&](const Group& group) { return group.rate().bitrate != controller_->settled_bitrate(); });
+  };
+  while (!unsettled_.empty() || changes_bitrate()) unsettled_.empty() ? code_next(true) : settle_oldest();
   if (!waiting_.empty()) code_ending();
 }
 

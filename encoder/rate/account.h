@@ -38,6 +38,8 @@ class Account {
 
   // Moves past a group, by the best that is known of it. Returns whether it is then within its limits.
   bool add(const Attempt& attempt);
+  [[nodiscard]] int64_t bitrate() const { return bitrate_; }
+
   void spend(double bits) {
     spent += bits;
     debt += bits;

@@ -70,6 +70,8 @@ class Controller {
   // Of the oldest group in flight. After a refusal, all of them wait again.
   void settle(const Verdict& verdict);
 
+  [[nodiscard]] int64_t settled_bitrate() const { return books_.settled.bitrate(); }
+
   // The first is for when no more groups will be added, and none is in flight. The second is for when all are accepted.
   // If it returns true, those that were waiting at the first wait again, and their packets are to be dropped.
   void begin_ending();

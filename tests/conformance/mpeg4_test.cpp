@@ -154,12 +154,14 @@ TEST_P(Mpeg4, LevelsFitOrWarn) {
     int level;
     const char* warning;
   };
-  for (const Case& each : {Case{720, 576, {}, 15, 5, nullptr},
-                           {352, 288, {{"bitrate", "1000"}}, 15, 7, nullptr},
-                           {640, 480, {{"profile", "simple"}, {"bitrate", "1000"}}, 0, 4, nullptr},
-                           {1280, 720, {{"profile", "simple"}}, 0, 6, nullptr},
-                           {352, 288, {{"level", "1"}}, 15, 3, "level 1 allows 99 macroblocks in a picture"},
-                           {1920, 1080, {}, 15, 5, "allows 1620 macroblocks in a picture, and 1920x1080 has 8160"}}) {
+  for (const Case& each :
+       {Case{720, 576, {}, 15, 5, nullptr},
+        {352, 288, {{"bitrate", "1000"}}, 15, 5, nullptr},
+        {352, 288, {{"bitrate", "1000"}, {"vbv-bufsize", "1000"}}, 15, 7, nullptr},
+        {640, 480, {{"profile", "simple"}, {"bitrate", "1000"}, {"vbv-bufsize", "1000"}}, 0, 4, nullptr},
+        {1280, 720, {{"profile", "simple"}}, 0, 6, nullptr},
+        {352, 288, {{"level", "1"}}, 15, 3, "level 1 allows 99 macroblocks in a picture"},
+        {1920, 1080, {}, 15, 5, "allows 1620 macroblocks in a picture, and 1920x1080 has 8160"}}) {
     SCOPED_TRACE(each.width);
     const Stream stream = encode({Content::kFlat, each.width, each.height, 1}, on_backend(each.options));
     FfmpegDecoder decoder;
