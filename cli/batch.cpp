@@ -54,7 +54,7 @@ void check_names(const Options& job, const std::set<std::string>& inputs, std::s
     throw media::UsageError("--dump-yuv cannot go to standard output: name a file or a pipe");
   if (job.output == media::kStandardStream && isatty(STDOUT_FILENO) != 0)
     throw media::UsageError("standard output is a terminal: redirect it");
-  for (const std::string& name : {job.output, job.dump_yuv, job.stats_json, job.setting("pass-file")}) {
+  for (const std::string& name : {job.output, job.dump_yuv, job.stats_json, job.given("pass-file")}) {
     if (name.empty()) continue;
     const std::string path = name == media::kStandardStream ? "/dev/stdout" : name;
     const bool shareable = media::is_device_or_pipe(path);

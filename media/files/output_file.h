@@ -24,6 +24,9 @@ class OutputFile {
   // For a writer that opens the file itself, instead of using write() and close().
   [[nodiscard]] const std::string& path_to_write() const { return file_ ? file_->path() : name_; }
 
+  // Open to read and write. A stream has none.
+  [[nodiscard]] int descriptor() const { return file_ ? file_->descriptor() : -1; }
+
   void write(const void* data, size_t size);
 
   // Apart from commit(), so that all files of a run are known to be whole before any replaces an older one.

@@ -11,13 +11,11 @@
 namespace warpenc::media {
 namespace {
 
-// The library has one status for a bad choice and for a picture that it cannot take. Only the first fails with any.
-bool are_choices_bad(Settings& settings) {
+void check_choices(const Job& job) {
   try {
-    const Encoder trial(settings.set("width", 16).set("height", 16).set("input-color", "undef").set_log({}));
-    return false;
+    job.choices().check();
   } catch (const Error& error) {
-    return error.status() == WARPENC_ERROR_SETTING;
+    throw UsageError(error.what());
   }
 }
 
@@ -83,25 +81,23 @@ VideoFormat output_format(const Job& job, const VideoFormat& source) {
   return format;
 }
 
-Encoder open_encoder(const Job& job, const VideoFormat& source, const std::string& device, Listener& listener) {
+Encoder open_encoder(const Job& job, const VideoFormat& source, const std::string& device, bool is_audited,
+                     Listener& listener) {
   const VideoFormat format = output_format(job, source);
-  Settings settings;
-  for (const auto& [key, value] : job.settings) settings.set(key, value);
-  if (job.pass_text) settings.set_pass_text(*job.pass_text);
+  Settings settings = job.choices();
+  settings.set_rewritable(is_audited);
   settings.set("device", device).set("scale", job.scale.has_value());
   if (const auto& crop = job.crop) {
     const Size corner = corner_of(*crop, source);
     settings.set("crop", fmt::format("{}:{}:{}:{}", crop->size.width, crop->size.height, corner.width, corner.height));
   }
   settings.set_log([&listener](warpenc_log_level, const char* message) { listener.notice(message); });
-  bool described = false;
   try {
     describe_input(format, settings);
-    described = true;
     return Encoder(settings);
   } catch (const Error& error) {
     if (error.status() != WARPENC_ERROR_SETTING) throw;
-    if (described && are_choices_bad(settings)) throw UsageError(error.what());
+    check_choices(job);  // If they pass, the fault lies with the video.
     throw std::runtime_error(
         fmt::format("cannot encode this {}x{} video: {}", format.width, format.height, error.what()));
   }
@@ -109,7 +105,7 @@ Encoder open_encoder(const Job& job, const VideoFormat& source, const std::strin
 
 std::vector<StageTime> encode(const Job& job, Source& source, Encoder& encoder,
                               const std::function<bool(int64_t)>& goes_on, const PacketSink& sink, Listener& listener) {
-  const bool is_first_pass = job.pass_text || std::stod(job.setting("pass", "0")) == 1;
+  const bool is_first_pass = job.pass_text || job.setting("pass") == "1";
   int64_t pending = 0;
   // The library takes the call after the last packet for the end of a whole pass, and writes or checks the pass file.
   const auto drain = [&] {

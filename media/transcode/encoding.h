@@ -15,7 +15,9 @@ using PacketSink = std::function<void(const warpenc_packet&)>;
 // What the source's video is after the crop and the scale. Throws if the crop passes its edges.
 VideoFormat output_format(const Job& job, const VideoFormat& source);
 
-Encoder open_encoder(const Job& job, const VideoFormat& source, const std::string& device, Listener& listener);
+// With `is_audited`, the caller corrects the level in the finished file, so the encoder does not warn of it.
+Encoder open_encoder(const Job& job, const VideoFormat& source, const std::string& device, bool is_audited,
+                     Listener& listener);
 
 // Encodes until the source ends, the listener wants a stop, or `goes_on`, given the number of frames so far, says no.
 // Returns the stages' times. A stop leaves any pass file as it was, and in a first pass it throws Stopped.

@@ -9,6 +9,7 @@
 
 #include "media/base/container.h"
 #include "media/read/input.h"
+#include "warpenc/warpenc.hpp"
 
 namespace warpenc::media {
 
@@ -34,12 +35,14 @@ struct Job {
   std::map<std::string, std::string> settings;  // All but the device and those that describe the input.
   std::optional<std::string> pass_text;         // What the pass before left, where passes use no file.
 
-  [[nodiscard]] std::string setting(const std::string& key, const std::string& otherwise = "") const {
-    return settings.contains(key) ? settings.at(key) : otherwise;
-  }
-  [[nodiscard]] std::string_view codec() const {
-    return av_strcasecmp(setting("codec").c_str(), "mpeg4") == 0 ? "mpeg4" : "h264";
-  }
+  [[nodiscard]] Settings choices() const;
+  // As the library reads it, once the preset and the others have applied.
+  [[nodiscard]] std::string setting(const std::string& key) const { return choices().value(key); }
+  // The same without the others, which may be incomplete until the bitrate for a target size is known.
+  [[nodiscard]] std::string setting_alone(const std::string& key) const;
+  // As it was typed.
+  [[nodiscard]] std::string given(const std::string& key, const std::string& otherwise = "") const;
+  [[nodiscard]] std::string codec() const { return setting_alone("codec"); }
 };
 
 }  // namespace warpenc::media

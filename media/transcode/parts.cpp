@@ -57,10 +57,11 @@ class Joiner {
   std::priority_queue<int64_t, std::vector<int64_t>, std::greater<>> times_;
 };
 
-class Crew {
+class PartWorkers {
  public:
-  Crew(const Job& job, DecodedSource& whole, const std::vector<int64_t>& cuts, Listener& listener)
-      : job_(job), whole_(whole), cuts_(cuts), listener_(listener), parts_(cuts.size() + 1) {
+  PartWorkers(const Job& job, DecodedSource& whole, const std::vector<int64_t>& cuts, bool is_audited,
+              Listener& listener)
+      : job_(job), whole_(whole), cuts_(cuts), is_audited_(is_audited), listener_(listener), parts_(cuts.size() + 1) {
     cuts_.insert(cuts_.begin(), whole.window().start);
     cuts_.push_back(whole.window().end);
     const VideoFormat format = output_format(job, whole.format());
@@ -115,7 +116,7 @@ class Crew {
   void encode_part(size_t index, const std::string& device, const std::stop_token& stop) {
     Part& part = parts_[index];
     DecodedSource source(job_, whole_, {cuts_[index], cuts_[index + 1]}, device);
-    Encoder encoder = open_encoder(job_, source.format(), device, listener_);
+    Encoder encoder = open_encoder(job_, source.format(), device, is_audited_, listener_);
     const auto keep = [&](const warpenc_packet& packet) {
       OwnedPacket owned{packet, {packet.data, packet.data + packet.size}};
       owned.bytes.insert(owned.bytes.end(), packet.reconstruction, packet.reconstruction + picture_bytes_);
@@ -132,6 +133,7 @@ class Crew {
   const Job& job_;
   DecodedSource& whole_;
   std::vector<int64_t> cuts_;  // With both ends.
+  bool is_audited_;
   Listener& listener_;
   size_t picture_bytes_ = 0;
   size_t most_ahead_ = 0;
@@ -143,19 +145,12 @@ class Crew {
   std::vector<std::jthread> workers_;  // Last, so that they end first.
 };
 
-std::string keyint_of(const Job& job) {
-  const auto infos = setting_infos();
-  return job.setting("keyint",
-                     std::ranges::find(infos, std::string_view("keyint"), &warpenc_setting_info::key)->default_value);
-}
-
 // A buffer's level, a pass file and a wave of intra refresh each run through the whole stream. So does the clock
 // of raw MPEG-4.
 bool allows_parts(const Job& job) {
-  const auto is_set = [&](const char* key) { return std::stod(job.setting(key, "0")) > 0; };
+  const auto is_set = [&](const char* key) { return std::stod(job.setting(key)) > 0; };
   return job.part_frames > 0 && job.input.frames == INT64_MAX && !is_set("vbv-maxrate") && !is_set("vbv-bufsize") &&
-         !is_set("pass") && job.container != &kBareMpeg4 && job.setting("intra-refresh") != "on" &&
-         av_isdigit(keyint_of(job)[0]) != 0;
+         !is_set("pass") && job.container != &kBareMpeg4 && job.setting("intra-refresh") != "on";
 }
 
 }  // namespace
@@ -170,7 +165,7 @@ std::vector<int64_t> plan_cuts(const Job& job, Source& source, Listener& listene
   // Where the file does not count its frames, the estimate is from its length, which a long pause swells.
   if (source.demuxer()->video().nb_frames == 0)
     frames = std::min(frames, format.pictures_per_frame * most_frames_in(job.input, 2 * job.part_frames, listener));
-  const int64_t keyint = std::stoll(keyint_of(job));
+  const int64_t keyint = std::stoll(job.setting("keyint"));
   const int64_t rounds = (frames / job.part_frames + kPartsOnAGpu / 2) / kPartsOnAGpu;
   const int64_t intervals = frames / keyint;
   const int64_t count = std::min({rounds * kPartsOnAGpu, intervals, frames / 2});
@@ -186,15 +181,15 @@ std::vector<int64_t> plan_cuts(const Job& job, Source& source, Listener& listene
 }
 
 std::vector<StageTime> encode_parts(const Job& job, Source& source, const std::vector<int64_t>& cuts, int reorder_depth,
-                                    const PacketSink& sink, Listener& listener) {
+                                    bool is_audited, const PacketSink& sink, Listener& listener) {
   source.demuxer()->drop_video();
-  Crew crew(job, dynamic_cast<DecodedSource&>(source), cuts, listener);
+  PartWorkers workers(job, dynamic_cast<DecodedSource&>(source), cuts, is_audited, listener);
   Joiner joiner(reorder_depth);
   std::vector<StageTime> stages;
   for (size_t part = 0; part <= cuts.size() && !listener.wants_stop(); ++part) {
     joiner.start_part();
-    while (const auto packet = crew.take(part)) sink(joiner.join(*packet));
-    for (const StageTime& stage : crew.stages(part)) {
+    while (const auto packet = workers.take(part)) sink(joiner.join(*packet));
+    for (const StageTime& stage : workers.stages(part)) {
       const auto same = std::ranges::find_if(
           stages, [&](const StageTime& each) { return each.name == stage.name && each.resource == stage.resource; });
       if (same == stages.end()) {

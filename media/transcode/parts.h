@@ -14,6 +14,6 @@ std::vector<int64_t> plan_cuts(const Job& job, Source& source, Listener& listene
 
 // `sink` is called on this thread. Returns the stages' times, summed over the parts.
 std::vector<StageTime> encode_parts(const Job& job, Source& source, const std::vector<int64_t>& cuts, int reorder_depth,
-                                    const PacketSink& sink, Listener& listener);
+                                    bool is_audited, const PacketSink& sink, Listener& listener);
 
 }  // namespace warpenc::media

@@ -17,7 +17,9 @@ Outputs::Outputs(const Job& job) : video(job.output, job.overwrite) {
 
 Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& listener) {
   const VideoFormat format = output_format(job, source.format());
-  std::optional<Encoder> encoder = open_encoder(job, source.format(), job.devices[0], listener);
+  const bool is_audited = !outputs.video.is_stream();
+  std::optional<Encoder> encoder = open_encoder(job, source.format(), job.devices[0], is_audited, listener);
+  Audit audit(*encoder);
   Muxer muxer(outputs.video, *job.container, format, encoder->info(), listener);
   if (Demuxer* demuxer = source.demuxer()) muxer.add_tracks(*demuxer, job.input, job.audio);
   muxer.start();
@@ -31,6 +33,7 @@ Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& list
   const auto write = [&](const warpenc_packet& packet) {
     const ScopedTimer timer(write_time.seconds);
     muxer.write(packet);
+    audit.add(packet);
     if (dump) dump->write(packet);
     report.count(packet);
     listener.progress({report.frames, total, watch.seconds(), report.kilobits_per_second()});
@@ -39,7 +42,7 @@ Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& list
     const int reorder_depth = encoder->info().reorder_depth;
     encoder.reset();
     report.parts = static_cast<int>(cuts.size()) + 1;
-    report.stages = encode_parts(job, source, cuts, reorder_depth, write, listener);
+    report.stages = encode_parts(job, source, cuts, reorder_depth, is_audited, write, listener);
   } else {
     report.stages = encode(
         job, source, *encoder, [&](int64_t sent) { return sent < job.input.frames; }, write, listener);
@@ -50,6 +53,7 @@ Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& list
     listener.notice(fmt::format("{} is damaged: {} of its frames had errors", source.demuxer()->name(), damaged));
   }
   muxer.finish(/*cut_tracks=*/report.frames == job.input.frames || job.input.duration || listener.wants_stop());
+  if (is_audited) audit.correct(outputs.video.descriptor());
   if (outputs.yuv) outputs.yuv->close();
   report.stages.push_back(write_time);
   return report;

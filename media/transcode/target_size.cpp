@@ -22,7 +22,7 @@ double size_of(const Outputs& outputs) {
 }
 
 double set_bitrate(Job& job, double kilobits) {
-  const double most = std::stod(job.setting("vbv-maxrate", "0"));
+  const double most = std::stod(job.setting_alone("vbv-maxrate"));
   kilobits = std::clamp(kilobits, kLeastKilobits, most > 0 ? most : kMostKilobits);
   job.settings["bitrate"] = fmt::format("{:.3f}k", static_cast<double>(static_cast<int64_t>(1000 * kilobits)) / 1000);
   return kilobits;

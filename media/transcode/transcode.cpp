@@ -41,7 +41,7 @@ Transcoded transcode(Job job, Listener& listener) {
     throw std::runtime_error(
         fmt::format("cannot encode {}: the system refuses to start more threads ({} were asked for): ask for fewer, or "
                     "raise the limit on processes or memory",
-                    name_of(job.input), job.setting("threads", "as many as there are cores")));
+                    name_of(job.input), job.given("threads", "as many as there are cores")));
   }
 }
 

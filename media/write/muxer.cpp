@@ -66,6 +66,8 @@ void Muxer::start() {
     if (free_keys) flags += "+use_metadata_tags";
     check(av_opt_set(context_->priv_data, "movflags", flags.c_str(), 0), action_);
   }
+  // Checksums would not survive a correction of the level.
+  if (&container_ == &kMatroska) check(av_opt_set_int(context_->priv_data, "write_crc32", 0, 0), action_);
   check(avformat_write_header(context_.get(), nullptr), action_);
   // The muxer has taken it for the movie's header, and would write it once more as a key.
   if (free_keys) av_dict_set(&context_->metadata, "creation_time", nullptr, 0);
