@@ -318,9 +318,6 @@ static const enum AVPixelFormat kFormats[] = {AV_PIX_FMT_YUV420P,     AV_PIX_FMT
 static const AVCodecHWConfigInternal* const kHardware[] = {HW_CONFIG_ENCODER_FRAMES(CUDA, CUDA),
                                                            HW_CONFIG_ENCODER_DEVICE(NONE, CUDA), NULL};
 
-/* Not av_default_item_name: a preloaded library must load where there is no libavutil. */
-static const char* item_name(void* object) { return (*(const AVClass**)object)->class_name; }
-
 #ifndef FF_CODEC_CAP_INIT_THREADSAFE /* From 6.0 it is the default. */
 #define FF_CODEC_CAP_INIT_THREADSAFE 0
 #endif
@@ -338,7 +335,7 @@ static const char* item_name(void* object) { return (*(const AVClass**)object)->
  * pass over it. */
 #define DEFINE_ENCODER(codec, title, codec_id)                                                               \
   static const AVClass k_##codec##_class = {.class_name = #codec "_warpenc",                                 \
-                                            .item_name = item_name,                                          \
+                                            .item_name = av_default_item_name,                               \
                                             .option = ff_warpenc_options,                                    \
                                             .version = LIBAVUTIL_VERSION_INT};                               \
   const FFCodec ff_##codec##_warpenc_encoder = {                                                             \

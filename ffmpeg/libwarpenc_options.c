@@ -134,7 +134,7 @@ static const Alias kKeys[] = {
     {"color_primaries", "colorprim"}, {"colorspace", "colormatrix"}, {"color_range", "range"}, {NULL}};
 static const Alias kRanges[] = {{"0", "undef"}, {"1", "limited"}, {"2", "full"}, {NULL}};
 static const Alias kPresets[] = {
-    {"p1", "ultrafast"}, {"p2", "superfast"}, {"p3", "veryfast"}, {"p4", "medium"}, {"p5", "slow"}, {"p6", "slower"},
+    {"p1", "superfast"}, {"p2", "superfast"}, {"p3", "veryfast"}, {"p4", "medium"}, {"p5", "slow"}, {"p6", "slower"},
     {"p7", "veryslow"}, {"default", "medium"}, {"hp", "veryfast"}, {"hq", "slow"}, {"bd", "slow"}, {"ll", "medium"},
     {"llhp", "veryfast"}, {"llhq", "slow"}, {NULL}};
 static const Alias kMpeg4Profiles[] = {

@@ -31,7 +31,7 @@ ENCODE = "-i in.y4m -c:v h264_warpenc"
         ),
         (
             "-preset p1 -tune ull -rc cbr -b:v 100k",
-            "--preset ultrafast --tune zerolatency --bitrate 100 --vbv-bufsize 200",
+            "--preset superfast --tune zerolatency --bitrate 100 --vbv-bufsize 200",
         ),
         ("-rc constqp -qp 26 -no-scenecut 1 -pix_fmt nv12", "--qp 26 --scenecut 0"),
     ],
