@@ -16,7 +16,7 @@ constexpr double kRetryShare = 0.8;
 // this, only half is taken.
 constexpr double kWholeStep = 3;
 // The least step, which doubles with each refusal.
-constexpr double kFirstStep = 0.5;
+constexpr double kFirstRaise = 0.5;
 
 // An anchor mostly betters its reference where that takes this many times what it would at a steady QP.
 constexpr double kMostlyRefining = 4;
@@ -38,7 +38,7 @@ double Retry::qp(const Outlook& outlook, double wanted) const {
     wanted = std::max(wanted, Stretch::next_group(outlook).qp_for(kRetryShare * refused_surprise_));
   }
   const double step = std::min(wanted - refused_qp_, (kWholeStep + wanted - refused_qp_) / 2);
-  const double qp = std::min(refused_qp_ + std::max(step, kFirstStep * (1 << (refusals_ - 1))), Curve::kTopQp);
+  const double qp = std::min(refused_qp_ + std::max(step, kFirstRaise * (1 << (refusals_ - 1))), Curve::kTopQp);
 
   // Bettering a picture at rest takes nothing at its own QP, and can take too much a little below. So seek the edge.
   const Account& account = outlook.account;

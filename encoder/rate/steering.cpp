@@ -31,7 +31,7 @@ constexpr double kBufferHeadroom = 0.4;
 constexpr double kMostHeadroomSeconds = 1.5;
 
 // A second pass does not raise the QP by more than this for a debt under this share of the stream.
-constexpr double kUnnoticedQps = 2;
+constexpr double kMostRiseForATrifle = 2;
 constexpr double kTrifle = 0.004;
 
 // The QP at which the scene, and then `horizon` seconds of video like the recent past, take `surplus` bits more than
@@ -118,7 +118,7 @@ double second_pass_qp(const Outlook& outlook) {
   };
   const double exact = qp_for(left);
   const double lenient = qp_for(left + kTrifle * account.seconds * bitrate);
-  return std::min(exact, std::max(account.qp.value_or(exact) + kUnnoticedQps, lenient));
+  return std::min(exact, std::max(account.qp.value_or(exact) + kMostRiseForATrifle, lenient));
 }
 
 bool must_meet_bitrate(const Config& config) {

@@ -17,7 +17,7 @@ def test_a_level_that_turns_out_too_low_is_corrected(warpenc, name):
 
 def test_parts_are_corrected_as_one_stream(warpenc):
     clip = make_clip("in.mkv", size="64x48", frames=80, more=f"{NOISE} -c:v ffv1")
-    result = warpenc(f"{clip} -o out.ts --level 1 --qp 10 --keyint 10  20")
+    result = warpenc(f"{clip} -o out.ts --level 1 --qp 10 --keyint 10 --split 20")
     assert result.stderr.count("needs level") == 1
     assert set(syntax("out.ts", "level_idc")) == {13}
 
