@@ -118,7 +118,7 @@ def test_every_channel_keeps_its_own_sound(warpenc, count, output, tracks):
 def test_uneven_timestamps_do_not_make_the_clock_the_rate(warpenc, name):
     uneven = "-vf settb=1/1000,setpts=N*40+mod(N*N*7\\,17) -fps_mode passthrough -enc_time_base 1/1000"
     make_clip(name, frames=40, size="64x48", rate="1000", more=f"{uneven} -c:v libx264 -bf 0")
-    warpenc(f"{name} -o out.avi")
+    warpenc(f"{name} -o out.avi --level 1")  # It is raised as far as the rate needs.
     assert Fraction(probe("out.avi")["r_frame_rate"]) == 25 and probe("out.avi")["level"] <= 13
 
 
