@@ -150,7 +150,7 @@ double wanted_room(const Config& config) {
   return kRoomyPixelBits * config.width * config.height / config.frame_seconds() / 1000 * (1 << doublings);
 }
 
-const Level& raise_for_room(const Level& lowest, const Config& config) {
+Level raise_for_room(const Level& lowest, const Config& config) {
   if (config.rate.buffer > 0) return lowest;
   const int least = std::max(lowest.idc, config.rate.bitrate > 0 ? 0 : kLeastRoomyLevel);
   const Level* roomy = std::ranges::find_if(kLevels, [&](const Level& level) {
@@ -190,7 +190,7 @@ void warn_of_limits(const Level& chosen, const Config& config, const Log& log) {
 void fit_to_level(Config& config, const Log& log) {
   if (config.level != 0) find_level(config.level);
   const Level& lowest = level_for_size_and_rate(config);
-  const Level& level = config.level == 0 ? raise_for_buffer(raise_for_room(lowest, config), config) : lowest;
+  const Level level = config.level == 0 ? raise_for_buffer(raise_for_room(lowest, config), config) : lowest;
   warn_of_limits(level, config, log);
   config.level = level.idc;
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda/kernels/h264/intra_coder.h"
+#include "cuda/kernels/h264/vector_prediction.h"
 
 namespace warpenc::h264 {
 
@@ -17,7 +18,7 @@ struct ProbeIntra : MbKernel {
     if (!inter) start_records(team, job, index);
     Survivors& survivors = job.work.survivors[index];
     const int rival = inter ? survivors.best_cost : kHugeCost - 1;
-    if (inter && rival < 16 * model.lambda * ((rival & 1) != 0 ? 0 : job.effort.intra_threshold)) return;
+    if (inter && rival < 16 * model.lambda * (has_residual(rival) ? 0 : job.effort.intra_threshold)) return;
 
     const MbPlace mb = place_of(job.layout, index);
     load_mb(team, job.layout, job.source, mb, scratch.source);
