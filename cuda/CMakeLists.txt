@@ -51,8 +51,8 @@ warpenc_add_kernels(h264_motion
   HEADERS h264/decide h264/settle
   KERNELS h264::Search h264::QuickDecide h264::Decide h264::Settle)
 warpenc_add_kernels(h264_coding
-  HEADERS h264/probe_intra h264/strip h264/code_inter h264/code_intra h264/pack
-  KERNELS h264::ProbeIntra h264::Strip h264::CodeInter h264::OrderIntra h264::CodeIntra h264::Pack)
+  HEADERS h264/probe_intra h264/blank h264/code_inter h264/code_intra h264/pack
+  KERNELS h264::ProbeIntra h264::Blank h264::CodeInter h264::OrderIntra h264::CodeIntra h264::Pack)
 warpenc_add_kernels(h264_reference
   HEADERS h264/edge_strength h264/deblock
   KERNELS h264::InheritQp h264::EdgeStrength h264::DeblockStrips h264::DeblockColumns)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cuda/kernels/h264/blank.h"
 #include "cuda/kernels/h264/code_inter.h"
 #include "cuda/kernels/h264/code_intra.h"
 #include "cuda/kernels/h264/deblock.h"
@@ -12,7 +13,6 @@
 #include "cuda/kernels/h264/pack.h"
 #include "cuda/kernels/h264/probe_intra.h"
 #include "cuda/kernels/h264/settle.h"
-#include "cuda/kernels/h264/strip.h"
 #include "cuda/kernels/motion/interpolate.h"
 
 namespace warpenc::h264 {
@@ -111,7 +111,7 @@ void Stages::decide_and_reconstruct(std::span<FrameJob> jobs) {
   const FrameJob& first = jobs[0];
   const bool inter = first.type != SliceType::kI;
   if (first.blank) {
-    stream_.launch<Strip>(jobs);
+    stream_.launch<Blank>(jobs);
   } else if (inter) {
     choose_motion(jobs);
   } else {

@@ -33,11 +33,13 @@ std::string show(const Config& config) {
   return shown(config.*kField);
 }
 
+// For warpenc_setting_info::describes_input.
 constexpr int kInput = 1;
 constexpr int kChoice = 0;
 constexpr const char* kSwitch = "on, off";
 constexpr const char* kByPreset = "set by the preset";
 
+// The codec that a key belongs to.
 constexpr const char* kAny = nullptr;
 constexpr const char* kH264 = "h264";
 constexpr const char* kMpeg4 = "mpeg4";

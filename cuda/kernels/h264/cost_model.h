@@ -53,7 +53,7 @@ struct CostModel {
   int other_mode = 76;
   int chroma_mode = 24;
 
-  int probe_bias = 76;  // Intra looks cheaper from the source's neighbours than it is, by this many 64ths.
+  int probe_scale = 76;  // Intra looks too cheap from the source's neighbours, so its cost is scaled by this, in 64ths.
 
   // Chroma's distortion is counted in its own steps, and then weighed. In 256ths, and each the other's inverse.
   int chroma_weight = 256;

@@ -31,7 +31,7 @@ struct ProbeIntra : MbKernel {
     const IntraResult result = coder.code(team, types, whole.mode, rival);
     if (result.cost == kHugeCost) return;
     team.once([&] {
-      survivors.intra_cost = with_margin(result.cost, model.probe_bias) + model.lambda * model.intra_in_inter;
+      survivors.intra_cost = with_margin(result.cost, model.probe_scale) + model.lambda * model.intra_in_inter;
       survivors.intra_types = result.good_types;
       if (!inter) job.work.plans[index] = static_cast<uint8_t>(result.good_types);
     });

@@ -6,8 +6,8 @@
 namespace warpenc::h264 {
 
 // Where no vector is other than zero, skip and direct prediction give zero too.
-struct Strip : MbKernel {
-  static constexpr const char* kName = "strip";
+struct Blank : MbKernel {
+  static constexpr const char* kName = "blank";
   using Scratch = NoScratch;
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
