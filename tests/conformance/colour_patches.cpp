@@ -71,7 +71,10 @@ PaintedFrame::PaintedFrame(warpenc_format format, const std::vector<Colour3>& pa
                    [&](int plane, int x, int) { return patches[(plane == 0 ? x : 2 * x) / kPatchSide][plane]; }) {}
 
 Stream encode_finely(std::vector<warpenc_frame> frames, const Options& options) {
-  Recorder recorder({Content::kFlat, frames[0].width / 2 * 2, frames[0].height / 2 * 2, 0},
+  const auto side = [&](const char* key, int of_frame) {
+    return options.contains(key) ? std::stoi(options.at(key)) : of_frame / 2 * 2;
+  };
+  Recorder recorder({Content::kFlat, side("width", frames[0].width), side("height", frames[0].height), 0},
                     with({{"qp", "1"}, {"preset", "ultrafast"}, {"keyint", "1"}}, options));
   for (int64_t pts = 0; warpenc_frame & frame : frames) {
     frame.pts = pts++;
