@@ -8,6 +8,7 @@ import sys
 import tempfile
 import unittest
 from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 
 from driver.clips import content_hash, find_clips
@@ -76,6 +77,16 @@ class BenchmarkTest(unittest.TestCase):
         self.assertGreater(results["cpu"][0]["share_of_x264"], 0)
         self.assertEqual([mean["crf"] for mean in results["crf"][0]["means"]], [18, 23, 28])
         self.assertEqual([type(step["bd_rate"]) for step in results["ladder"]], [float, float])
+
+    @unittest.skipUnless(find_spec("vmaf_torch") and find_spec("pycvvdp"), "needs vmaf-torch and cvvdp")
+    def test_the_perceptual_scores_fall_as_the_crf_rises(self) -> None:
+        ffmpeg("-f", "lavfi", "-i", "testsrc2=size=320x240", "-frames:v", "8", "-pix_fmt", "yuv420p", self.clip)
+        process = self.benchmark("--parts=looks")
+        self.assertEqual(process.returncode, 0, process.stderr)
+        clip = json.loads((self.folder / "results.json").read_text())["looks"][0]["clips"]["bars"]
+        for key in ("vmaf", "cvvdp"):
+            scores = [point[key] for point in clip["warpenc"]]
+            self.assertEqual(scores, sorted(set(scores), reverse=True))
 
     def test_rate_control_reports(self) -> None:
         process = self.benchmark("--parts=rate,rate-speed", "--rate-frames=40", "--frames=8", "--runs=1")

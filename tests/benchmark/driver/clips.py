@@ -22,6 +22,11 @@ class Clip:
         return self.path.stem
 
     @property
+    def fps(self) -> float:
+        numerator, denominator = next(field[1:] for field in self.header.split() if field[:1] == b"F").split(b":")
+        return int(numerator) / int(denominator)
+
+    @property
     def record_bytes(self) -> int:
         """One frame with its mark."""
         return len(FRAME_MARK) + self.width * self.height * 3 // 2

@@ -19,6 +19,7 @@ from driver.ffmpeg_speed import measure_ffmpeg
 from driver.ladder import measure_ladder
 from driver.load import measure_load
 from driver.long_file import measure_file, measure_scaler
+from driver.looks import measure_looks
 from driver.made_clips import derived_set, small_set
 from driver.match import check_match
 from driver.mpeg4 import measure_drift, measure_mpeg4, measure_mpeg4_speed
@@ -51,6 +52,7 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "ffmpeg": measure_ffmpeg,
     "python": measure_python,
     "quality": measure_quality,
+    "looks": measure_looks,
     "crf": measure_crf_scale,
     "ladder": measure_ladder,
     "rate": measure_rate,

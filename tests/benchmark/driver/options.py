@@ -22,7 +22,7 @@ WARPENC_PARTS: tuple[str, ...] = (
     "python",
 )
 WARPENC_PARTS += ("mpeg4", "mpeg4-speed", "drift", "load", "nvdec")
-PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "crf", "ladder", "rate", "match")
+PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "looks", "crf", "ladder", "rate", "match")
 ENCODERS = ("warpenc", "x264")
 METRICS = ("psnr", "ssim")
 PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow", "placebo")

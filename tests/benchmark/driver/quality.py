@@ -104,22 +104,36 @@ def bd_rate(bench: Bench, anchor: list[Json], test: list[Json], key: str) -> flo
     return percent
 
 
+def _by_luma(points: list[Json]) -> list[Json]:
+    return [point | {"psnr": point["plane_psnr"][0]} for point in points]
+
+
 def _print(result: Json, encoders: list[str]) -> None:
     metric = result["metric"]
 
     def shown_point(points: list[Json]) -> str:
         return next((f"{p['bytes'] / 1000:,.1f} kB {p[metric]:.2f} dB" for p in points if p["crf"] == CRFS[1]), "-")
 
-    def row(name: str, rate: float | None, worst_rate: float | None, points: list[str]) -> list[str]:
-        return [name, number(rate, "{:+.1f}%"), number(worst_rate, "{:+.1f}%"), *points]
+    def row(name: str, rates: list[float | None], points: list[str]) -> list[str]:
+        return [name, *(number(rate, "{:+.1f}%") for rate in rates), *points]
 
+    keys = ("bd_rate", "luma_bd_rate", "worst_frames_bd_rate")
     rows = [
-        row(name, clip["bd_rate"], clip["worst_frames_bd_rate"], [shown_point(clip[encoder]) for encoder in encoders])
+        row(name, [clip[key] for key in keys], [shown_point(clip[encoder]) for encoder in encoders])
         for name, clip in result["clips"].items()
     ]
     blank = [""] * len(encoders)
-    rows += [row("mean", result["mean"], None, blank), row("worst clip", result["worst_clip"], None, blank)]
-    header = ["Clip", "BD-rate", "Worst 5% of frames", *(f"{encoder} at CRF {CRFS[1]}" for encoder in encoders)]
+    rows += [
+        row("mean", [result["mean"], None, None], blank),
+        row("worst clip", [result["worst_clip"], None, None], blank),
+    ]
+    header = [
+        "Clip",
+        "BD-rate",
+        "Luma alone",
+        "Worst 5% of frames",
+        *(f"{encoder} at CRF {CRFS[1]}" for encoder in encoders),
+    ]
     print_table(f"{metric.upper()}: {result['preset']} against x264 {result['against']}", header, rows)
 
 
@@ -129,6 +143,7 @@ def _compare(bench: Bench, preset: str, metric: str) -> Json:
         anchor, test = curves.get("x264", []), curves.get("warpenc", [])
         clips[name] = {
             "bd_rate": bd_rate(bench, anchor, test, metric),
+            "luma_bd_rate": bd_rate(bench, _by_luma(anchor), _by_luma(test), "psnr") if metric == "psnr" else None,
             "worst_frames_bd_rate": bd_rate(bench, anchor, test, f"worst_{metric}"),
             **curves,
         }
