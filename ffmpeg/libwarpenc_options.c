@@ -84,6 +84,8 @@ const AVOption ff_warpenc_options[] = {
     TEXT("nal-hrd", "none, vbr or cbr", SLOT),
     TEXT("b-pyramid", "none allows one B-frame in a row", SLOT),
     TEXT("chromaoffset", "raises the QP of chroma", SLOT),
+    TEXT("psy-rd", "how much keeping texture counts, as RD:TRELLIS", SLOT),
+    TEXT("psy", "0 is the same as -psy-rd 0", SLOT),
     TEXT("wpredp", "the same as -weightp", SLOT),
     SWITCH("weightb", "weighted prediction in B-frames", SLOT),
     SWITCH("8x8dct", "the 8x8 transform", SLOT),
@@ -108,7 +110,7 @@ const AVOption ff_warpenc_options[] = {
 #endif
 
     /* clang-format off */
-    IGNORED("fastfirstpass"), IGNORED("crf_max"), IGNORED("psy"), IGNORED("psy-rd"), IGNORED("ssim"),
+    IGNORED("fastfirstpass"), IGNORED("crf_max"), IGNORED("ssim"),
     IGNORED("bluray-compat"), IGNORED("b-bias"), IGNORED("mixed-refs"), IGNORED("fast-pskip"), IGNORED("cplxblur"),
     IGNORED("partitions"), IGNORED("direct-pred"), IGNORED("slice-max-size"), IGNORED("me_method"),
     IGNORED("motion-est"), IGNORED("noise_reduction"), IGNORED("surfaces"), IGNORED("2pass"), IGNORED("multipass"),

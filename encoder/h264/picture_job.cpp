@@ -24,9 +24,13 @@ int step_ratio_q8(int higher_q8, int most) {
   return step_q8(4 + whole) + ((step_q8(5 + whole) - step_q8(4 + whole)) * (higher_q8 & 255) >> 8);
 }
 
-CostModel model_of(const Tuning& tuning) {
+CostModel model_of(const Config& config, SliceType type) {
   CostModel model;
-  if (tuning.keeps_grain) model.lambda = model.level_lambda = model.intra_level_lambda = 12;
+  // Anchors keep the most texture anyway, and the more they differ from B-frames, the more it pulses.
+  model.texture = (type == SliceType::kB ? 13 : 6) * config.psy_rd_q8 >> 8;
+  // A level that is rounded down takes contrast with it.
+  model.rounding += std::min((8 * std::min(config.psy_rd_q8, 256) + 32 * config.psy_trellis_q8) >> 8, 16);
+  if (config.tuning.keeps_grain) model.lambda = model.level_lambda = model.intra_level_lambda = 12;
   return model;
 }
 
@@ -64,7 +68,7 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
   job.qps = source.qps;
   job.qp_sums = source.qp_sums;
   job.effort = config.efforts.of(plan.type, plan.predicted_from);
-  job.model = under_pressure(model_of(config.tuning), source);
+  job.model = under_pressure(model_of(config, plan.type), source);
   job.estimates = config.watches_sizes();
   job.blank = parts.group.blank;
   job.refreshed = parts.group.refreshed;

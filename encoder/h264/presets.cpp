@@ -61,6 +61,7 @@ void add_faster(Config& config) {
   efforts.anchor.quick_passes = 0;
   efforts.anchor.thorough_passes = 1;
   efforts.anchor.intra_margin = 96;
+  efforts.b.tries_predictors = efforts.leaf.tries_predictors = true;
   for_inter(efforts, [](Effort& effort) {
     effort.first_step = 2;
     effort.search_threshold = 100;
@@ -72,25 +73,33 @@ void add_medium(Config& config) {
   Efforts& efforts = config.efforts;
   config.lookahead = 30;
   efforts.filter_radius = 4;
-  efforts.anchor.intra_chain = 128;
-  efforts.b.quick_passes = 0;
-  efforts.b.thorough_passes = 1;
-  efforts.b.intra_margin = 84;
+  efforts.b.deepen_threshold = 100;
+  efforts.leaf.deepen_threshold = 150;
   for_inter(efforts, [](Effort& effort) {
-    effort.settle_ahead = true;
-    effort.search_rounds = 3;
     effort.measure_margin = 76;
+    effort.partition_threshold = 100;
+    effort.intra_margin = 112;
+    effort.intra_threshold = 30;
+    effort.intra_4x4 = true;
+    effort.intra_chain = 160;
+    effort.chain_penalty = 12;
   });
+  efforts.leaf.intra_margin = efforts.leaf.intra_threshold = 100;
 }
 
 void add_slow(Config& config) {
   config.refs = 2;
   for_inter(config.efforts, [](Effort& effort) {
     effort.search_passes = 2;
+    effort.search_rounds = 3;
     effort.quick_passes = 1;
     effort.thorough_passes = 1;
-    effort.intra_margin = 96;
-    effort.intra_chain = 160;
+    effort.deepen_threshold = 0;
+    effort.settle_ahead = true;
+    effort.partition_threshold = 60;
+    effort.intra_margin = 128;
+    effort.intra_threshold = 20;
+    effort.chain_penalty = 4;
   });
 }
 
@@ -103,8 +112,8 @@ void add_slower(Config& config) {
     effort.bi_rounds = 2;
     effort.measure_margin = 88;
     effort.both_transforms = true;
-    effort.intra_4x4 = true;
-    effort.intra_chain = 250;
+    effort.intra_4x4_threshold = 60;
+    effort.chain_penalty = 0;
   });
 }
 

@@ -95,8 +95,13 @@ void Stages::choose_motion(std::span<FrameJob> jobs) {
     for (FrameJob& job : jobs) {
       job.first_pass = pass == 0;
       job.last_pass = pass + 1 == passes;
+      job.settled = pass > 0;
     }
     pass < effort.quick_passes ? run_pass<QuickDecide>(jobs) : run_pass<Decide>(jobs);
+    if (pass == 0 && effort.deepen_threshold > 0) {
+      for (FrameJob& job : jobs) job.first_pass = false;
+      run_pass<Decide>(jobs);
+    }
     if (pass == 0 && effort.intra_margin > 0) stream_.launch<ProbeIntra>(jobs);
     for (FrameJob& job : jobs) std::swap(job.work.motion, job.work.estimate);
     run_wavefront<Settle>(jobs);
@@ -118,7 +123,7 @@ void Stages::decide_and_reconstruct(std::span<FrameJob> jobs) {
     stream_.launch<ProbeIntra>(jobs);
   }
   if (inter) stream_.launch<CodeInter>(jobs);
-  // Only chains of intra macroblocks that were chosen freely have a bound, which ordering them needs.
+  // A wave of intra refresh is one chain, so ordering it gains nothing.
   if (inter && first.refreshed.end == 0) {
     if (first.blank || first.effort.intra_margin == 0) return;
     stream_.launch<OrderIntra>(jobs);

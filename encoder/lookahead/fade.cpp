@@ -91,7 +91,7 @@ std::optional<Fade> fit_fade(const BrightnessSums& brightness) {
   const auto root = [](int64_t value) { return static_cast<int64_t>(std::sqrt(static_cast<double>(value))); };
   const int64_t contrast = root(y.variance) - root(r.variance);
   const int64_t change = root(contrast * contrast + (y.mean - r.mean) * (y.mean - r.mean)) / 16;
-  return Fade{weights, static_cast<int>(change), 2 * error < y.variance && 3 * error < 2 * unweighted};
+  return Fade{weights, static_cast<int>(change), 8 * error < y.variance && 3 * error < 2 * unweighted};
 }
 
 }  // namespace warpenc

@@ -18,8 +18,10 @@ struct Gain {
 
 struct Fade {
   Weights weights;
-  int change;     // The root mean square of the change of luma, in sixteenths.
-  bool explains;  // Whether the weights remove a third of the error, and leave under half of the frame's variance.
+  int change;  // The root mean square of the change of luma, in sixteenths.
+  // Whether the weights remove a third of the error, and leave under an eighth of the frame's variance. Two scenes that
+  // are merely laid out alike leave more.
+  bool explains;
 };
 
 // Of a whole picture's luma, with 8 fractional bits for each sample in the term.

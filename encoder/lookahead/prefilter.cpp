@@ -50,7 +50,8 @@ void Prefilter::filter(Group& group, int qp_q8) {
   const auto scale = [&](int64_t share) {
     return static_cast<int>(std::clamp<int64_t>((share << 26) / (tolerated * tolerated), 1, 16384));
   };
-  job.strength = {tuning.filter_weight, tuning.filter_falloff, scale(64), scale(tuning.filter_sample_share)};
+  job.strength = {tuning.filter_weight, tuning.filter_falloff, scale(64), scale(tuning.filter_sample_share),
+                  tuning.filter_mean_share};
 
   std::vector<Interpolate::Job> interpolations;
   for (int list = 0; list < 2; ++list) {

@@ -108,7 +108,8 @@ ShapeQp::Job QpPlanner::shaping(const SourceFrame& frame, int offset_q8) {
   ShapeQp::Job job{};
   job.layout = layout_;
   job.offset_q8 = offset_q8;
-  job.aq_strength_q8 = config_.aq_strength_q8;
+  job.aq_strength_q8 = config_.aq_strength_q8 * config_.tuning.aq_share / 64;
+  job.typical_energy = config_.tuning.typical_energy;
   job.energy_floor = config_.tuning.energy_floor;
   job.propagate_strength_q8 = config_.propagate ? config_.tuning.propagate_strength : 0;
   job.energies = frame.energies;

@@ -148,6 +148,8 @@ void Controller::refuse(Attempt& attempt) {
 }
 
 void Controller::begin_ending() {
+  // A stream whose bitrate has changed has no one size to meet, so it ends at the bitrate that it has now.
+  if (settled_bitrate() != config_.rate.bitrate) books_.settled.debt = 0;
   const Outlook outlook = outlook_from(books_.settled, true);
   ending_.emplace(outlook, steered_qp(outlook));
   retry_ = {};

@@ -16,8 +16,10 @@ int constant_qp_q8(const Config& config, const Rate& rate) {
   if (rate.qp) return scaled_q8(config, *rate.qp);
   const Tuning& tuning = config.tuning;
   constexpr int kPivot = 23 * 256;
+  // Propagation lowers the QP only as far as frames lean on each other, and each keyframe ends that.
+  const int halvings_q8 = std::max(log2_q8(16) - log2_q8(config.keyint), 0);
   return kPivot + (rate.crf_q8 - kPivot) * tuning.crf_slope / 64 + duration_offset_q8(config.frame_seconds()) +
-         (config.propagate ? tuning.propagated_crf : tuning.plain_crf);
+         (config.propagate ? tuning.propagated_crf - tuning.short_keyint * halvings_q8 / 256 : tuning.plain_crf);
 }
 
 }  // namespace warpenc::rate

@@ -155,6 +155,12 @@ constexpr Key kKeys[] = {
     {{"aq-strength", "0 to 3", "1", "How far flat blocks get a lower QP than busy ones; 0 is off", kChoice, kAny},
      [](Text text, Config& config) { config.aq_strength_q8 = read_q8(text, 0, 3); },
      [](const Config& config) { return formatted("{:.2g}", config.aq_strength_q8 / 256.0); }},
+    {{"psy-rd", "RD or RD:TRELLIS, each from 0 to 10", "1:0",
+      "How much keeping texture counts beside exactness; 0 is off", kChoice, kH264},
+     set_psy_rd,
+     [](const Config& config) {
+       return formatted("{:.2g}:{:.2g}", config.psy_rd_q8 / 256.0, config.psy_trellis_q8 / 256.0);
+     }},
     {{"chroma-qp-offset", "-12 to 12", "0", "Raises the QP of chroma against that of luma", kChoice, kH264},
      set_chroma_qp_offset},
     {{"temporal-filter", kSwitch, kByPreset, "Takes noise out of the frames that others are predicted from", kChoice,
@@ -217,8 +223,8 @@ constexpr Key kKeys[] = {
     {{"8x8dct", kSwitch, kByPreset, "The 8x8 transform and 8x8 intra prediction", kChoice, kH264},
      set_switch<&Config::transform_8x8>,
      show<&Config::transform_8x8>},
-    {{"deblock", "on, off, or ALPHA:BETA, each from -6 to 6", "0:0", "The deblocking filter and its strength", kChoice,
-      kH264},
+    {{"deblock", "on, off, or ALPHA:BETA, each from -6 to 6", "-1:-1", "The deblocking filter and its strength",
+      kChoice, kH264},
      set_deblock,
      [](const Config& config) {
        return config.deblock ? formatted("{}:{}", config.deblock_alpha, config.deblock_beta) : "off";

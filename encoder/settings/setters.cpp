@@ -135,6 +135,12 @@ void set_chroma_qp_offset(Text text, Config& config) {
   config.chroma_qp_offset = std::clamp(sum, -kMaxChromaQpOffset, kMaxChromaQpOffset);
 }
 
+void set_psy_rd(Text text, Config& config) {
+  const auto [modes, levels] = split(text, ":,").value_or(std::pair{text, Text("0")});
+  config.psy_rd_q8 = read_q8(modes, 0, 10);
+  config.psy_trellis_q8 = read_q8(levels, 0, 10);
+}
+
 // As in x264, a lone number is both offsets, so "0" leaves the filter on.
 void set_deblock(Text text, Config& config) {
   if (text.find_first_of("0123456789") == Text::npos) {

@@ -25,6 +25,7 @@ void set_pass(Text text, Config& config);
 void set_min_keyint(Text text, Config& config);
 void set_slices(Text text, Config& config);
 void set_chroma_qp_offset(Text text, Config& config);
+void set_psy_rd(Text text, Config& config);
 void set_deblock(Text text, Config& config);
 void set_profile(Text text, Config& config);
 void set_level(Text text, Config& config);

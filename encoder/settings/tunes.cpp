@@ -15,18 +15,24 @@ constexpr int tenths_q8(int tenths) { return (tenths * 256 + 5) / 10; }
 // Leaves the switch alone, so that "fastdecode" holds wherever it stands in the list.
 void set_deblock_strength(Config& config, int offset) { config.deblock_alpha = config.deblock_beta = offset; }
 
-void film(Config& config) { set_deblock_strength(config, -1); }
+void film(Config& config) {
+  config.psy_rd_q8 = tenths_q8(15);
+  config.psy_trellis_q8 = 38;
+}
 
 // Flat areas have no detail for deblocking to lose, and drawings come back some frames later.
 void animation(Config& config) {
   set_deblock_strength(config, 1);
   config.aq_strength_q8 = tenths_q8(6);
+  config.psy_rd_q8 = tenths_q8(4);
   config.refs = std::min(2 * config.refs, kMaxRefs);
 }
 
 void grain(Config& config) {
   set_deblock_strength(config, -2);
   config.aq_strength_q8 = tenths_q8(5);
+  config.psy_rd_q8 = tenths_q8(15);
+  config.psy_trellis_q8 = 64;
   config.temporal_filter = false;
   // Small levels are kept, and B-frames stay near their anchors in quality, or the grain would come and go.
   Tuning& tuning = config.tuning;
@@ -39,16 +45,28 @@ void grain(Config& config) {
 void still_image(Config& config) {
   set_deblock_strength(config, -3);
   config.aq_strength_q8 = tenths_q8(12);
+  config.psy_rd_q8 = tenths_q8(20);
+  config.psy_trellis_q8 = tenths_q8(7);
 }
 
-void psnr(Config& config) { config.aq_strength_q8 = 0; }
+// A metric gives nothing for texture that is out of place.
+void weigh_errors_alone(Config& config) {
+  config.psy_rd_q8 = 0;
+  config.tuning.filter_slope = 36;
+}
+
+void psnr(Config& config) {
+  weigh_errors_alone(config);
+  config.aq_strength_q8 = 0;
+  config.chroma_qp_offset = -2;
+  set_deblock_strength(config, 0);
+}
 
 // SSIM sees only luma, and its constants make it blind to the faintest texture.
 void ssim(Config& config) {
-  config.aq_strength_q8 = tenths_q8(10);
-  config.chroma_qp_offset = 0;
-  set_deblock_strength(config, -1);
-  config.tuning.energy_floor = 6000;
+  weigh_errors_alone(config);
+  config.tuning.aq_share = 64;
+  config.tuning.energy_floor = 3000;
   config.tuning.b_offset += 160;
   config.tuning.leaf_offset += 256;
 }

@@ -24,13 +24,13 @@ constexpr auto kWithoutCounterpart = std::to_array<Text>({
     "fast-pskip", "force-cfr", "frame-packing", "global-header", "interlaced", "ip-factor", "ipratio", "log",
     "lookahead-threads", "mastering-display", "me", "me-range", "merange", "mixed-refs", "mv-range", "mv-range-thread",
     "mvrange", "mvrange-thread", "n-deterministic", "nr", "open-gop", "opencl", "opencl-clbin", "opencl-device",
-    "overscan", "partitions", "pb-factor", "pbratio", "pic-struct", "psy", "psy-rd", "qblur", "qcomp", "qp-step",
+    "overscan", "partitions", "pb-factor", "pbratio", "pic-struct", "qblur", "qcomp", "qp-step",
     "qpstep", "ratetol", "slice-max-mbs", "slice-max-size", "slice-min-mbs", "sliced-threads", "slices-max", "sps-id",
     "ssim", "subme", "subq", "sync-lookahead", "tff", "trellis", "videoformat", "zones"});
 constexpr auto kAlwaysOn = std::to_array<Text>({
     "annexb", "cpu-independent", "deterministic", "repeat-headers", "stitchable"});
 constexpr auto kAlwaysOff = std::to_array<Text>({
-    "bluray-compat", "interlaced", "open-gop", "opencl", "psy", "sliced-threads"});
+    "bluray-compat", "interlaced", "open-gop", "opencl", "sliced-threads"});
 
 Text own_name(Text key) {
   return find_name<Text>(key, {
@@ -66,6 +66,7 @@ std::optional<Translation> paraphrase(Text key, Text value) {
   if (key == "nf") return Translation{kSetting, "deblock", off ? "on" : "off"};
   if (key == "fullrange") return Translation{kSetting, "range", off ? "limited" : "full"};
   if (key == "aq-mode") return Translation{off ? kSetting : kHarmless, "aq-strength", "0"};
+  if (key == "psy") return Translation{off ? kSetting : kHarmless, "psy-rd", "0"};
   if (key == "b-pyramid") return Translation{off ? kSetting : kHarmless, "b-pyramid", "none"};
   // For 8-bit 4:2:0, x264 too writes High under these.
   if (key == "profile" && (value == "high10" || value == "high422" || value.starts_with("high444"))) {

@@ -66,6 +66,7 @@ class Options(TypedDict, total=False):
     pass_: int
     pass_file: str | os.PathLike[str]
     aq_strength: float
+    psy_rd: float | str
     chroma_qp_offset: int
     temporal_filter: bool
     mbtree: bool

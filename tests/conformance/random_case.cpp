@@ -86,6 +86,7 @@ void draw_tools(Random& random, Options& options) {
   if (random.one_in(4)) options["8x8dct"] = random.pick({"on", "off"});
   if (random.one_in(3)) options["weightp"] = std::to_string(random.between(0, 2));
   if (random.one_in(3)) options["weightb"] = random.pick({"on", "off"});
+  if (random.one_in(3)) options["psy-rd"] = random.pick({"0", "2:0.5", "10:10"});
   if (random.one_in(3)) options["chroma-qp-offset"] = std::to_string(random.between(-12, 12));
   if (random.one_in(4)) options["level"] = random.pick({"1.3", "3", "3.1", "5.1"});
   if (random.one_in(8)) {

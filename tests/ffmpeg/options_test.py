@@ -33,6 +33,8 @@ ENCODE = "-i in.y4m -c:v h264_warpenc"
             "-preset p1 -tune ull -rc cbr -b:v 100k",
             "--preset superfast --tune zerolatency --bitrate 100 --vbv-bufsize 200",
         ),
+        ("-psy-rd 2:0.5", "--psy-rd 2:0.5"),
+        ("-psy 0", "--psy-rd 0"),
         ("-rc constqp -qp 26 -no-scenecut 1 -pix_fmt nv12", "--qp 26 --scenecut 0"),
     ],
 )
@@ -87,7 +89,7 @@ def test_refuses_by_name(ffmpeg, options, message):
     ("options", "message"),
     [
         ("-x264-params subme=9", "subme has no counterpart"),
-        ("-psy-rd 1:0 -multipass fullres", "-multipass has no counterpart"),
+        ("-multipass fullres", "-multipass has no counterpart"),
         ("-b:v 1M -crf 20", "bitrate 1000 is ignored"),
         ("-qp 20 -crf 20", "qp 20 is ignored"),
         ("-tune zerolatency -bf 2", "overrides zerolatency"),

@@ -242,7 +242,7 @@ TEST(Settings, TunesForKindsOfPicture) {
     const Config config = resolve({{"tune", tune}});
     return std::tuple(config.deblock_alpha, config.deblock_beta, config.aq_strength_q8, config.tuning.keeps_grain);
   };
-  EXPECT_EQ(tuned("none"), std::tuple(0, 0, 256, false));
+  EXPECT_EQ(tuned("none"), std::tuple(-1, -1, 256, false));
   EXPECT_EQ(tuned("film"), std::tuple(-1, -1, 256, false));
   EXPECT_EQ(tuned("animation"), std::tuple(1, 1, 154, false));
   EXPECT_EQ(tuned("grain"), std::tuple(-2, -2, 128, true));
@@ -277,12 +277,27 @@ TEST(Settings, MinKeyint) {
   EXPECT_EQ(resolve({{"min-keyint", "60"}, {"keyint", "60"}}).min_keyint, 31);
 }
 
-TEST(Settings, ChromaOffsetAddsToTheEncodersOwn) {
-  const auto offset = [](const char* text) { return resolve({{"chroma-qp-offset", text}}).chroma_qp_offset; };
-  EXPECT_EQ(resolve({}).chroma_qp_offset, -2);
+TEST(Settings, ChromaOffsetAddsToTheTunes) {
+  const auto offset = [](const char* text) {
+    return resolve({{"tune", "psnr"}, {"chroma-qp-offset", text}}).chroma_qp_offset;
+  };
+  EXPECT_EQ(resolve({}).chroma_qp_offset, 0);
   EXPECT_EQ(offset("0"), -2);
   EXPECT_EQ(offset("12"), 10);
   EXPECT_EQ(offset("-12"), -12);
+}
+
+TEST(Settings, PsyRdFollowsTheTuneUnlessItIsGiven) {
+  const auto psy = [](const Values& values) {
+    const Config config = resolve(values);
+    return std::pair(config.psy_rd_q8, config.psy_trellis_q8);
+  };
+  EXPECT_EQ(psy({}), std::pair(256, 0));
+  EXPECT_EQ(psy({{"tune", "film"}}), std::pair(384, 38));
+  EXPECT_EQ(psy({{"tune", "psnr"}}), std::pair(0, 0));
+  EXPECT_EQ(psy({{"tune", "film"}, {"psy-rd", "0.5"}}), std::pair(128, 0));
+  EXPECT_EQ(psy({{"psy-rd", "2,0.25"}}), std::pair(512, 64));
+  EXPECT_NE(refusal({{"psy-rd", "1:11"}}), "accepted");
 }
 
 TEST(Settings, ToolsTurnOnAndOff) {
@@ -361,7 +376,7 @@ TEST(Settings, Deblock) {
   EXPECT_EQ(deblock("6,-6"), std::tuple(true, 6, -6));
   EXPECT_EQ(deblock("-3"), std::tuple(true, -3, -3));
   EXPECT_EQ(deblock("0"), std::tuple(true, 0, 0));
-  EXPECT_EQ(deblock("off"), std::tuple(false, 0, 0));
+  EXPECT_EQ(deblock("off"), std::tuple(false, -1, -1));
   EXPECT_NE(refusal({{"deblock", "0:7"}}), "accepted");
 }
 

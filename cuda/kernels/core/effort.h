@@ -9,10 +9,12 @@ inline constexpr int kMaxRefs = 4;  // In one list.
 struct Effort {
   // Each pass starts from what the neighbours found in the one before.
   int search_passes = 1;
-  int quick_passes = 1;       // Decisions among the search's vectors. They come first.
-  int thorough_passes = 0;    // Decisions that search again, in every reference and shape.
-  int settle_passes = 1;      // MPEG-4's, after each decision.
-  bool settle_ahead = false;  // Whether settling first decides on the estimate, which measures a residual for it.
+  int quick_passes = 1;           // Decisions among the search's vectors. They come first.
+  int thorough_passes = 0;        // Decisions that search again, in every reference and shape.
+  int settle_passes = 1;          // MPEG-4's, after each decision.
+  bool settle_ahead = false;      // Whether settling first decides on the estimate, which measures a residual for it.
+  bool tries_predictors = false;  // Whether it also tries vectors that are cheap to send against the true neighbours.
+  int deepen_threshold = 0;       // A first quick decision that costs this much is made again thoroughly. 0 for none.
 
   int search_trials = 2;       // Starting points, up to 8.
   int search_threshold = 300;  // One that costs less is not refined.
@@ -32,11 +34,13 @@ struct Effort {
       2;  // MPEG-4 transforms no block with less energy than this many of the smallest useful coefficient.
   bool both_transforms = false;  // While measuring modes. The final coding always tries both.
 
-  int intra_margin = 0;        // Intra is measured where its 16x16 SATD comes this close. 0 for no intra.
-  int intra_threshold = 100;   // But not against a macroblock without residual that costs less.
-  int intra_type_margin = 65;  // Intra types that come this close are tried again on the true neighbours.
-  bool intra_4x4 = false;      // Always on without the 8x8 transform.
-  int intra_chain = 160;       // The longest run of intra macroblocks in an inter picture, as a Note counts it.
+  int intra_margin = 0;           // Intra is measured where its 16x16 SATD comes this close. 0 for no intra.
+  int intra_threshold = 100;      // But not against a macroblock without residual that costs less.
+  int intra_type_margin = 65;     // Intra types that come this close are tried again on the true neighbours.
+  bool intra_4x4 = false;         // Always on without the 8x8 transform.
+  int intra_4x4_threshold = 150;  // But not against an inter macroblock that costs less.
+  int intra_chain = 160;          // The run of intra macroblocks in an inter picture, as a Note counts it, from which
+  int chain_penalty = 64;         // one must be this many 64ths cheaper than inter. At 64, no run is longer.
 };
 
 }  // namespace warpenc

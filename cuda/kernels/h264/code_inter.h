@@ -15,6 +15,16 @@ struct CodeInter : MbKernel {
     Coefficients levels[2];  // By transform size.
   };
 
+  // Below this, a residual that seems to pay may round to nothing, and a still picture would send it again and again.
+  static constexpr int kFineQp = 14;
+
+  static constexpr MbState uncoded() { return {MbType::kInter16x16, false, 0, 0, 0}; }
+
+  static WARPENC_FN int squared_error(auto& team, const Scratch& scratch) {
+    return team.sum(
+        [&](int lane) { return lane < kMbBlocks ? ssd(scratch.source.block[lane], scratch.pixels.block[lane]) : 0; });
+  }
+
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
     start_records(team, job, index);
     const int plan = job.work.plans[index];
@@ -22,7 +32,7 @@ struct CodeInter : MbKernel {
     const MbPlace mb = place_of(job.layout, index);
     const ResidualCoder coder{job, scratch.residual, scratch.source, job.qps[index], job.model.level_lambda};
     predict_inter(team, job, mb, job.work.motion[index], scratch.pixels);
-    MbState state{MbType::kInter16x16, false, 0, 0, 0};
+    MbState state = uncoded();
     int cost = 0;
     if (plan == kPlanCoded) {
       load_mb(team, job.layout, job.source, mb, scratch.source);
@@ -36,7 +46,13 @@ struct CodeInter : MbKernel {
       state.coded_groups = luma.coded_groups | chroma.coded_groups;
       cost = luma.cost + chroma.cost;
     }
+    const bool is_fine = state.coded_groups != 0 && coder.qp < kFineQp;
+    const int error = is_fine ? squared_error(team, scratch) : 0;
     commit(team, coder, mb, state, cost, false, scratch.levels[state.transform_8x8].value, scratch.pixels);
+    if (!is_fine || squared_error(team, scratch) < error || job.work.states[index].intra()) return;
+    predict_inter(team, job, mb, job.work.motion[index], scratch.pixels);
+    store_mb(team, job.layout, job.work.unfiltered, mb, scratch.pixels);
+    team.once([&] { job.work.states[index] = uncoded(); });
   }
 };
 

@@ -13,7 +13,7 @@ struct OrderIntra {
   using Job = FrameJob;
   using Scratch = NoScratch;
 
-  static constexpr int teams(const Job& job) { return job.effort.intra_chain; }
+  static constexpr int teams(const Job& job) { return job.effort.intra_chain + 1; }
 
   // Calls visit(macroblock, start time) for a 32nd of the intra macroblocks.
   static WARPENC_FN void scan(const Job& job, int lane, const auto& visit) {
@@ -26,6 +26,22 @@ struct OrderIntra {
         }
       }
     }
+  }
+
+  // Chains count no further than the last start time, so its macroblocks may wait for each other.
+  static WARPENC_FN void list_diagonally(auto& team, const Job& job, int start, int first_place) {
+    const int share = divide_up(job.layout.mb_count(), kLanes);
+    const auto visit_share = [&](int lane, const auto& visit) {
+      for (int i = lane * share; i < lesser((lane + 1) * share, job.layout.mb_count()); ++i) {
+        if (const uint32_t mb = job.wavefront.order[1 + i]; job.work.intra_starts[mb] == start) visit(mb);
+      }
+    };
+    Lanes<int> places{};
+    team.each([&](int lane) { visit_share(lane, [&](uint32_t /*mb*/) { ++places[lane]; }); });
+    team.prefix_sum(places, kLanes);
+    team.each([&](int lane) {
+      visit_share(lane, [&](uint32_t mb) { job.work.intra_order[first_place + places[lane]++] = mb; });
+    });
   }
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int start) {
@@ -41,6 +57,7 @@ struct OrderIntra {
     const int own = team.sum([&](int lane) { return places[lane]; });
     if (start + 1 == teams(job)) team.once([&] { job.work.intra_order[0] = earlier + own; });
     if (own == 0) return;
+    if (start + 1 == teams(job)) return list_diagonally(team, job, start, 1 + earlier);
     team.prefix_sum(places, kLanes);
     team.each([&](int lane) {
       scan(job, lane, [&](int mb, int time) {

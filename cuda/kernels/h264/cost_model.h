@@ -36,29 +36,32 @@ struct CostModel {
   int residual = 88;   // What a macroblock pays for having any.
   int quiet_ssd = 12;  // An 8x8 block with less squared error, in 16ths of a squared step, is not transformed.
 
+  int texture = 0;  // What it costs to lose a step of SATD in texture.h, in 64ths of a squared step.
+
   // Macroblock types, with the skip flag and an empty coded block pattern.
   int skip = 6;
-  int skip_context = 16;  // Less for each skipped neighbour, counted from one.
+  int skip_context = 24;  // Less for each skipped neighbour, counted from one.
   int direct = 48;
-  int whole = 36;
-  int halves = 96;
-  int quarters = 144;
+  int whole = 28;
+  int halves = 120;
+  int quarters = 180;
   int b_type = 24;
-  int bi = 8;
+  int bi = 24;
   int ref = 24;
   int intra_in_inter = 144;
-  int intra_16x16 = 128;
+  int intra_16x16 = 96;
   int intra_nxn = 80;
   int predicted_mode = 12;
   int other_mode = 76;
   int chroma_mode = 24;
 
-  int probe_scale = 76;  // Intra looks too cheap from the source's neighbours, so its cost is scaled by this, in 64ths.
+  int probe_scale = 80;  // Intra looks too cheap from the source's neighbours, so its cost is scaled by this, in 64ths.
 
   // Chroma's distortion is counted in its own steps, and then weighed. In 256ths, and each the other's inverse.
   int chroma_weight = 256;
   int chroma_price = 256;
 
+  [[nodiscard]] constexpr int cost_of_bits(int bits) const { return 16 * lambda * bits; }
   [[nodiscard]] constexpr int weigh_chroma(int cost) const {
     return static_cast<int>(int64_t{cost} * chroma_weight >> 8);
   }
@@ -69,6 +72,11 @@ WARPENC_TABLE int32_t kInverseSquaredStep[6] = {165140, 131072, 104032, 82570, 6
 WARPENC_FN int distortion_cost(int squared_error, int qp) {
   const int64_t cost = int64_t{squared_error} * kInverseSquaredStep[qp % 6] >> (16 - 2 * kStepBits + 2 * (qp / 6));
   return cost < kHugeCost / 2 ? static_cast<int>(cost) : kHugeCost / 2;
+}
+
+WARPENC_TABLE int32_t kInverseStep[6] = {104032, 92682, 82570, 73562, 65536, 58386};
+WARPENC_FN int texture_cost(const CostModel& model, int lost_satd, int qp) {
+  return static_cast<int>(int64_t{lost_satd} * model.texture * kInverseStep[qp % 6] >> (16 - kStepBits + qp / 6));
 }
 
 WARPENC_FN int satd_lambda(const CostModel& model, int qp) { return satd_lambda_at(qp, model.satd_lambda); }

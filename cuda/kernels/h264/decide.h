@@ -12,6 +12,8 @@ template <bool kThorough>
 struct DecideKernel : MbKernel {
   static constexpr const char* kName = kThorough ? "decide" : "quick decide";
   static constexpr int kOccupancy = kThorough ? 20 : 28;
+  // In bits. The edges of a drawing move by whole samples, and each its own way, so small parts often match exactly.
+  static constexpr int kDrawnThreshold = 20;
   struct Scratch {
     ProposalScratch proposals;
     ResidualScratch residual;
@@ -22,30 +24,25 @@ struct DecideKernel : MbKernel {
   };
 
   static WARPENC_FN void start(auto& team, Scratch& scratch) {
+    const bool drawn = is_drawn(team, scratch.source);
     team.each([&](int lane) {
       const Mv inferred = scratch.proposals.neighbours.inferred.mv[(lane >> 2) & 1][lane & 3];
       scratch.proposals.motion[lane >> 3].mv[(lane >> 2) & 1][lane & 3] = inferred;
       scratch.survivors.motion[lane >> 3].mv[(lane >> 2) & 1][lane & 3] = Mv::unused();
       if (lane < 8) scratch.proposals.best.mv[lane >> 2][lane & 3] = Mv::unused();
+      if (lane == 0) scratch.survivors.drawn = drawn;
       if (lane < 2) scratch.proposals.trials[lane].count = 0;
       if (lane >= kSurvivors) return;
-      scratch.survivors.costs[lane] = {kHugeCost, kHugeCost};
+      scratch.survivors.costs[lane] = {kHugeCost, kHugeCost, 0};
       scratch.totals[lane] = kHugeCost;
       scratch.proposals.costs[lane] = 0;
     });
   }
 
-  // A later pass starts from the survivors of the one before, priced against the neighbours as they settled.
+  // A later pass starts from the survivors of the one before, priced against the neighbours' latest motion.
   static WARPENC_FN void resume(auto& team, Scratch& scratch, const Job& job, int index) {
     copy_words(team, scratch.survivors, job.work.survivors[index]);
     price_survivors(team, job, scratch.proposals.neighbours, scratch.survivors, scratch.totals);
-  }
-
-  static WARPENC_FN bool has_survived(auto& team, const Scratch& scratch, const Motion& motion) {
-    const uint32_t differs = team.ballot([&](int lane) {
-      return scratch.survivors.motion[lane >> 3].mv[(lane >> 2) & 1][lane & 3] != motion.mv[(lane >> 2) & 1][lane & 3];
-    });
-    return byte_of(differs, 0) == 0 || byte_of(differs, 1) == 0 || byte_of(differs, 2) == 0 || byte_of(differs, 3) == 0;
   }
 
   // Measures a mode, and lets it take the place of the worst survivor.
@@ -53,7 +50,8 @@ struct DecideKernel : MbKernel {
                                  const Motion& motion, const Header& header) {
     predict_inter(team, coder.job, mb, motion, scratch.prediction);
     const ResidualCosts costs =
-        measure_residual(team, coder, scratch.prediction, prediction_error(team, coder, scratch.prediction));
+        measure_residual(team, coder, scratch.prediction, prediction_error(team, coder, scratch.prediction),
+                         coder.job.effort.both_transforms || scratch.survivors.drawn);
     const int total = total_cost(coder.job.model, header, costs);
     const int worst = ranked(scratch.totals, -1);
     if (total >= scratch.totals[worst]) return;
@@ -83,10 +81,17 @@ struct DecideKernel : MbKernel {
   static WARPENC_FN bool is_worth_splitting(const Scratch& scratch, const FrameJob& job) {
     const int total = scratch.totals[ranked(scratch.totals, 1)];
     const int threshold = has_residual(total) ? job.effort.partition_threshold : job.effort.uncoded_partition_threshold;
-    return total >= 16 * job.model.lambda * threshold;
+    return total >= job.model.cost_of_bits(scratch.survivors.drawn ? kDrawnThreshold : threshold);
+  }
+
+  static WARPENC_FN bool is_worth_deepening(const Survivors& survivors, const FrameJob& job) {
+    return survivors.best_cost >=
+           job.model.cost_of_bits(survivors.drawn ? kDrawnThreshold : job.effort.deepen_threshold);
   }
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
+    if (!job.first_pass && !job.settled && !is_worth_deepening(job.work.survivors[index], job))
+      return copy_words(team, job.work.motion[index], job.work.estimate[index]);
     const MbPlace mb = place_of(job.layout, index);
     ProposalScratch& proposals = scratch.proposals;
     const Matcher matcher = Matcher::of(team, job, mb);
@@ -102,7 +107,7 @@ struct DecideKernel : MbKernel {
     WARPENC_NO_UNROLL
     for (int round = kThorough ? 0 : 1; round < (kThorough ? 5 : 2); ++round) {
       const int shape = round < 2 ? kWhole : kQuarters + 2 - round;
-      const int count = round == 0 ? 1 : proposer.propose(team, shape);
+      const int count = round == 0 ? 1 : proposer.propose(team, shape, scratch.survivors.drawn);
       const int earlier_satd = best_satd;
       for (int i = 0; i < count && round > 0; ++i) best_satd = lesser(best_satd, proposals.costs[i]);
       // The best whole macroblock is measured whatever the inferred motion gave, since that is only an estimate.
@@ -111,7 +116,7 @@ struct DecideKernel : MbKernel {
       const auto headers = headers_of(team, job, proposals.neighbours, proposals.motion);
       WARPENC_NO_UNROLL
       for (int i = 0; i < count; ++i) {
-        if (proposals.costs[i] > limit || has_survived(team, scratch, proposals.motion[i])) continue;
+        if (proposals.costs[i] > limit || has_survived(team, scratch.survivors, proposals.motion[i])) continue;
         measure(team, scratch, coder, mb, proposals.motion[i], team.get(headers, 8 * i));
       }
       if (round == 1 && !is_worth_splitting(scratch, job)) break;
@@ -124,7 +129,7 @@ struct DecideKernel : MbKernel {
 
     const int best = ranked(scratch.totals, 1);
     team.once([&] {
-      if (!job.first_pass) return;
+      if (job.settled) return;
       scratch.survivors.best_cost = scratch.totals[best];
       scratch.survivors.best_satd = best_satd;
       scratch.survivors.intra_cost = kHugeCost;
@@ -132,7 +137,7 @@ struct DecideKernel : MbKernel {
     });
     copy_words(team, job.work.survivors[index], scratch.survivors);
     // Until the intra costs are weighed again, an intra macroblock stays one.
-    const bool intra = !job.first_pass && (job.work.plans[index] & kPlanAnyIntra) != 0;
+    const bool intra = job.settled && (job.work.plans[index] & kPlanAnyIntra) != 0;
     team.each(8, [&](int i) {
       job.work.motion[index].mv[i >> 2][i & 3] =
           intra ? Mv::unused() : scratch.survivors.motion[best].mv[i >> 2][i & 3];

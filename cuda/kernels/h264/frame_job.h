@@ -14,6 +14,7 @@ namespace warpenc::h264 {
 struct ResidualCosts {
   int coded;    // With the best residual, or kHugeCost if none pays.
   int uncoded;  // With no residual.
+  int luma;     // The part of that which is luma's squared error.
 };
 
 inline constexpr int kSurvivors = 4;
@@ -25,19 +26,28 @@ struct alignas(16) Survivors {
   int best_cost;  // With estimated headers.
   int best_satd;
   int intra_cost;
-  int intra_types;
+  int16_t intra_types;
+  bool drawn;  // See is_drawn.
 };
 
 // The first place with the lowest cost (sign 1) or the highest (sign -1).
-WARPENC_FN int ranked(const int* costs, int sign) {
+WARPENC_FN int ranked(const int* costs, int sign, int passed_over = -1) {
   int place = 0;
-  int cost = sign * costs[0];
+  int cost = INT32_MAX;
   WARPENC_UNROLL
-  for (int i = 1; i < kSurvivors; ++i) {
-    if (sign * costs[i] < cost) place = i;
-    cost = lesser(cost, sign * costs[i]);
+  for (int i = 0; i < kSurvivors; ++i) {
+    const int own = i == passed_over ? INT32_MAX : sign * costs[i];
+    if (own < cost) place = i;
+    cost = lesser(cost, own);
   }
   return place;
+}
+
+WARPENC_FN bool has_survived(auto& team, const Survivors& survivors, const Motion& motion) {
+  const uint32_t differs = team.ballot([&](int lane) {
+    return survivors.motion[lane >> 3].mv[(lane >> 2) & 1][lane & 3] != motion.mv[(lane >> 2) & 1][lane & 3];
+  });
+  return byte_of(differs, 0) == 0 || byte_of(differs, 1) == 0 || byte_of(differs, 2) == 0 || byte_of(differs, 3) == 0;
 }
 
 // What is to be coded: inter with or without a residual, or a set of intra types to choose from.
@@ -101,6 +111,7 @@ struct FrameJob {
   bool deblock;
   bool first_pass;  // Of a kernel that runs more than once.
   bool last_pass;
+  bool settled;         // At least once.
   bool blank;           // The picture must take the fewest bits that it can, however it looks.
   bool estimates;       // Whether PictureRecord::bits is wanted.
   uint8_t lowest_pcm;   // Baseline and Main allow no I_PCM sample of 0.

@@ -18,7 +18,7 @@ struct ProbeIntra : MbKernel {
     if (!inter) start_records(team, job, index);
     Survivors& survivors = job.work.survivors[index];
     const int rival = inter ? survivors.best_cost : kHugeCost - 1;
-    if (inter && rival < 16 * model.lambda * (has_residual(rival) ? 0 : job.effort.intra_threshold)) return;
+    if (inter && !has_residual(rival) && rival < model.cost_of_bits(job.effort.intra_threshold)) return;
 
     const MbPlace mb = place_of(job.layout, index);
     load_mb(team, job.layout, job.source, mb, scratch.source);
@@ -26,13 +26,17 @@ struct ProbeIntra : MbKernel {
     const WholeChoice whole = coder.choose_16x16(team);
     if (inter && whole.satd << kSatdShift > with_margin(survivors.best_satd, job.effort.intra_margin)) return;
 
-    const bool small_blocks = job.effort.intra_4x4 || !job.transform_8x8;
+    const bool small_blocks =
+        (job.effort.intra_4x4 && rival >= model.cost_of_bits(job.effort.intra_4x4_threshold)) || !job.transform_8x8;
     const int types = kPlanIntra16x16 | (job.transform_8x8 ? kPlanIntra8x8 : 0) | (small_blocks ? kPlanIntra4x4 : 0);
     const IntraResult result = coder.code(team, types, whole.mode, rival);
     if (result.cost == kHugeCost) return;
+    const MbPixels& shown = scratch.codings[result.coding].pixels;
+    const int texture = inter ? lost_texture_cost(team, model, job.qps[index], scratch.source, shown) : 0;
     team.once([&] {
-      survivors.intra_cost = with_margin(result.cost, model.probe_scale) + model.lambda * model.intra_in_inter;
-      survivors.intra_types = result.good_types;
+      survivors.intra_cost =
+          with_margin(result.cost, model.probe_scale) + texture + model.lambda * model.intra_in_inter;
+      survivors.intra_types = static_cast<int16_t>(result.good_types);
       if (!inter) job.work.plans[index] = static_cast<uint8_t>(result.good_types);
     });
   }

@@ -53,8 +53,25 @@ struct Proposer {
   static constexpr int kFirstTrials = 9 + 2 * kMaxRefs;
   static_assert(kFirstTrials + kMaxRefs + 4 <= kMaxTrials);
 
+  // A hard edge matches only at whole samples, and descent from between them misses those. So this tries the thirteen
+  // nearest to the whole macroblock's vector, as far as that leaves room for the halves' trials.
+  WARPENC_FN void try_whole_samples(auto& team, int list) const {
+    const Mv centre = scratch.best.mv[list][0];
+    const auto moved = [](int from, uint64_t steps, int i) {  // A hexadecimal digit for each trial: its step plus two.
+      return ((from + 2) & ~3) + 4 * (static_cast<int>((steps >> (4 * i)) & 15) - 2);
+    };
+    Trials& trials = scratch.trials[list];
+    matcher.add_trials(
+        team, list, lesser(13, kMaxTrials - 4 - trials.count),
+        [&](int i) {
+          return matcher.vector(moved(centre.x(), 0x2240313122312, i), moved(centre.y(), 0x4022331131222, i),
+                                centre.ref());
+        },
+        trials);
+  }
+
   // Leaves each partition's best vector in this list in `matches`.
-  WARPENC_FN void search_list(auto& team, int list, int shape) const {
+  WARPENC_FN void search_list(auto& team, int list, int shape, bool drawn) const {
     Trials& trials = scratch.trials[list];
     team.each(4 * job.ref_count[list], [&](int i) {
       scratch.predictors[i >> 2][i & 3] =
@@ -66,6 +83,7 @@ struct Proposer {
           team, list, shape == kWhole ? kFirstTrials : 4,
           [&](int i) { return shape == kWhole ? first_trial(list, i) : scratch.best.mv[list][i]; }, trials);
     }
+    if (shape == kQuarters && drawn) try_whole_samples(team, list);
     const int refs = shape == kWhole ? job.ref_count[list] : 1;
     WARPENC_NO_UNROLL
     for (int ref = 0; ref < refs; ++ref) {
@@ -173,10 +191,10 @@ struct Proposer {
 
   // Fills the scratch's motion and costs, and returns how many there are. A whole macroblock has one for each way
   // of predicting; partitions each take their best way.
-  WARPENC_FN int propose(auto& team, int shape) const {
+  WARPENC_FN int propose(auto& team, int shape, bool drawn) const {
     if constexpr (kThorough) {
       WARPENC_NO_UNROLL
-      for (int list = 0; list < job.lists(); ++list) search_list(team, list, shape);
+      for (int list = 0; list < job.lists(); ++list) search_list(team, list, shape, drawn);
     } else {
       take_found(team);
     }

@@ -3,6 +3,7 @@
 
 #include "cuda/kernels/core/distortion.h"
 #include "cuda/kernels/h264/quantise.h"
+#include "cuda/kernels/h264/texture.h"
 
 namespace warpenc::h264 {
 
@@ -158,8 +159,11 @@ struct ResidualCoder {
 struct PredictionError {
   int luma;  // As costs.
   int chroma;
+  int texture;
   bool luma_quiet;  // Too small for any level to pay.
   bool chroma_quiet;
+
+  [[nodiscard]] constexpr int total() const { return luma + chroma + texture; }
 };
 
 WARPENC_FN PredictionError prediction_error(auto& team, const ResidualCoder& coder, const MbPixels& prediction) {
@@ -178,13 +182,14 @@ WARPENC_FN PredictionError prediction_error(auto& team, const ResidualCoder& cod
   // One lane for each 8x8 block.
   constexpr uint32_t kLumaLanes = lanes_from(0, kLumaBlocks, 4);
   constexpr uint32_t kChromaLanes = lanes_from(kLumaBlocks, kMbBlocks, 4);
-  return {sum_of(kLumaLanes), coder.job.model.weigh_chroma(sum_of(kChromaLanes)), (loud & bits_below(kLumaBlocks)) == 0,
-          (loud >> kLumaBlocks) == 0};
+  return {sum_of(kLumaLanes), coder.job.model.weigh_chroma(sum_of(kChromaLanes)),
+          lost_texture_cost(team, coder.job.model, coder.qp, coder.source, prediction),
+          (loud & bits_below(kLumaBlocks)) == 0, (loud >> kLumaBlocks) == 0};
 }
 
 // The costs of an inter prediction with its best residual and with none.
 WARPENC_FN ResidualCosts measure_residual(auto& team, const ResidualCoder& coder, const MbPixels& prediction,
-                                          const PredictionError& error) {
+                                          const PredictionError& error, bool both_transforms) {
   const FrameJob& job = coder.job;
   Residual luma{error.luma, 0};
   Residual chroma{error.chroma, 0};
@@ -193,12 +198,15 @@ WARPENC_FN ResidualCosts measure_residual(auto& team, const ResidualCoder& coder
   };
   if (!error.luma_quiet) {
     if (job.transform_8x8) consider(luma, coder.luma_8x8(team, prediction, nullptr));
-    if (!job.transform_8x8 || job.effort.both_transforms)
-      consider(luma, coder.luma_4x4(team, prediction, false, nullptr));
+    if (!job.transform_8x8 || both_transforms) consider(luma, coder.luma_4x4(team, prediction, false, nullptr));
   }
   if (!error.chroma_quiet) consider(chroma, coder.chroma(team, prediction, nullptr));
   const bool any = (luma.coded_groups | chroma.coded_groups) != 0;
-  return {any ? luma.cost + chroma.cost + job.model.lambda * job.model.residual : kHugeCost, error.luma + error.chroma};
+  // A residual is taken to bring texture back as it takes the cost down.
+  const int left_q8 = luma.coded_groups == 0 ? 256 : luma.cost / (error.luma / 256 + 1);
+  const auto texture = static_cast<int>(int64_t{error.texture} * left_q8 * left_q8 >> 16);
+  return {any ? luma.cost + chroma.cost + texture + job.model.lambda * job.model.residual : kHugeCost, error.total(),
+          error.luma};
 }
 
 }  // namespace warpenc::h264

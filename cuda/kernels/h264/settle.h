@@ -3,6 +3,7 @@
 // While it waits for them it may decide on the last pass's estimate, and then decides again only where they differ.
 #pragma once
 
+#include "cuda/kernels/h264/cheap_vectors.h"
 #include "cuda/kernels/h264/inter_prediction.h"
 #include "cuda/kernels/h264/residual.h"
 #include "cuda/kernels/h264/vector_prediction.h"
@@ -21,7 +22,7 @@ struct Note {
 struct Settle : MbKernel {
   static constexpr const char* kName = "settle";
   static constexpr bool kWavefront = true;
-  static constexpr int kOccupancy = 28;
+  static constexpr int kOccupancy = 16;
   struct Scratch {
     Neighbours neighbours;
     ResidualScratch residual;
@@ -29,6 +30,7 @@ struct Settle : MbKernel {
     MbPixels prediction;
     Survivors survivors;
     int totals[kSurvivors];
+    Motion trial;
   };
 
   // The survivor that has the inferred motion.
@@ -45,6 +47,11 @@ struct Settle : MbKernel {
     return uncoded - rival.uncoded < 2 * saving + (rival.uncoded - body) / 4;
   }
 
+  // Assumes that the rival's residual serves, and that any further error stays.
+  static WARPENC_FN ResidualCosts guessed_costs(const ResidualCosts& rival, int uncoded, int luma) {
+    return {rival.coded < kHugeCost ? rival.coded + greater(uncoded - rival.uncoded, 0) : kHugeCost, uncoded, luma};
+  }
+
   // Puts the inferred motion in the worst survivor's place.
   static WARPENC_FN Inferred try_inferred(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb,
                                           bool hurry) {
@@ -54,13 +61,12 @@ struct Settle : MbKernel {
     const PredictionError error = prediction_error(team, coder, scratch.prediction);
     // P_Skip's vector is nearly always the predicted one.
     const Header header{job.type == SliceType::kB ? job.model.direct : job.model.whole + 2 * difference_bits(0), true};
-    ResidualCosts costs{kHugeCost, error.luma + error.chroma};
+    ResidualCosts costs{kHugeCost, error.total(), error.luma};
     const int best = ranked(scratch.totals, 1);
     const ResidualCosts rival = scratch.survivors.costs[best];
     if (rival.coded < kHugeCost && may_win_coded(job, rival, scratch.totals[best], costs.uncoded, header)) {
-      // In a hurry, assume that the rival's residual serves, and that the further error stays.
-      const int guess = rival.coded + greater(costs.uncoded - rival.uncoded, 0);
-      costs = hurry ? ResidualCosts{guess, costs.uncoded} : measure_residual(team, coder, scratch.prediction, error);
+      costs = hurry ? guessed_costs(rival, costs.uncoded, costs.luma)
+                    : measure_residual(team, coder, scratch.prediction, error, job.effort.both_transforms);
     }
     const int worst = ranked(scratch.totals, -1);
     team.each(8, [&](int i) {
@@ -78,6 +84,38 @@ struct Settle : MbKernel {
     const uint32_t inferred = team.ballot([&](int lane) { return headers[lane].inferred; });
     if (inferred == 0) return try_inferred(team, scratch, coder, mb, hurry);
     return {lowest_bit(inferred) / 8, team.get(headers, lowest_bit(inferred))};
+  }
+
+  // If the best cheap vector beats the best survivor, it takes the place of another than the inferred.
+  static WARPENC_FN void try_cheap_vectors(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb,
+                                           int inferred) {
+    const FrameJob& job = coder.job;
+    Survivors& survivors = scratch.survivors;
+    const int best = ranked(scratch.totals, 1);
+    const ResidualCosts rival = survivors.costs[best];
+    // It may save the header, and hardly more than half of the error.
+    const int most_gain = scratch.totals[best] - lesser(rival.coded, rival.uncoded) + rival.luma / 2;
+    if (most_gain <= job.model.lambda * (type_bits(job, kWhole) + 2 * difference_bits(0))) return;
+    const CheapVector cheap = best_cheap_vector(team, job, mb, coder.qp, scratch.source, scratch.neighbours,
+                                                survivors.motion[ranked(scratch.totals, 1, inferred)]);
+    const auto total_with = [&](int uncoded) {
+      return total_cost(job.model, {cheap.bits, false}, guessed_costs(rival, uncoded, cheap.luma_cost));
+    };
+    // Chroma and texture are measured only if it wins with those of the rival.
+    if (total_with(cheap.luma_cost + rival.uncoded - rival.luma) >= scratch.totals[best]) return;
+
+    team.each(8, [&](int i) { scratch.trial.mv[i >> 2][i & 3] = i >> 2 == cheap.list ? cheap.mv : Mv::unused(); });
+    if (has_survived(team, survivors, scratch.trial)) return;
+    predict_inter(team, job, mb, scratch.trial, scratch.prediction);
+    const int uncoded = prediction_error(team, coder, scratch.prediction).total();
+    if (total_with(uncoded) >= scratch.totals[best]) return;
+    const int place = ranked(scratch.totals, -1, inferred);
+    team.each(8, [&](int i) {
+      survivors.motion[place].mv[i >> 2][i & 3] = scratch.trial.mv[i >> 2][i & 3];
+      if (i > 0) return;
+      survivors.costs[place] = guessed_costs(rival, uncoded, cheap.luma_cost);
+      scratch.totals[place] = total_with(uncoded);
+    });
   }
 
   // Waits for the true neighbours, sums up their notes, and says whether their motion differs from the estimate.
@@ -102,10 +140,10 @@ struct Settle : MbKernel {
   }
 
   // Intra macroblocks that touch are coded one after another. A penalty that grows along such a chain breaks it where
-  // inter is nearly as good, and bounds its length.
+  // inter is nearly as good.
   static WARPENC_FN bool prefers_intra(const Job& job, int intra_cost, int inter_cost, int chain) {
     const int reach = 64 * chain / job.effort.intra_chain;
-    return reach < 64 && intra_cost < with_margin(inter_cost, 64 - (reach * reach * reach >> 12));
+    return intra_cost < with_margin(inter_cost, 64 - (job.effort.chain_penalty * reach * reach * reach >> 18));
   }
 
   // Whether intra refresh forbids the motion. Deblocking carries stale samples 3 columns into the clean part of the
@@ -144,6 +182,7 @@ struct Settle : MbKernel {
       scratch.totals[inferred.place] = total_cost(job.model, inferred.header, survivors.costs[inferred.place],
                                                   job.model.skip_context * (1 - heard.skipped));
     });
+    if (job.effort.tries_predictors) try_cheap_vectors(team, scratch, coder, mb, inferred.place);
 
     const int best = ranked(scratch.totals, 1);
     const bool coded = has_residual(scratch.totals[best]);
@@ -151,7 +190,8 @@ struct Settle : MbKernel {
     const int types = refresh ? refresh_types(job, mb, survivors.intra_types) : survivors.intra_types;
     const bool intra = refresh || prefers_intra(job, survivors.intra_cost, scratch.totals[best], heard.intra_chain);
     const int intra_time = 1 + 6 * has_bit(types, 0) + 3 * has_bit(types, 1) + has_bit(types, 2);
-    const Note note{!intra && !coded && best == inferred.place, intra ? heard.intra_chain + intra_time : 0};
+    const int chain = lesser(heard.intra_chain + intra_time, job.effort.intra_chain);
+    const Note note{!intra && !coded && best == inferred.place, intra ? chain : 0};
     team.each(8, [&](int i) {
       const Mv mv = intra ? Mv::unused() : survivors.motion[best].mv[i >> 2][i & 3];
       team.send(job.wavefront, 8 * index + i, i == 0 ? note.word() : mv.bits);

@@ -39,7 +39,8 @@ struct ShapeQp {
   struct Job {
     Layout layout;
     int offset_q8;
-    int aq_strength_q8;         // QP for each doubling of energy.
+    int aq_strength_q8;  // QP for each doubling of energy.
+    int typical_energy;
     int energy_floor;           // Added to every energy, so that the flattest blocks do not run away.
     int propagate_strength_q8;  // QP for each doubling of importance.
     const uint32_t* energies;
@@ -106,11 +107,10 @@ struct ShapeQp {
   }
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int row) {
-    constexpr int kTypicalEnergy = 22000;
     team.each(job.layout.mb_width, [&](int x) {
       const int mb = row * job.layout.mb_width + x;
-      const int texture = job.aq_strength_q8 *
-                          (log2_q8(job.energies[mb] + job.energy_floor) - log2_q8(kTypicalEnergy + job.energy_floor));
+      const int texture = job.aq_strength_q8 * (log2_q8(job.energies[mb] + job.energy_floor) -
+                                                log2_q8(job.typical_energy + job.energy_floor));
       const int leaned_on = job.propagate_strength_q8 * (log2_q8(job.importance.with_own(mb)) - 8 * 256);
       job.offsets_q8[mb] = static_cast<int16_t>(job.offset_q8 + ((texture - leaned_on) >> 8));
     });

@@ -19,7 +19,8 @@ struct Survey {
     const uint8_t* pyramid;
     uint16_t* intra_costs;
     uint16_t* fine_costs;  // The same for a quarter of the blocks at full size.
-    uint32_t* energies;    // The sum of squared deviations from each plane's mean.
+    // The geometric mean over its 4x4 blocks. Texture hides errors, but a lone edge or a slope does not.
+    uint32_t* energies;
     uint32_t* importance;  // Cleared here.
   };
 
@@ -41,28 +42,19 @@ struct Survey {
                   lesser(satd(block, {{top, top, top, top}}), satd(block, left)));
   }
 
-  static WARPENC_FN Lanes<int> energy(auto& team, const Job& job, const Lanes<MbPlace>& mb, int first_block,
-                                      int blocks_per_lane) {
-    Lanes<int> squares;
-    auto sums = team.map([&](int lane) {
+  // The sum of log2 of four 4x4 blocks' energies, in 256ths. An energy is the squared deviation from the block's mean,
+  // as if it filled the macroblock.
+  static WARPENC_FN int log_energies(const Job& job, const MbPlace& mb, int quadrant) {
+    int logs = 0;
+    WARPENC_UNROLL
+    for (int block = 4 * quadrant; block < 4 * quadrant + 4; ++block) {
+      const Block4 pixels = load_aligned_block(job.picture + block_offset(job.layout, mb, block), job.layout.pitch);
       int sum = 0;
-      squares[lane] = 0;
-      for (int i = 0; i < blocks_per_lane; ++i) {
-        const int block = first_block + blocks_per_lane * (lane & 3) + i;
-        const Block4 pixels = load_aligned_block(job.picture + block_offset(job.layout, mb[lane], block),
-                                                 job.layout.pitch_of(block_plane(block)));
-        squares[lane] += ssd(pixels, Block4{});
-        WARPENC_UNROLL
-        for (const uint32_t row : pixels.row) sum = dot(row, splat(1), sum);
-      }
-      return sum;
-    });
-    team.sum_across(sums, within(4));
-    team.sum_across(squares, within(4));
-    return team.map([&](int lane) {
-      const auto sum = static_cast<uint32_t>(sums[lane]);
-      return squares[lane] - static_cast<int>(sum * sum / (64 * blocks_per_lane));
-    });
+      WARPENC_UNROLL
+      for (const uint32_t row : pixels.row) sum = dot(row, splat(1), sum);
+      logs += log2_q8(16 * ssd(pixels, Block4{}) - sum * sum + 256);
+    }
+    return logs;
   }
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
@@ -78,15 +70,14 @@ struct Survey {
       return intra_cost(job.picture + block_offset(job.layout, mb[lane], 4 * (lane & 3) + 3), job.layout.pitch_of(0));
     });
     team.sum_across(fine, within(4));
-    const auto luma = energy(team, job, mb, 0, 4);
-    const auto cb = energy(team, job, mb, kLumaBlocks, 1);
-    const auto cr = energy(team, job, mb, kLumaBlocks + 4, 1);
+    auto logs = team.map([&](int lane) { return log_energies(job, mb[lane], lane & 3); });
+    team.sum_across(logs, within(4));
     team.each([&](int lane) {
       const int at = index * kCostMbsPerTeam + lane / 4;
       if (lane % 4 != 0 || at >= job.layout.mb_count()) return;
       job.intra_costs[at] = static_cast<uint16_t>(costs[lane] + 8);
       job.fine_costs[at] = static_cast<uint16_t>(fine[lane]);
-      job.energies[at] = luma[lane] + cb[lane] + cr[lane];
+      job.energies[at] = exp2_q8(logs[lane] / kLumaBlocks - 8 * 256) - 256;
       job.importance[at] = 0;
     });
   }

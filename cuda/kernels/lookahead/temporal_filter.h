@@ -17,6 +17,7 @@ struct FilterStrength {
   int falloff;      // What remains of that for each further frame, in 64ths.
   int block_scale;  // Turn the squared error of an 8x8 block, and of a sample, into 2^-16 of what takes a weight to 0.
   int sample_scale;
+  int mean_share;  // How many times more a change of a block's mean counts. Noise has none, and a faint blink does.
 };
 
 struct FilterJob {
@@ -49,6 +50,7 @@ constexpr int ref_bits(const FilterJob& /*job*/, int /*list*/, int /*ref*/) { re
 struct TemporalFilter {
   static constexpr int kOccupancy = 24;
   static constexpr const char* kName = "temporal filter";
+  static constexpr int kMostError = 64 * 255 * 255;
   using Job = FilterJob;
   using Matcher = BlockMatcher<Job>;
   struct Scratch {
@@ -86,6 +88,10 @@ struct TemporalFilter {
 
   static WARPENC_FN uint32_t word_of(const LaneSamples& samples, int i) {
     return i < 2 ? samples.luma[i] : samples.chroma;
+  }
+
+  static WARPENC_FN int luma_sum(const LaneSamples& samples) {
+    return dot(samples.luma[0], splat(1), dot(samples.luma[1], splat(1), 0));
   }
 
   static WARPENC_FN void add(const FilterStrength& strength, int weight, int block_error, const LaneSamples& own,
@@ -129,6 +135,12 @@ struct TemporalFilter {
                                 sum_of_squares(own[lane].luma[1], other[lane].luma[1], 0));
         });
         team.sum_across(errors, within(8));
+        auto shifts = team.map([&](int lane) { return luma_sum(own[lane]) - luma_sum(other[lane]); });
+        team.sum_across(shifts, within(8));
+        team.each([&](int lane) {
+          errors[lane] =
+              lesser(errors[lane] + (shifts[lane] * shifts[lane] >> 6) * job.strength.mean_share, kMostError);
+        });
         team.each([&](int lane) { add(job.strength, weight, errors[lane], own[lane], other[lane], sums[lane]); });
       }
     }
