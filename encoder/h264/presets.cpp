@@ -73,7 +73,7 @@ void add_medium(Config& config) {
   Efforts& efforts = config.efforts;
   config.lookahead = 30;
   efforts.filter_radius = 4;
-  efforts.b.deepen_threshold = 100;
+  efforts.b.deepen_threshold = 140;
   efforts.leaf.deepen_threshold = 150;
   for_inter(efforts, [](Effort& effort) {
     effort.measure_margin = 76;
@@ -81,9 +81,11 @@ void add_medium(Config& config) {
     effort.intra_margin = 112;
     effort.intra_threshold = 30;
     effort.intra_4x4 = true;
+    effort.intra_4x4_threshold = 250;
     effort.intra_chain = 160;
     effort.chain_penalty = 12;
   });
+  efforts.b.intra_threshold = 60;
   efforts.leaf.intra_margin = efforts.leaf.intra_threshold = 100;
 }
 
@@ -99,6 +101,7 @@ void add_slow(Config& config) {
     effort.partition_threshold = 60;
     effort.intra_margin = 128;
     effort.intra_threshold = 20;
+    effort.intra_4x4_threshold = 150;
     effort.chain_penalty = 4;
   });
 }
