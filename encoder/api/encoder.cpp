@@ -207,11 +207,10 @@ warpenc_status Encoder::receive(warpenc_packet& packet) {
                      picture_.frame, 8 * picture_.bytes.size()));
     }
     packet = make_packet(picture_, timeline_.take(picture_.frame));
+    if (config_.rewritable) return WARPENC_OK;
     audit_.add(packet);
     // A recovery point may not change the headers.
-    if (!config_.rewritable && packet.keyframe != 0 && packet.type == WARPENC_PICTURE_I) {
-      audit_.correct_keyframe(picture_.bytes);
-    }
+    if (packet.keyframe != 0 && packet.type == WARPENC_PICTURE_I) audit_.correct_keyframe(picture_.bytes);
     return WARPENC_OK;
   });
 }

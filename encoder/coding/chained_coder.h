@@ -35,7 +35,7 @@ struct PictureParts {
 };
 
 // `Coding` has the types Plan (a PictureRole), Planner, Job and Stages, the sizes kMbColocatedBytes and
-// kMaxMbRecordBytes, and the functions held_references, plan, job and writer. h264/rules.cpp shows them.
+// kMaxMbRecordBytes, and the functions held_references, plan, job and writer. h264/codec.cpp shows them.
 template <class Coding>
 class ChainedCoder final : public PictureCoder {
  public:

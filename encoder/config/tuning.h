@@ -15,7 +15,7 @@ struct Tuning {
   int crf_slope = 66;         // QP for each step away from 23, as a share.
   int propagated_crf = 1860;  // To the QP of a P-frame's block that nothing leans on.
   int plain_crf = 640;        // To a P-frame's QP, without propagation.
-  int short_keyint = 256;     // Off that, for each halving of the keyframe interval below 16.
+  int short_keyint = 256;     // Off propagated_crf, for each halving of the keyframe interval below 16.
   int b_offset = 400;         // With propagation, for B-frames that others lean on.
   int leaf_offset = 256;
   int plain_b_offset = 768;  // Without propagation. Each level of the hierarchy adds a QP.

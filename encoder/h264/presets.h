@@ -1,11 +1,11 @@
-// The presets and the fitted constants of H.264.
+// The presets of H.264.
 #pragma once
 
 #include "encoder/config/config.h"
 
 namespace warpenc::h264 {
 
-// Comes before the tunes, as warpenc::apply_preset does.
+// Comes before the tunes.
 void apply_preset(Preset preset, Config& config);
 
 }  // namespace warpenc::h264

@@ -33,7 +33,7 @@ Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& list
   const auto write = [&](const warpenc_packet& packet) {
     const ScopedTimer timer(write_time.seconds);
     muxer.write(packet);
-    audit.add(packet);
+    if (is_audited) audit.add(packet);
     if (dump) dump->write(packet);
     report.count(packet);
     listener.progress({report.frames, total, watch.seconds(), report.kilobits_per_second()});
