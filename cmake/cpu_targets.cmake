@@ -3,6 +3,8 @@
 # Only Highway's headers are used, so nothing is linked.
 find_path(WARPENC_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED DOC "Where Highway 1.0 or later has its headers")
 
+set(WARPENC_CPU_KERNEL_OPTIONS "" CACHE STRING "Further options for the kernels of the cpu backend, but not of check")
+
 # Makes runtime::run_on_cpu for KERNELS, from HEADERS, part of `target`. Kernels are named as from namespace warpenc.
 function(warpenc_compile_for_cpus target name)
   cmake_parse_arguments(arg "" "" "HEADERS;KERNELS" ${ARGN})
@@ -26,7 +28,8 @@ function(warpenc_compile_for_cpus target name)
     string(TOLOWER ${cpu} suffix)
     set(source ${CMAKE_CURRENT_BINARY_DIR}/instances/${name}_${suffix}.cpp)
     configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cpu_instances.cpp.in ${source} @ONLY)
-    set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${${cpu}_options}" SKIP_UNITY_BUILD_INCLUSION ON)
+    set_source_files_properties(${source} PROPERTIES
+      COMPILE_OPTIONS "${${cpu}_options};${WARPENC_CPU_KERNEL_OPTIONS}" SKIP_UNITY_BUILD_INCLUSION ON)
     target_sources(${target} PRIVATE ${source})
   endforeach()
   target_include_directories(${target} SYSTEM PRIVATE ${WARPENC_HIGHWAY_INCLUDE_DIR})

@@ -40,22 +40,24 @@ function(warpenc_add_kernels name)
 endfunction()
 
 warpenc_add_kernels(shared
-  HEADERS input/ingest lookahead/frame_costs lookahead/brightness lookahead/assign_qp lookahead/temporal_filter
+  HEADERS core/deliver input/ingest lookahead/frame_costs lookahead/brightness lookahead/assign_qp lookahead/temporal_filter
     motion/interpolate
-  KERNELS Ingest Inspect Downscale Survey CoarseSearch FrameCost Brightness Brighten Propagate ShapeQp AssignQp
-    TemporalFilter Interpolate InterpolateLinearly)
+  KERNELS Deliver Ingest Inspect Downscale Survey WideSearch CoarseSearch FrameCost Brightness Brighten Propagate ShapeQp
+    AssignQp TemporalFilter Interpolate InterpolateLinearly)
 warpenc_add_kernels(input
   HEADERS input/convert input/recolour input/scale input/denoise
   KERNELS ConvertRgb Recolour ScaleDown ScaleAcross Denoise)
 warpenc_add_kernels(h264_motion
-  HEADERS h264/decide h264/settle
-  KERNELS h264::Search h264::QuickDecide h264::Decide h264::Settle)
+  HEADERS h264/quick_decide h264/decide h264/settle
+  KERNELS h264::Search h264::QuickDecide h264::ListDeepened h264::Decide h264::Settle h264::SettleAhead)
 warpenc_add_kernels(h264_coding
   HEADERS h264/probe_intra h264/blank h264/code_inter h264/code_intra h264/pack
-  KERNELS h264::ProbeIntra h264::Blank h264::CodeInter h264::OrderIntra h264::CodeIntra h264::Pack)
+  KERNELS h264::ListProbed h264::ProbeIntra h264::Blank h264::ListCoded h264::CodeInter
+    h264::OrderIntra h264::CodeIntra h264::Pack)
 warpenc_add_kernels(h264_reference
   HEADERS h264/edge_strength h264/deblock
   KERNELS h264::InheritQp h264::EdgeStrength h264::DeblockStrips h264::DeblockColumns)
 warpenc_add_kernels(mpeg4
-  HEADERS mpeg4/prepare mpeg4/propose mpeg4/measure mpeg4/settle mpeg4/steer mpeg4/code
-  KERNELS mpeg4::Search mpeg4::Prepare mpeg4::Propose mpeg4::Measure mpeg4::Settle mpeg4::Steer mpeg4::Code)
+  HEADERS mpeg4/prepare mpeg4/propose mpeg4/measure mpeg4/settle mpeg4/steer mpeg4/code mpeg4/pad
+  KERNELS mpeg4::Search mpeg4::Prepare mpeg4::Propose mpeg4::Measure mpeg4::Settle mpeg4::Steer mpeg4::Code
+    mpeg4::Pad)

@@ -2,10 +2,12 @@
 // returns.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,10 +34,7 @@ class Stream {
   // The jobs must all have the same number of teams, and be independent of each other.
   template <class Kernel>
   void launch(std::span<const typename Kernel::Job> jobs) {
-    constexpr size_t kBatch = kMaxBatch<typename Kernel::Job>;
-    for (size_t first = 0; first < jobs.size(); first += kBatch) {
-      run(kEntryPoints<Kernel>, &jobs[first], static_cast<int>(std::min(kBatch, jobs.size() - first)));
-    }
+    if (!jobs.empty()) run(kEntryPoints<Kernel>, jobs.data(), static_cast<int>(jobs.size()));
   }
 
   template <class Kernel>
@@ -65,7 +64,7 @@ enum class Priority { kNormal, kHigh };
 enum class Reader { kHost, kKernel };
 
 // Its memory starts out dirty, and lives as long as it does. Its streams and events must go first, and a stream
-// finishes when it goes.
+// finishes when it goes. Any thread may allocate.
 class Device {
  public:
   virtual ~Device() = default;
@@ -77,6 +76,7 @@ class Device {
 
   template <class T>
   T* allocate(size_t count) {
+    const std::lock_guard lock(allocating_);
     device_bytes_ += count * sizeof(T);
     return static_cast<T*>(allocate_bytes(count * sizeof(T)));
   }
@@ -84,6 +84,7 @@ class Device {
   // Host memory that transfers can reach directly.
   template <class T>
   T* allocate_pinned(size_t count) {
+    const std::lock_guard lock(allocating_);
     pinned_bytes_ += is_gpu() ? count * sizeof(T) : 0;
     return static_cast<T*>(allocate_pinned_bytes(count * sizeof(T)));
   }
@@ -98,8 +99,9 @@ class Device {
   virtual void* allocate_bytes(size_t bytes) = 0;
   virtual void* allocate_pinned_bytes(size_t bytes) = 0;
 
-  uint64_t device_bytes_ = 0;
-  uint64_t pinned_bytes_ = 0;
+  std::mutex allocating_;
+  std::atomic<uint64_t> device_bytes_ = 0;
+  std::atomic<uint64_t> pinned_bytes_ = 0;
 };
 
 struct Card {

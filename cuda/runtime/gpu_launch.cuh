@@ -1,68 +1,82 @@
 // Runs a kernel on the GPU.
 #pragma once
 
+#include <algorithm>
+
 #include "cuda/runtime/kernel.h"
 #include "cuda/runtime/warp_team.cuh"
 
 namespace warpenc::runtime {
+
+// Jobs travel as a kernel's arguments. Those hold 4 KiB before CUDA 12.1, and the larger they are, the slower a launch.
+inline constexpr size_t kBatchBytes = CUDART_VERSION >= 12010 ? 5632 : 4064;
+template <class Job>
+inline constexpr int kMaxBatch = static_cast<int>(std::min<size_t>(kBatchBytes / sizeof(Job), 16));
 
 template <class Job>
 struct Batch {
   Job jobs[kMaxBatch<Job>];
 };
 
-// A block of one warp leaves as soon as its macroblock is done, and its uniform code can use uniform registers. But a
-// multiprocessor holds only 32 blocks, so kernels light enough to run more warps than that share blocks.
+// The number of a kernel's teams that a multiprocessor should hold, which caps its registers.
 template <class Kernel>
-inline constexpr int kTeamsPerBlock = sizeof(typename Kernel::Scratch) > 256 || kIsWavefront<Kernel> ? 1 : 4;
-
-// A kernel's kOccupancy is the number of its teams that a multiprocessor should hold, which caps its registers.
-template <class Kernel>
-inline constexpr int kBlocksPerMultiprocessor = [] {
+inline constexpr int kOccupancy = [] {
   int teams = 32;
   if constexpr (requires { Kernel::kOccupancy; }) teams = Kernel::kOccupancy;
-#if __CUDA_ARCH__ < 800 || __CUDA_ARCH__ == 860 || __CUDA_ARCH__ == 870
-  constexpr int kMaxBlocks = 16;
-#elif __CUDA_ARCH__ == 890 || __CUDA_ARCH__ >= 1100
-  constexpr int kMaxBlocks = 24;
-#else
-  constexpr int kMaxBlocks = 32;
-#endif
-  return lesser(teams / kTeamsPerBlock<Kernel>, kMaxBlocks);
+  return teams;
+}();
+
+// The teams of a block. See portable.h.
+template <class Kernel>
+inline constexpr int kConvoy = [] {
+  int teams = 4;
+  if constexpr (requires { Kernel::kConvoy; }) teams = Kernel::kConvoy;
+  return teams;
 }();
 
 template <class Kernel>
-__global__ void __launch_bounds__(kLanes* kTeamsPerBlock<Kernel>, kBlocksPerMultiprocessor<Kernel>)
+__global__ void __launch_bounds__(kLanes* kOccupancy<Kernel>, 1)
     gpu_entry(const __grid_constant__ Batch<typename Kernel::Job> batch, int teams) {
-  __shared__ typename Kernel::Scratch scratch[kTeamsPerBlock<Kernel>];
+  extern __shared__ __align__(16) uint8_t memory[];
   const auto& job = batch.jobs[blockIdx.y];
-  WarpTeam team;
+  WarpTeam<!kIsWavefront<Kernel>> team;
+  // Through a shuffle, the compiler knows that all lanes have the same.
+  const int place = __shfl_sync(~0U, threadIdx.y, 0);
+  auto& scratch = reinterpret_cast<typename Kernel::Scratch*>(memory)[place];
   if constexpr (kIsWavefront<Kernel>) {
-    // Each block draws one ticket too many, and the last of those takes the counter back to zero.
+    // Each team draws one ticket too many, and the last of those takes the counter back to zero.
     const uint32_t count = job.wavefront.order[0];
     for (;;) {
       Lanes<uint32_t> drawn{};
-      team.once([&] { drawn.value = atomicInc(&job.wavefront.control->ticket, count + gridDim.x - 1); });
+      team.once([&] { drawn.value = atomicInc(&job.wavefront.control->ticket, count + gridDim.x * blockDim.y - 1); });
       const uint32_t ticket = team.get(drawn, 0);
       if (ticket >= count) return;
-      Kernel::run(team, scratch[0], job, static_cast<int>(job.wavefront.order[1 + ticket]));
+      Kernel::run(team, scratch, job, static_cast<int>(job.wavefront.order[1 + ticket]));
     }
   } else {
-    const int slot = kTeamsPerBlock<Kernel> == 1 ? 0 : threadIdx.y;
-    const int index = blockIdx.x * kTeamsPerBlock<Kernel> + slot;
-    if (index < teams) Kernel::run(team, scratch[slot], job, index);
+    const int index = blockIdx.x * blockDim.y + place;
+    if (index < teams) Kernel::run(team, scratch, job, index);
   }
 }
 
 template <class Kernel>
 int launch_on_gpu(void* stream, const void* jobs, int count) {
   using Job = typename Kernel::Job;
-  Batch<Job> batch{};
-  std::copy_n(static_cast<const Job*>(jobs), count, batch.jobs);
-  const int teams = Kernel::teams(batch.jobs[0]);
-  dim3 grid(divide_up(teams, kTeamsPerBlock<Kernel>), count);
-  if constexpr (kIsWavefront<Kernel>) grid.x = std::min(teams, batch.jobs[0].wavefront.workers);
-  gpu_entry<Kernel><<<grid, dim3(kLanes, kTeamsPerBlock<Kernel>), 0, static_cast<cudaStream_t>(stream)>>>(batch, teams);
+  int convoy = kConvoy<Kernel>;
+  const size_t shared_bytes = convoy * sizeof(typename Kernel::Scratch);
+  static_assert(kConvoy<Kernel> * sizeof(typename Kernel::Scratch) <= 64 << 10, "More than a T4 has");
+  if (shared_bytes > 48 << 10) {
+    cudaFuncSetAttribute(gpu_entry<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
+  }
+  for (int first = 0; first < count; first += kMaxBatch<Job>) {
+    const int size = std::min(count - first, kMaxBatch<Job>);
+    Batch<Job> batch{};
+    std::copy_n(static_cast<const Job*>(jobs) + first, size, batch.jobs);
+    int teams = Kernel::teams(batch.jobs[0]);
+    if constexpr (kIsWavefront<Kernel>) teams = std::min(teams, batch.jobs[0].wavefront.workers);
+    gpu_entry<Kernel><<<dim3(divide_up(teams, convoy), size), dim3(kLanes, convoy), shared_bytes,
+                        static_cast<cudaStream_t>(stream)>>>(batch, teams);
+  }
   return cudaGetLastError();
 }
 

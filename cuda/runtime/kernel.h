@@ -1,17 +1,11 @@
 // A kernel's entry points on each backend. The build compiles each kernel for each backend on its own.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 
 namespace warpenc::runtime {
 
 class ThreadPool;
-
-// One launch runs several jobs with the same number of teams. They travel as kernel arguments, which hold 4 KiB.
-template <class Job>
-inline constexpr int kMaxBatch = static_cast<int>(std::min<size_t>(3072 / sizeof(Job), 16));
 
 template <class Kernel>
 inline constexpr bool kIsWavefront = requires {

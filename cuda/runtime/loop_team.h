@@ -16,6 +16,7 @@ class LoopTeam {
   void each(const auto& phase) { order_.visit(kLanes, phase); }
   void each(int count, const auto& phase) { order_.visit(count, phase); }
   static void once(const auto& phase) { phase(); }
+  static void keep_pace() {}
 
   auto map(const auto& phase) {
     Lanes<decltype(phase(0))> result;
@@ -76,11 +77,6 @@ class LoopTeam {
         if (wavefront.gives_up_after(looks / Wavefront::kLooksPerRound)) return uint32_t{0};
       }
     });
-  }
-
-  static void publish(const Wavefront& wavefront, int mb) { send(wavefront, mb * Wavefront::kSlots, 0); }
-  void wait(const Wavefront& wavefront, const auto& needed) {
-    receive(wavefront, [&](int lane) { return needed(lane) * Wavefront::kSlots; });
   }
 
  private:

@@ -7,6 +7,7 @@
 
 namespace warpenc::runtime {
 
+template <bool kKeepsPace>
 class WarpTeam {
  public:
   WARPENC_FN WarpTeam() : lane_(static_cast<int>(threadIdx.x)) { __builtin_assume(lane_ >= 0 && lane_ < kLanes); }
@@ -25,6 +26,11 @@ class WarpTeam {
   }
   WARPENC_FN void once(const auto& phase) const {
     each(1, [&](int /*lane*/) { phase(); });
+  }
+
+  // Unlike __syncthreads(), this may meet one at another place in the code. Warps that have left count as arrived.
+  WARPENC_FN void keep_pace() const {
+    if (kKeepsPace) asm volatile("barrier.sync 0;");
   }
 
   WARPENC_FN auto map(const auto& phase) const { return Lanes<decltype(phase(0))>{phase(lane_)}; }
@@ -99,18 +105,6 @@ class WarpTeam {
       if (looks % Wavefront::kLooksPerRound != 0) continue;
       if (__any_sync(kAll, wavefront.gives_up_after(looks / Wavefront::kLooksPerRound))) return {0};
     }
-  }
-
-  WARPENC_FN void publish(const Wavefront& wavefront, int mb) const {
-    once([&] { Slot(wavefront.mail[mb * Wavefront::kSlots]).store(wavefront.stamped(0), cuda::memory_order_release); });
-  }
-  // Acquires only once, since each acquire empties the multiprocessor's cache.
-  WARPENC_FN void wait(const Wavefront& wavefront, const auto& needed) const {
-    const int slot = needed(lane_) * Wavefront::kSlots;
-    receive(wavefront, [&](int /*lane*/) { return slot; });
-    each([&](int /*lane*/) {
-      if (slot >= 0) Slot(wavefront.mail[slot]).load(cuda::memory_order_acquire);
-    });
   }
 
  private:

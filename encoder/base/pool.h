@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <deque>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -21,6 +22,8 @@ class Channel {
     items_.push_back(std::move(item));
     ready_.notify_one();
   }
+
+  void reserve(size_t count) { items_.reserve(count); }
 
   T pop() {
     std::unique_lock lock(mutex_);
@@ -44,24 +47,26 @@ class Channel {
   bool closed_ = false;
 };
 
-// Buffers made at open. One comes back when its last owner lets go, so the pool's size bounds the work in flight.
-// An owner must hold on until the device is done with it.
+// A buffer comes back when its last owner lets go, so the pool's size bounds the work in flight. An owner must hold on
+// until the device is done with it. Each of the first `size` takes makes a new buffer: a short clip allocates little,
+// and how much does not depend on timing. Only one thread takes.
 template <class T>
 class Pool {
  public:
-  Pool(int size, const auto& make) {
-    for (int i = 0; i < size; ++i) free_.push(&items_.emplace_back(make()));
-  }
+  Pool(int size, std::function<T()> make) : size_(size), make_(std::move(make)) { free_.reserve(size); }
 
   std::shared_ptr<T> take() {
+    if (std::ssize(items_) < size_) free_.push(&items_.emplace_back(make_()));
     return {free_.pop(), [this](T* item) { free_.push(item); }};
   }
 
   void close() { free_.close(); }
 
  private:
+  int size_;
+  std::function<T()> make_;
   std::deque<T> items_;
-  Channel<T*, std::vector<T*>> free_;  // It has once held them all, so giving back cannot fail.
+  Channel<T*, std::vector<T*>> free_;  // It has room for them all, so giving back cannot fail.
 };
 
 }  // namespace warpenc

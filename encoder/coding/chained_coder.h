@@ -8,7 +8,9 @@
 #include <span>
 #include <vector>
 
+#include "cuda/kernels/core/deliver.h"
 #include "cuda/kernels/input/ingest.h"
+#include "cuda/kernels/motion/half_planes.h"
 #include "encoder/base/pool.h"
 #include "encoder/coding/capacity.h"
 #include "encoder/coding/picture_coder.h"
@@ -16,7 +18,8 @@
 namespace warpenc {
 
 struct Reference {
-  uint8_t* picture;
+  uint8_t* picture;  // Null unless the codec predicts from it, or it is inspected.
+  uint8_t* planes;
   void* colocated;  // What a B-frame's direct mode needs of it.
   std::unique_ptr<runtime::Event> ready;
 };
@@ -34,8 +37,9 @@ struct PictureParts {
   uint8_t* records;
 };
 
-// `Coding` has the types Plan (a PictureRole), Planner, Job and Stages, the sizes kMbColocatedBytes and
-// kMaxMbRecordBytes, and the functions held_references, plan, job and writer. h264/codec.cpp shows them.
+// `Coding` has the types Plan (a PictureRole), Planner, Job and Stages, the constants kPredictsFromPictures,
+// kMbColocatedBytes and kMaxMbRecordBytes, and the functions held_anchors, plan, job and writer. h264/codec.cpp shows
+// them.
 template <class Coding>
 class ChainedCoder final : public PictureCoder {
  public:
@@ -46,21 +50,17 @@ class ChainedCoder final : public PictureCoder {
 
   ChainedCoder(const Config& config, runtime::Device& device, const Layout& layout, const Capacity& capacity)
       : config_(config),
+        device_(device),
         layout_(layout),
         batch_(capacity.batch),
-        // The codec's own, those of the pictures in flight, and those of checkpoints.
-        reference_pool_(Coding::held_references(config) + (is_inspected() ? capacity.batch : 0) +
-                            capacity.in_flight / 3 + capacity.checkpoint_anchors,
-                        [&] { return make_reference(device); }),
-        anchor_outputs_(std::max(capacity.in_flight / (config.codec->flat_groups ? 2 : 4), 2),
-                        [&] { return make_output(device, 192); }),
-        b_outputs_(config.bframes > 0 ? capacity.in_flight - capacity.in_flight / 8 : 0,
-                   [&] { return make_output(device, 56); }),
+        anchors_(Coding::held_anchors(config) + capacity.anchors, [this] { return make_reference(); }),
+        outputs_(capacity.in_flight, [this] { return make_output(); }),
+        anchor_records_(capacity.anchor_records, [this] { return make_host_records(192); }),
+        b_records_(capacity.b_records, [this] { return make_host_records(config_.codec->flat_groups ? 56 : 48); }),
         state_{typename Coding::Planner(config), {}} {
-    add_queue(device, 1, runtime::Priority::kHigh, {"anchor chain", 1});
-    for (int i = 0; i < capacity.b_queues; ++i) {
-      add_queue(device, capacity.batch, runtime::Priority::kNormal, {"B-frame queues", capacity.b_queues});
-    }
+    add_queue(runtime::Priority::kHigh, {"anchor chain", 1});
+    for (int i = 0; i < capacity.side_queues; ++i)
+      add_queue(runtime::Priority::kNormal, {"side queues", capacity.side_queues});
   }
 
   void code(const Group& group, runtime::Event& planned, const std::function<void(PictureTask)>& hand_over) override {
@@ -70,13 +70,13 @@ class ChainedCoder final : public PictureCoder {
     std::ranges::stable_sort(pictures, {}, level);
 
     References& references = state_.references;
-    // An I-frame takes long and leans on nothing, so it runs beside the chain too.
-    Queue* queue = group.type == AnchorType::kP ? queues_[0].get() : side_queue();
+    Queue* queue = anchor_queue(group);
     queue->stream->wait_for(planned);
     for (const int64_t frame : pictures[0].plan.refs[0]) queue->stream->wait_for(*references.at(frame)->ready);
     for (size_t first = 0, end = 0; first < pictures.size(); first = end) {
       if (first == 1) {
         queue = side_queue();
+        queue->references_in_use = 0;
         // Only anchors are left of the earlier groups, and the newest comes after the QPs.
         for (const auto& [frame, reference] : references) queue->stream->wait_for(*reference->ready);
       }
@@ -100,9 +100,10 @@ class ChainedCoder final : public PictureCoder {
   }
 
   void close() override {
-    reference_pool_.close();
-    anchor_outputs_.close();
-    b_outputs_.close();
+    anchors_.close();
+    outputs_.close();
+    anchor_records_.close();
+    b_records_.close();
   }
 
  private:
@@ -121,44 +122,69 @@ class ChainedCoder final : public PictureCoder {
   struct Queue {
     std::unique_ptr<runtime::Stream> stream;
     typename Coding::Stages stages;
+    // For B-frames. Only their own group leans on them, and the stream puts the next group after it.
+    std::vector<std::shared_ptr<Reference>> references{};
+    size_t references_in_use = 0;
   };
 
   [[nodiscard]] bool is_inspected() const { return config_.recon || config_.psnr; }
 
-  Reference make_reference(runtime::Device& device) const {
-    return {device.allocate<uint8_t>(layout_.reference_bytes()) + layout_.origin(),
-            device.allocate<uint8_t>(Coding::kMbColocatedBytes * layout_.mb_count()), device.make_event()};
+  [[nodiscard]] Reference make_reference() const {
+    const bool has_picture = Coding::kPredictsFromPictures || is_inspected();
+    return {has_picture ? device_.allocate<uint8_t>(layout_.picture_bytes()) + layout_.origin() : nullptr,
+            device_.allocate<uint8_t>(Strips::of(layout_).bytes()),
+            device_.allocate<uint8_t>(Coding::kMbColocatedBytes * layout_.mb_count()), device_.make_event()};
+  }
+
+  std::shared_ptr<Reference> next_reference(Queue& queue) const {
+    if (queue.references_in_use == queue.references.size())
+      queue.references.push_back(std::make_shared<Reference>(make_reference()));
+    return queue.references[queue.references_in_use++];
+  }
+
+  [[nodiscard]] size_t records_size(size_t mb_bytes) const {
+    return first_record_offset(layout_.mb_count()) + mb_bytes * layout_.mb_count();
+  }
+
+  [[nodiscard]] Output make_output() const {
+    return {device_.allocate<uint8_t>(records_size(Coding::kMaxMbRecordBytes)),
+            config_.recon ? device_.allocate<uint8_t>(layout_.packed_bytes()) : nullptr, device_.make_event()};
   }
 
   // Records that pass the usual size need a second download, which holds up all the pictures behind.
-  Output make_output(runtime::Device& device, size_t usual_mb_bytes) const {
-    const size_t index = first_record_offset(layout_.mb_count());
-    const size_t usual = index + usual_mb_bytes * layout_.mb_count();
-    return {device.allocate<uint8_t>(index + Coding::kMaxMbRecordBytes * layout_.mb_count()),
-            device.allocate_pinned<uint8_t>(usual), usual,
-            config_.recon ? device.allocate<uint8_t>(layout_.packed_bytes()) : nullptr, device.make_event()};
+  [[nodiscard]] HostRecords make_host_records(size_t usual_mb_bytes) const {
+    return {device_.allocate_pinned<uint8_t>(records_size(usual_mb_bytes)), records_size(usual_mb_bytes)};
   }
 
-  void add_queue(runtime::Device& device, int batch, runtime::Priority priority, const runtime::Resource& resource) {
-    std::unique_ptr<runtime::Stream> stream = device.make_stream(priority, resource);
-    typename Coding::Stages stages(device, *stream, layout_, config_.slices, batch);
+  void add_queue(runtime::Priority priority, const runtime::Resource& resource) {
+    std::unique_ptr<runtime::Stream> stream = device_.make_stream(priority, resource);
+    typename Coding::Stages stages(device_, *stream, layout_, config_.slices);
     queues_.push_back(std::make_unique<Queue>(Queue{std::move(stream), std::move(stages)}));
   }
 
   Queue* side_queue() { return queues_[queues_.size() > 1 ? 1 + groups_++ % (queues_.size() - 1) : 0].get(); }
 
+  // An I-frame takes long and leans on nothing, so it runs beside the chain too. Where keyframes come often, each
+  // starts a short chain of its own.
+  Queue* anchor_queue(const Group& group) {
+    if (group.type != AnchorType::kP) return last_anchor_queue_ = side_queue();
+    return Capacity::has_short_chains(config_) ? last_anchor_queue_ : queues_[0].get();
+  }
+
   // Takes the picture's buffers from the pools, which may wait.
-  PictureParts gather(const Group& group, PictureTask& task) {
+  PictureParts gather(const Group& group, Queue& queue, PictureTask& task) {
     const PictureRole& role = task.role;
     const int place = group.place_of(role.frame);
     const SourcePtr& source = group.frames[place];
     const bool filtered = place == group.length() && group.filtered;
-    task.output = (role.depth == 0 ? anchor_outputs_ : b_outputs_).take();
+    task.output = outputs_.take();
+    task.host_records = (role.depth == 0 ? anchor_records_ : b_records_).take();
     task.inputs = {source, group.frames[0], filtered ? group.filtered : nullptr};
     for (const auto& list : role.refs) {
       for (const int64_t frame : list) task.inputs.push_back(state_.references.at(frame));
     }
-    const std::shared_ptr<Reference> own = role.predicted_from || is_inspected() ? reference_pool_.take() : nullptr;
+    std::shared_ptr<Reference> own;
+    if (role.predicted_from || is_inspected()) own = role.depth == 0 ? anchors_.take() : next_reference(queue);
     task.inputs.push_back(own);
     if (role.predicted_from) state_.references[role.frame] = own;
     return {layout_,
@@ -170,15 +196,21 @@ class ChainedCoder final : public PictureCoder {
             task.output->records};
   }
 
-  void download(const Group& group, const PictureTask& task, runtime::Stream& stream) const {
-    const Output& output = *task.output;
-    if (config_.watches_sizes()) {
-      SourceFrame& source = group.at(group.place_of(task.role.frame));
-      stream.download(&source.news->estimated_bits, output.records + offsetof(PictureRecord, bits), sizeof(uint64_t));
-      stream.record(*source.estimated);
+  void download(const Group& group, std::span<const PictureTask> tasks, runtime::Stream& stream) const {
+    std::vector<Deliver::Job> estimates;
+    std::vector<Deliver::Job> records;
+    for (const PictureTask& task : tasks) {
+      const auto* head = reinterpret_cast<const PictureRecord*>(task.output->records);
+      estimates.push_back(
+          {&group.at(group.place_of(task.role.frame)).news->estimated_bits, &head->bits, sizeof head->bits});
+      records.push_back({task.host_records->data(), head, task.host_records->size(), records_size(0), &head->size});
     }
-    stream.download(output.host_records, output.records, output.host_capacity);
-    stream.record(*output.done);
+    if (config_.watches_sizes()) {
+      stream.launch<Deliver>(estimates);
+      for (const PictureTask& task : tasks) stream.record(*group.at(group.place_of(task.role.frame)).estimated);
+    }
+    stream.launch<Deliver>(records);
+    for (const PictureTask& task : tasks) stream.record(*task.output->done);
   }
 
   std::vector<PictureTask> code_batch(const Group& group, std::span<const Picture> pictures, Queue& queue) {
@@ -186,8 +218,8 @@ class ChainedCoder final : public PictureCoder {
     std::vector<typename Coding::Job> jobs;
     std::vector<Inspect::Job> inspections;
     for (const auto& [plan, order] : pictures) {
-      PictureTask& task = tasks.emplace_back(PictureTask{order, static_cast<const PictureRole&>(plan), {}, {}, {}});
-      const PictureParts parts = gather(group, task);
+      PictureTask& task = tasks.emplace_back(PictureTask{order, static_cast<const PictureRole&>(plan), {}, {}, {}, {}});
+      const PictureParts parts = gather(group, queue, task);
       task.write = Coding::writer(config_, plan, jobs.emplace_back(Coding::job(config_, plan, parts)));
       if (!is_inspected()) continue;
       inspections.push_back({layout_, parts.own->picture, parts.source.picture, task.output->reconstruction,
@@ -198,18 +230,22 @@ class ChainedCoder final : public PictureCoder {
       if (first.depth == 0) queue.stream->record(*state_.references.at(first.frame)->ready);
     });
     queue.stream->template launch<Inspect>(inspections);
-    for (const PictureTask& task : tasks) download(group, task, *queue.stream);
+    download(group, tasks, *queue.stream);
+    if (first.depth > 0 && !first.predicted_from && is_inspected()) queue.references_in_use -= tasks.size();
     return tasks;
   }
 
   const Config& config_;
+  runtime::Device& device_;
   Layout layout_;
   int batch_;
-  Pool<Reference> reference_pool_;
-  Pool<Output> anchor_outputs_;
-  Pool<Output> b_outputs_;
+  Pool<Reference> anchors_;
+  Pool<Output> outputs_;
+  Pool<HostRecords> anchor_records_;
+  Pool<HostRecords> b_records_;
   State state_;
   std::vector<std::unique_ptr<Queue>> queues_;  // The anchors' comes first.
+  Queue* last_anchor_queue_ = nullptr;
   int64_t pictures_ = 0;
   size_t groups_ = 0;
 };

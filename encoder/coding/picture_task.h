@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "cuda/runtime/device.h"
@@ -12,14 +13,15 @@
 
 namespace warpenc {
 
-// Where a picture's kernels leave their results.
+// Where a picture's kernels leave their results, on the device.
 struct Output {
-  uint8_t* records;       // On the device, with room for the worst case.
-  uint8_t* host_records;  // The start of them, which is usually all.
-  size_t host_capacity;
-  uint8_t* reconstruction;  // Packed, on the device. Null unless asked for.
+  uint8_t* records;         // With room for the worst case.
+  uint8_t* reconstruction;  // Packed. Null unless asked for.
   std::unique_ptr<runtime::Event> done;
 };
+
+// The start of the records, which is usually all, in pinned memory.
+using HostRecords = std::span<uint8_t>;
 
 // Turns a picture's records into its bytes, on any thread.
 using PictureWriter = std::function<void(const uint8_t* records, const SliceLoop& loop, CodedPicture& coded)>;
@@ -29,6 +31,7 @@ struct PictureTask {
   PictureRole role;
   PictureWriter write;
   std::shared_ptr<Output> output;
+  std::shared_ptr<HostRecords> host_records;
   std::vector<std::shared_ptr<void>> inputs;  // Whatever its kernels use, until they are done.
 };
 

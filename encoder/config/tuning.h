@@ -26,13 +26,15 @@ struct Tuning {
   int noise_share = 20;
   int bi_share = 60;
   int aq_share = 52;  // Of a QP for each doubling of energy, at an aq-strength of 1.
-  int typical_energy = 4000;
-  int energy_floor = 1500;
+  int typical_energy = 3000;
+  int energy_floor = 300;
+  // Nothing hides an error beside the edge of a mask. And once such an edge is exact, later frames copy it for little.
+  int mask_doublings = 768;
   int hysteresis = 448;
 
   // The temporal filter ignores a neighbour whose error reaches filter_slope shares of a step plus filter_floor
   // sixteenths. See FilterStrength for the others.
-  int filter_slope = 24;
+  int filter_slope = 33;
   int filter_floor = 32;
   int filter_weight = 56;
   int filter_falloff = 56;

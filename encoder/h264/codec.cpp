@@ -24,13 +24,12 @@ struct Coding {
   using Planner = GroupPlanner;
   using Job = FrameJob;
   using Stages = h264::Stages;
+  static constexpr bool kPredictsFromPictures = false;
   static constexpr size_t kMbColocatedBytes = 1;
   static constexpr size_t kMaxMbRecordBytes = h264::kMaxMbRecordBytes;
 
-  // Those that the decoder holds, and a group's own.
-  static int held_references(const Config& config) {
-    return sequence_limits(config).buffer_frames + 2 * config.bframes / 3 + 1;
-  }
+  // Those in the next anchor's list, and one that only B-frames named.
+  static int held_anchors(const Config& config) { return config.refs + 1; }
 
   // In decoding order.
   static std::vector<Plan> plan(Planner& planner, const Config& config, const Group& group) {

@@ -24,10 +24,14 @@ int step_ratio_q8(int higher_q8, int most) {
   return step_q8(4 + whole) + ((step_q8(5 + whole) - step_q8(4 + whole)) * (higher_q8 & 255) >> 8);
 }
 
-CostModel model_of(const Config& config, SliceType type) {
+CostModel model_of(const Config& config, const PicturePlan& plan) {
   CostModel model;
   // Anchors keep the most texture anyway, and the more they differ from B-frames, the more it pulses.
-  model.texture = (type == SliceType::kB ? 13 : 6) * config.psy_rd_q8 >> 8;
+  model.texture = (plan.type == SliceType::kB ? 13 : 6) * config.psy_rd_q8 >> 8;
+  // Each level of B-frames blurs foliage further. Sharper predictions have more error, but there the texture hides it.
+  if (plan.type == SliceType::kB) model.rich_texture = (plan.predicted_from ? 15 : 30) * config.psy_rd_q8 >> 8;
+  // Intra blocks that lose their faint levels show as flat patches, which squared error makes too little of.
+  if (config.psy_rd_q8 > 0) model.intra_level_lambda = 13;
   // A level that is rounded down takes contrast with it.
   model.rounding += std::min((8 * std::min(config.psy_rd_q8, 256) + 32 * config.psy_trellis_q8) >> 8, 16);
   if (config.tuning.keeps_grain) model.lambda = model.level_lambda = model.intra_level_lambda = 12;
@@ -66,15 +70,17 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
 
   job.source = parts.samples;
   job.qps = source.qps;
+  job.intra_costs = source.intra_costs;
   job.qp_sums = source.qp_sums;
   job.effort = config.efforts.of(plan.type, plan.predicted_from);
-  job.model = under_pressure(model_of(config, plan.type), source);
+  job.model = under_pressure(model_of(config, plan), source);
   job.estimates = config.watches_sizes();
   job.blank = parts.group.blank;
   job.refreshed = parts.group.refreshed;
   job.records = parts.records;
   if (parts.own != nullptr) {
     job.picture = parts.own->picture;
+    job.planes = parts.own->planes;
     job.still = static_cast<uint8_t*>(parts.own->colocated);
   }
   if (const auto fade = plan.depth == 0 && parts.group.may_fade ? measured_fade(source) : std::nullopt) {
@@ -88,7 +94,7 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
     for (const int64_t frame : plan.refs[list]) {
       const int ref = job.ref_count[list]++;
       if (ref == 0) job.seeds[list] = source.field_to(frame)->vectors;
-      job.refs[list][ref] = parts.references.at(frame)->picture;
+      job.refs[list][ref] = parts.references.at(frame)->planes;
       job.distances[list][ref] = static_cast<uint8_t>(std::min<int64_t>(std::abs(frame - plan.frame), 255));
     }
   }

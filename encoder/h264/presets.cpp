@@ -22,7 +22,6 @@ void start_ultrafast(Config& config) {
   config.temporal_filter = false;
   config.slice_mbs = 2000;  // Slices shorten the wavefronts, which are most of what is left.
   Efforts& efforts = config.efforts;
-  efforts.intra.intra_type_margin = 64;
   efforts.anchor.intra_margin = 64;
   efforts.anchor.intra_chain = 24;
 }
@@ -57,40 +56,43 @@ void add_faster(Config& config) {
   config.temporal_filter = true;
   Efforts& efforts = config.efforts;
   efforts.coarse_rounds = 2;
-  efforts.intra.intra_type_margin = 65;
   efforts.anchor.quick_passes = 0;
   efforts.anchor.thorough_passes = 1;
   efforts.anchor.intra_margin = 96;
   efforts.b.tries_predictors = efforts.leaf.tries_predictors = true;
   for_inter(efforts, [](Effort& effort) {
-    effort.first_step = 2;
     effort.search_threshold = 100;
     effort.measure_margin = 70;
+    effort.quick_margin = 96;
   });
 }
 
 void add_medium(Config& config) {
   Efforts& efforts = config.efforts;
+  config.refs = 2;
   config.lookahead = 30;
   efforts.filter_radius = 4;
   efforts.b.deepen_threshold = 140;
-  efforts.leaf.deepen_threshold = 150;
+  efforts.leaf.deepen_threshold = 220;
   for_inter(efforts, [](Effort& effort) {
     effort.measure_margin = 76;
     effort.partition_threshold = 100;
-    effort.intra_margin = 112;
-    effort.intra_threshold = 30;
+    effort.split_margin = 62;
+    effort.quarter_step = 1;
+    effort.intra_margin = 140;
+    effort.intra_8x8_threshold = 60;
     effort.intra_4x4 = true;
     effort.intra_4x4_threshold = 250;
     effort.intra_chain = 160;
     effort.chain_penalty = 12;
   });
-  efforts.b.intra_threshold = 60;
-  efforts.leaf.intra_margin = efforts.leaf.intra_threshold = 100;
+  efforts.b.first_step = 1;
+  efforts.anchor.intra_threshold = 18;
+  efforts.b.intra_threshold = 30;
+  efforts.leaf.intra_threshold = 50;
 }
 
 void add_slow(Config& config) {
-  config.refs = 2;
   for_inter(config.efforts, [](Effort& effort) {
     effort.search_passes = 2;
     effort.search_rounds = 3;
@@ -99,10 +101,16 @@ void add_slow(Config& config) {
     effort.deepen_threshold = 0;
     effort.settle_ahead = true;
     effort.partition_threshold = 60;
-    effort.intra_margin = 128;
-    effort.intra_threshold = 20;
+    effort.first_step = 2;
+    effort.split_margin = 68;
+    effort.quarter_step = 2;
+    effort.intra_threshold = 18;
+    effort.intra_8x8_threshold = 30;
     effort.intra_4x4_threshold = 150;
     effort.chain_penalty = 4;
+    effort.intra_type_margin = 65;
+    effort.coarse_margin = 48;
+    effort.trial_threshold = 0;
   });
 }
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "cuda/kernels/core/deliver.h"
 #include "encoder/lookahead/fade.h"
 
 namespace warpenc {
@@ -110,6 +111,7 @@ void Analyser::launch() {
       // Large areas are followed for 256 samples either way, or 512 from afar, and areas of 64 by 64 for 64.
       if (level < kPyramidLevels - 1) job.range = level == kPyramidLevels - 2 ? 8 : 0;
     }
+    if (level >= kPyramidLevels - 2) stream_.launch<WideSearch>(searches_);
     stream_.launch<CoarseSearch>(searches_);
   }
   searches_.clear();
@@ -118,7 +120,7 @@ void Analyser::launch() {
   stream_.clear(totals_, launched_results_ * sizeof *totals_);
   stream_.launch<FrameCost>(std::exchange(costs_, {}));
   stream_.launch<Brightness>(std::exchange(brightnesses_, {}));
-  stream_.download(host_totals_, totals_, launched_results_ * sizeof *totals_);
+  stream_.launch<Deliver>(Deliver::Job{host_totals_, totals_, launched_results_ * sizeof *totals_});
   stream_.record(*downloaded_);
 }
 

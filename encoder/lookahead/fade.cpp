@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cuda/kernels/core/deliver.h"
+
 namespace warpenc {
 namespace {
 
@@ -49,7 +51,7 @@ Brightness::Job brightness_job(const Layout& layout, const SourceFrame& frame, c
 void measure_fade(runtime::Stream& stream, const Layout& layout, SourceFrame& frame, const SourceFrame& reference) {
   stream.clear(frame.brightness, sizeof *frame.brightness);
   stream.launch<Brightness>(brightness_job(layout, frame, reference, frame.brightness));
-  stream.download(&frame.news->brightness, frame.brightness, sizeof *frame.brightness);
+  stream.launch<Deliver>(Deliver::Job{&frame.news->brightness, frame.brightness, sizeof *frame.brightness});
   stream.record(*frame.measured);
 }
 

@@ -12,10 +12,10 @@ Prefilter::Prefilter(const Config& config, runtime::Device& device, runtime::Str
       stream_(stream),
       analyser_(analyser),
       layout_(layout),
-      pictures_(reach(config) > 0 ? in_flight + 1 : 0,
-                [&] { return device.allocate<uint8_t>(layout.picture_bytes()) + layout.origin(); }) {
+      pictures_(in_flight + 1,
+                [&device, layout] { return device.allocate<uint8_t>(layout.picture_bytes()) + layout.origin(); }) {
   for (int i = 0; i < 2 * reach(config); ++i) {
-    neighbours_.push_back({device.allocate<uint8_t>(layout.reference_bytes()) + layout.origin(),
+    neighbours_.push_back({device.allocate<uint8_t>(Strips::of(layout).bytes()),
                            {device.allocate<Mv>(pyramid_level(layout, kPyramidLevels).first_block),
                             device.allocate<uint16_t>(layout.mb_count())}});
   }
@@ -58,9 +58,9 @@ void Prefilter::filter(Group& group, int qp_q8) {
     for (int ref = 0; ref < job.ref_count[list]; ++ref) {
       const SourceFrame& other = group.at(list == 0 ? place - 1 - ref : place + 1 + ref);
       const Neighbour& neighbour = neighbours_[interpolations.size()];
-      interpolations.push_back({layout_, other.picture, neighbour.picture});
+      interpolations.push_back({layout_, other.picture, neighbour.planes});
       analyser_.search(frame, other, neighbour.field);
-      job.refs[list][ref] = neighbour.picture;
+      job.refs[list][ref] = neighbour.planes;
       job.neighbour_seeds[list][ref] = neighbour.field.vectors;
     }
   }

@@ -31,7 +31,7 @@ class Prefilter {
 
  private:
   struct Neighbour {
-    uint8_t* picture;  // With half-sample planes.
+    uint8_t* planes;
     CoarseField field;
   };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "cuda/kernels/core/deliver.h"
 #include "encoder/lookahead/prefilter.h"
 #include "encoder/rate/qp_scale.h"
 #include "encoder/rate/quality.h"
@@ -111,6 +112,7 @@ ShapeQp::Job QpPlanner::shaping(const SourceFrame& frame, int offset_q8) {
   job.aq_strength_q8 = config_.aq_strength_q8 * config_.tuning.aq_share / 64;
   job.typical_energy = config_.tuning.typical_energy;
   job.energy_floor = config_.tuning.energy_floor;
+  job.mask_doublings_q8 = config_.tuning.mask_doublings;
   job.propagate_strength_q8 = config_.propagate ? config_.tuning.propagate_strength : 0;
   job.energies = frame.energies;
   job.importance = {frame.importance, nullptr};
@@ -142,7 +144,7 @@ void QpPlanner::shape(const Group& group) {
 }
 
 rate::GroupForecast QpPlanner::forecast(const Group& group) {
-  stream_.download(host_censuses_, censuses_, group.length() * sizeof(Census));
+  stream_.launch<Deliver>(Deliver::Job{host_censuses_, censuses_, group.length() * sizeof(Census)});
   stream_.record(*counted_);
   counted_->wait();
   rate::GroupForecast result;

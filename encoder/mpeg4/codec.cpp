@@ -39,6 +39,7 @@ void write_vop(const Config& config, const VopPlan& plan, const uint8_t* records
 void add_references(const VopPlan& plan, const PictureParts& parts, VopJob& job) {
   for (int list = 0; list < job.lists(); ++list) {
     job.refs[list] = parts.references.at(plan.refs[list][0])->picture;
+    job.ref_planes[list] = parts.references.at(plan.refs[list][0])->planes;
     job.seeds[list] = parts.source.field_to(plan.refs[list][0])->vectors;
   }
   if (plan.type == PictureType::kB) {
@@ -58,10 +59,11 @@ struct Coding {
   using Planner = mpeg4::Planner;
   using Job = VopJob;
   using Stages = mpeg4::Stages;
+  static constexpr bool kPredictsFromPictures = true;
   static constexpr size_t kMbColocatedBytes = sizeof(Choice);
   static constexpr size_t kMaxMbRecordBytes = mpeg4::kMaxMbRecordBytes;
 
-  static int held_references(const Config& /*config*/) { return 3; }
+  static int held_anchors(const Config& /*config*/) { return 2; }
 
   static std::vector<Plan> plan(Planner& planner, const Config& /*config*/, const Group& group) {
     const PictureType anchor_type = group.type == AnchorType::kP ? PictureType::kP : PictureType::kI;
@@ -88,7 +90,10 @@ struct Coding {
     job.qps_q8 = source.exact_qps_q8;
     job.qp_sums = source.qp_sums;
     job.excess_qp_q8 = source.excess_qp_q8;
-    job.picture = parts.own != nullptr ? parts.own->picture : nullptr;
+    if (parts.own != nullptr) {
+      job.picture = parts.own->picture;
+      job.planes = parts.own->planes;
+    }
     job.records = parts.records;
     job.effort = config.efforts.of(plan.type, plan.predicted_from);
     if (config.tuning.keeps_grain) job.model.lambda = job.model.intra_lambda = job.model.lambda / 2;

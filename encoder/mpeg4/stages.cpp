@@ -4,27 +4,31 @@
 
 #include "cuda/kernels/motion/interpolate.h"
 #include "cuda/kernels/mpeg4/code.h"
+#include "cuda/kernels/mpeg4/pad.h"
 #include "cuda/kernels/mpeg4/prepare.h"
 #include "cuda/kernels/mpeg4/propose.h"
 #include "cuda/kernels/mpeg4/settle.h"
 #include "cuda/kernels/mpeg4/steer.h"
 
 namespace warpenc::mpeg4 {
+namespace {
 
-Stages::Stages(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int /*slices*/, int batch)
-    : stream_(stream) {
+Workspace make_workspace(runtime::Device& device, const Layout& layout) {
   const size_t mbs = layout.mb_count();
-  for (int i = 0; i < batch; ++i) {
-    workspaces_.push_back({{device.allocate<Found>(mbs), device.allocate<Found>(mbs)},
-                           device.allocate<Motion>(mbs),
-                           device.allocate<Motion>(mbs),
-                           device.allocate<Options>(mbs),
-                           device.allocate<Choice>(mbs),
-                           device.allocate<uint8_t>(mbs),
-                           device.allocate<uint8_t>(size_t{kLanes} * layout.mb_height),
-                           device.allocate<Facts>(1)});
-  }
+  return {{device.allocate<Found>(mbs), device.allocate<Found>(mbs)},
+          device.allocate<Motion>(mbs),
+          device.allocate<Motion>(mbs),
+          device.allocate<Options>(mbs),
+          device.allocate<Choice>(mbs),
+          device.allocate<uint8_t>(mbs),
+          device.allocate<uint8_t>(size_t{kLanes} * layout.mb_height),
+          device.allocate<Facts>(1)};
 }
+
+}  // namespace
+
+Stages::Stages(runtime::Device& device, runtime::Stream& stream, const Layout& /*layout*/, int /*slices*/)
+    : device_(device), stream_(stream) {}
 
 // A parallel pass reads the motion of the pass before, and writes its own beside it.
 template <class Kernel>
@@ -43,6 +47,7 @@ void Stages::repeat(std::span<VopJob> jobs, int passes) {
 
 void Stages::code(std::span<VopJob> jobs, bool predicted_from, const std::function<void()>& reconstructed) {
   for (size_t i = 0; i < jobs.size(); ++i) {
+    if (i == workspaces_.size()) workspaces_.push_back(make_workspace(device_, jobs[i].layout));
     Choice* const chosen = std::exchange(jobs[i].work, workspaces_[i]).chosen;
     if (chosen != nullptr) jobs[i].work.chosen = chosen;
   }
@@ -58,7 +63,8 @@ void Stages::code(std::span<VopJob> jobs, bool predicted_from, const std::functi
   if (first.steered) repeat<Steer>(jobs, 2);
   stream_.launch<Code>(jobs);
   if (predicted_from) {
-    const InterpolateJob job{first.layout, first.picture, first.picture};
+    stream_.launch<Pad>(first);
+    const InterpolateJob job{first.layout, first.picture, first.planes};
     first.quarter_sample ? stream_.launch<Interpolate>(job) : stream_.launch<InterpolateLinearly>(job);
   }
   reconstructed();

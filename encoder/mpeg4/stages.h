@@ -12,7 +12,7 @@ namespace warpenc::mpeg4 {
 
 class Stages {
  public:
-  Stages(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int slices, int batch);
+  Stages(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int slices);
 
   // As h264::Stages::code. A job that has its own place for the choices keeps it.
   void code(std::span<VopJob> jobs, bool predicted_from, const std::function<void()>& reconstructed);
@@ -24,6 +24,7 @@ class Stages {
   void repeat(std::span<VopJob> jobs, int passes);
 
   std::vector<Workspace> workspaces_;
+  runtime::Device& device_;
   runtime::Stream& stream_;
 };
 

@@ -30,11 +30,13 @@ void Collector::add(PictureTask task) {
 }
 
 Collector::Downloaded Collector::download(PictureTask task) {
-  const Output& output = *task.output;
+  const std::shared_ptr<Output> held = std::move(task.output);
+  const Output& output = *held;
+  const HostRecords host_records = *task.host_records;
   output.done->wait();
   task.inputs.clear();
   Downloaded picture{std::move(task), {}, {}};
-  auto& header = *reinterpret_cast<PictureRecord*>(output.host_records);
+  const auto header = load<PictureRecord>(host_records.data());
   if (header.stalled) throw runtime::DeviceError("a kernel gave up waiting for its neighbours");
   picture.wanted = outbox_.may_pass(picture.task.order, static_cast<double>(header.bits));
   if (!picture.wanted) return picture;
@@ -44,7 +46,7 @@ Collector::Downloaded Collector::download(PictureTask task) {
     stream_->download(to.data(), from, bytes);
     stream_->finish();
   };
-  if (size > output.host_capacity) fetch(picture.records, output.records, size);
+  if (size > host_records.size()) fetch(picture.records, output.records, size);
   if (config_.recon)
     fetch(picture.reconstruction, output.reconstruction, size_t{3} * config_.width * config_.height / 2);
   return picture;
@@ -91,7 +93,7 @@ void Collector::side_by_side(int slices, const std::function<void(int)>& write_s
 
 CodedPicture Collector::write(Downloaded picture) {
   const PictureRole& role = picture.task.role;
-  const uint8_t* records = picture.records.empty() ? picture.task.output->host_records : picture.records.data();
+  const uint8_t* records = picture.records.empty() ? picture.task.host_records->data() : picture.records.data();
   const auto header = load<PictureRecord>(records);
   const int mbs = config_.mb_width() * config_.mb_height();
 

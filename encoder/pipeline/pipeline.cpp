@@ -48,7 +48,7 @@ struct Pipeline::Parts {
         analyser(*device, *lookahead, layout, config.efforts.coarse_rounds),
         frame_types(config, analyser),
         qp_planner(config, *device, *lookahead, layout),
-        prefilter(config, *device, *lookahead, analyser, layout, capacity.in_flight / 4),
+        prefilter(config, *device, *lookahead, analyser, layout, capacity.anchors),
         coder(config.codec->make_coder(config, *device, layout, capacity)),
         outbox(config),
         collector(config, *device, *threads, clock, outbox, [this] { fail(); }),
@@ -58,11 +58,16 @@ struct Pipeline::Parts {
 
   ~Parts() { stop(); }
 
+  // Whether groups wait for the next span of frames. Rate control waits for the device, and the lookahead's work on
+  // that span fills the time.
+  [[nodiscard]] bool defers_groups() const { return config.watches_sizes() && !config.zero_latency; }
+
   Pool<SourceFrame> make_sources() {
     const int count = FrameTypes::capacity(config) + QpPlanner::capacity(config) + GroupCoder::capacity(config) +
-                      config.bframes + 1 + capacity.in_flight;
+                      (defers_groups() ? config.bframes + 1 : 0) + capacity.in_flight;
     FrameNews* pinned = device->allocate_pinned<FrameNews>(count);
-    return {count, [&] { return SourceFrame(*device, layout, Analyser::max_fields(config), pinned++); }};
+    return {count,
+            [this, pinned]() mutable { return SourceFrame(*device, layout, Analyser::max_fields(config), pinned++); }};
   }
 
   void plan(Group group) {
@@ -86,7 +91,7 @@ struct Pipeline::Parts {
       if (!ended) groups.advance(false);  // Rate control does best with the whole ending before it.
       for (Group& group : frame_types.end()) plan(std::move(group));
     }
-    if (!ended && !config.zero_latency && frame_types.wants_costs()) return;
+    if (!ended && defers_groups() && frame_types.wants_costs()) return;
     pass_on_groups(ended);
     groups.advance(ended);
   }

@@ -18,8 +18,7 @@ constexpr double kUnnoticedQps = 2;
 constexpr int kMostTrials = 7;  // For one set of groups.
 // Trials this near, on either side, have a leap between them.
 constexpr double kLeapQps = 0.3;
-// Of the tolerance. If a new QP changes less, something else sets the size: the buffer, qpmin, qpmax or a still
-// picture.
+// Of the tolerance. If a lower QP changes less, something else sets the size: the buffer, qpmin or a still picture.
 constexpr double kLeastEffect = 0.05;
 // Between two trials, the next keeps this share of the way from either. So it narrows the search even at a cliff.
 constexpr double kLeastNarrowing = 0.15;
@@ -96,7 +95,8 @@ bool Ending::retry(double bits) {
   if (++trials_ > kMostTrials || std::abs(bits - wanted_) <= tolerance_) return false;
   const Trial last{qps_.back(), bits};
   std::optional<Trial>& same_side = bits > wanted_ ? too_large_ : too_small_;
-  const bool stuck = same_side && std::abs(same_side->qp - last.qp) > kUnnoticedQps &&
+  // Too many bits are never given up on: a QP that is high enough gets past what a buffer lets through.
+  const bool stuck = bits < wanted_ && same_side && std::abs(same_side->qp - last.qp) > kUnnoticedQps &&
                      std::abs(same_side->bits - bits) < kLeastEffect * tolerance_;
   const std::optional<Trial> before = std::exchange(same_side, last);
   if (fix_first_half()) return true;

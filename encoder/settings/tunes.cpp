@@ -67,6 +67,7 @@ void ssim(Config& config) {
   weigh_errors_alone(config);
   config.tuning.aq_share = 64;
   config.tuning.energy_floor = 3000;
+  config.tuning.typical_energy = 4000;
   config.tuning.b_offset += 160;
   config.tuning.leaf_offset += 256;
 }

@@ -12,9 +12,9 @@ import pytest
 from media import make_clip
 
 
-def refusal(arguments):
+def refusal(arguments, room=2 * 10**9):
     def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9))
+        resource.setrlimit(resource.RLIMIT_AS, (room, room))
         resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
 
     command = ["warpenc", *arguments.split(), "-o", "out.mp4"]
@@ -91,8 +91,10 @@ def test_a_pass_file_that_never_ends():
 
 
 def test_the_largest_size_without_room_for_it():
-    Path("in.y4m").write_text("YUV4MPEG2 W8192 H4320 F25:1\nFRAME\n")
-    assert "out of host memory" in refusal("in.y4m --device cpu --threads 2")
+    with open("in.y4m", "wb") as file:
+        file.write(b"YUV4MPEG2 W8192 H4320 F25:1\nFRAME\n")
+        file.truncate(file.tell() + 8192 * 4320 * 3 // 2)
+    assert "out of host memory" in refusal("in.y4m --device cpu --threads 2", room=4 * 10**8)
 
 
 def test_a_picture_within_the_sides_and_past_ffmpegs_area():

@@ -5,13 +5,14 @@
 
 #include "cuda/kernels/core/bilinear.h"
 #include "cuda/kernels/core/distortion.h"
+#include "cuda/kernels/core/six_taps.h"
 
 namespace warpenc::test {
 
 // Each lane reads at its own offset, which covers every alignment.
 struct alignas(16) SamplePair {
   static constexpr int kPitch = 48;
-  static constexpr int kRows = 8;
+  static constexpr int kRows = 9;
   uint8_t a[kRows * kPitch];
   uint8_t b[kRows * kPitch];
 };
@@ -66,11 +67,14 @@ struct PrimitiveCheck {
     const Block4 left = load_aligned_block(a, kPitch);
     const Block4 right = load_block(b, kPitch);
     int squares = 0;
+    int sum = 0;
     for (int i = 0; i < 16; ++i) {
       const int difference = a[i / 4 * kPitch + i % 4] - b[i / 4 * kPitch + i % 4];
       squares += difference * difference;
+      sum += a[i / 4 * kPitch + i % 4];
     }
-    if (ssd(left, right) != squares) return __LINE__;
+    if (ssd(left, right) != squares || sum_of(left) != sum) return __LINE__;
+    if (sad_8x8(a, b, kPitch, 1) != plain::sad_8x8(a, b + kPitch, kPitch)) return __LINE__;
     if (tuned::satd(left, right) != plain::satd(left, right)) return __LINE__;
     if (tuned::sad_8x8(a, b, kPitch) != plain::sad_8x8(a, b, kPitch)) return __LINE__;
     if (satd(left, right) != plain::satd(left, right)) return __LINE__;
@@ -92,12 +96,30 @@ struct PrimitiveCheck {
     return 0;
   }
 
+  static WARPENC_FN int check_six_taps(const uint8_t* samples) {
+    constexpr int kTaps[6] = {1, -5, 20, 20, -5, 1};
+    Four rows[6];
+    Four tuned_rows[6];
+    int centres[4] = {};
+    for (int y = 0; y < 6; ++y) {
+      const uint8_t* row = samples + y * kPitch;
+      rows[y] = six_taps_across(word_at(row), word_at(row + 4), word_at(row + 8));
+      tuned_rows[y] = tuned::six_taps_across(word_at(row), word_at(row + 4), word_at(row + 8));
+      for (int i = 0; i < 24; ++i) centres[i / 6] += kTaps[y] * kTaps[i % 6] * row[2 + i / 6 + i % 6];
+    }
+    const auto centre = [&](int x) { return clip_pixel((centres[x] + 512) >> 10); };
+    const uint32_t expected = pack(centre(0), centre(1), centre(2), centre(3));
+    if (narrow(six_taps_down(rows), 10) != expected) return __LINE__;
+    if (tuned::narrow(tuned::six_taps_down(tuned_rows), 10) != expected) return __LINE__;
+    return narrow(widen(word_at(samples)), 0) == word_at(samples) ? 0 : __LINE__;
+  }
+
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
     team.each([&](int lane) {
       const uint8_t* a = job.pairs[index].a;
       const uint8_t* b = job.pairs[index].b + lane;
-      job.faults[index * kLanes + lane] =
-          greater(greater(check_bytes(a + lane, b), check_sums(a + lane, b)), check_blocks(a + lane / 4 * 4, b));
+      job.faults[index * kLanes + lane] = greater(greater(check_bytes(a + lane, b), check_sums(a + lane, b)),
+                                                  greater(check_blocks(a + lane / 4 * 4, b), check_six_taps(b)));
     });
   }
 };

@@ -62,10 +62,14 @@ struct MissingWait : Planted {
       if (lane == 0 && mb % kSide > 0) return mb - 1;
       return lane == 1 && mb >= kSide && mb % kSide < kSide - 1 ? mb - kSide + 1 : -1;
     };
-    team.wait(job.wavefront, [&](int lane) { return job.mended || lane != job.variant ? neighbour(lane) : -1; });
+    team.receive(job.wavefront, [&](int lane) {
+      return job.mended || lane != job.variant ? Wavefront::kSlots * neighbour(lane) : -1;
+    });
     const int sum = team.sum([&](int lane) { return neighbour(lane) < 0 ? 0 : (*job.cells)[neighbour(lane)]; });
-    team.once([&] { (*job.cells)[mb] = sum + 1; });
-    team.publish(job.wavefront, mb);
+    team.once([&] {
+      (*job.cells)[mb] = sum + 1;
+      team.send(job.wavefront, Wavefront::kSlots * mb, 0);
+    });
   }
 };
 

@@ -117,13 +117,19 @@ void append_record(const LooseMacroblock& mb, std::vector<uint8_t>& bytes) {
   append(mb.head, bytes);
   if (mb.head.type == MbType::kPcm) append(mb.samples, bytes);
   if (is_intra_nxn(mb.head.type)) append(mb.intra, bytes);
-  if (mb.head.type > MbType::kDirect) append(mb.inter, bytes);
+  if (mb.head.type >= MbType::kDirect) append(mb.inter, bytes);
+  std::vector<uint8_t> small;
+  std::vector<uint8_t> large;
   for (const auto& group : mb.levels) {
     if (positions_of(group) != 0) append(positions_of(group), bytes);
     for (const int16_t level : group) {
-      if (level != 0) append(level, bytes);
+      const bool fits = std::abs(level) < -h264::kLargeLevel;
+      if (level != 0) append(static_cast<int8_t>(fits ? level : h264::kLargeLevel), small);
+      if (!fits) append(level, large);
     }
   }
+  bytes.insert(bytes.end(), small.begin(), small.end());
+  bytes.insert(bytes.end(), large.begin(), large.end());
   bytes.resize((bytes.size() + 3) / 4 * 4);
 }
 

@@ -29,7 +29,7 @@ WARPENC_FN uint32_t bilinear_row(const uint8_t* samples, int pitch, int dx, int 
   WARPENC_UNROLL
   for (int y = 0; y < 2; ++y) {
     const uint32_t here = load_unaligned(samples, y * pitch);
-    const uint32_t next = slide(here, samples[y * pitch + 4], 1);
+    const uint32_t next = load_next(samples, y * pitch);
     const uint32_t right = dx * (y == 0 ? 8 - dy : dy);
     const uint32_t left = (8 - dx) * (y == 0 ? 8 - dy : dy);
     even += (here & kEven) * left + (next & kEven) * right;

@@ -9,4 +9,9 @@ struct alignas(16) Block4 {
   uint32_t row[4];
 };
 
+// Four sums, side by side.
+struct alignas(16) Four {
+  int at[4];
+};
+
 }  // namespace warpenc

@@ -49,13 +49,13 @@ WARPENC_FN int satd(const Block4& a, const Block4& b) {
   return sum;
 }
 
-// `a` is aligned to 4 bytes.
-WARPENC_FN int sad_8x8(const uint8_t* a, const uint8_t* b, int pitch) {
+// `a` is aligned to 4 bytes. `b` counts from `down` rows on, so that calls which differ only in that share their reads.
+WARPENC_FN int sad_8x8(const uint8_t* a, const uint8_t* b, int pitch, int down = 0) {
   int sum = 0;
   WARPENC_UNROLL
   for (int y = 0; y < 8; ++y) {
-    sum = sum_of_differences(load<uint32_t>(a + y * pitch), load_unaligned(b, y * pitch), sum);
-    sum = sum_of_differences(load<uint32_t>(a + y * pitch + 4), load_unaligned(b, y * pitch + 4), sum);
+    sum = sum_of_differences(load<uint32_t>(a + y * pitch), load_unaligned(b, (down + y) * pitch), sum);
+    sum = sum_of_differences(load<uint32_t>(a + y * pitch + 4), load_unaligned(b, (down + y) * pitch + 4), sum);
   }
   return sum;
 }

@@ -74,6 +74,13 @@ WARPENC_FN uint32_t load_unaligned(const uint8_t* samples, int offset = 0) {
   return __funnelshift_r(__ldg(words), __ldg(words + 1), 8 * static_cast<uint32_t>(address));
 }
 
+// The word one byte further on, from the same two reads.
+WARPENC_FN uint32_t load_next(const uint8_t* samples, int offset) {
+  const auto address = reinterpret_cast<uintptr_t>(samples);
+  const auto* words = reinterpret_cast<const uint32_t*>((address & ~uintptr_t{3}) + offset);
+  return __funnelshift_rc(__ldg(words), __ldg(words + 1), 8 * (static_cast<uint32_t>(address) & 3) + 8);
+}
+
 #else
 
 inline int dot(uint32_t samples, uint32_t weights, int sum) {
@@ -99,6 +106,7 @@ inline int sum_of_squares(uint32_t a, uint32_t b, int sum) {
 }
 
 inline uint32_t load_unaligned(const uint8_t* samples, int offset = 0) { return load<uint32_t>(samples + offset); }
+inline uint32_t load_next(const uint8_t* samples, int offset) { return load<uint32_t>(samples + offset + 1); }
 
 #endif
 
@@ -110,6 +118,7 @@ WARPENC_FN uint32_t mix(uint32_t a, uint32_t b, int weight) {
 
 using simd::load_block;
 using simd::mix;
+using simd::sum_of;
 inline Block4 load_aligned_block(const uint8_t* samples, int pitch) { return load_block(samples, pitch); }
 
 #else
@@ -123,6 +132,13 @@ WARPENC_FN Block4 load_block(const uint8_t* samples, int pitch) {
 WARPENC_FN Block4 load_aligned_block(const uint8_t* samples, int pitch) {
   return {{load<uint32_t>(samples), load<uint32_t>(samples + pitch), load<uint32_t>(samples + 2 * pitch),
            load<uint32_t>(samples + 3 * pitch)}};
+}
+
+WARPENC_FN int sum_of(const Block4& block) {
+  int sum = 0;
+  WARPENC_UNROLL
+  for (const uint32_t row : block.row) sum = dot(row, splat(1), sum);
+  return sum;
 }
 
 WARPENC_FN Block4 mix(const Block4& a, const Block4& b, int weight) {

@@ -11,23 +11,20 @@ inline constexpr int kLumaPad = 32;
 inline constexpr int kChromaPad = kLumaPad / 2;
 
 // All pictures of a stream share one layout, so a picture is just the address of its first luma sample. Planes cover
-// whole macroblocks and are padded on every side. Cb and Cr lie before the luma plane. A reference has three more luma
-// planes after it: the half-sample positions to the right, below, and both.
+// whole macroblocks and are padded on every side. Cb and Cr lie before the luma plane.
 struct Layout {
   int width;  // As shown.
   int height;
   int mb_width;
   int mb_height;
   int pitch;
-  int luma_bytes;
   int chroma_bytes;
 
   static constexpr Layout of(int width, int height) {
     const int mb_width = divide_up(width, 16);
     const int mb_height = divide_up(height, 16);
     const int pitch = round_up(16 * mb_width + 2 * kLumaPad, 64);
-    const int luma_bytes = pitch * (16 * mb_height + 2 * kLumaPad);
-    return {width, height, mb_width, mb_height, pitch, luma_bytes, luma_bytes / 4};
+    return {width, height, mb_width, mb_height, pitch, pitch * (16 * mb_height + 2 * kLumaPad) / 4};
   }
 
   [[nodiscard]] constexpr int mb_count() const { return mb_width * mb_height; }
@@ -36,7 +33,6 @@ struct Layout {
   // From the start of a picture's memory to the picture.
   [[nodiscard]] constexpr int origin() const { return 2 * chroma_bytes + kLumaPad * (pitch + 1); }
   [[nodiscard]] constexpr size_t picture_bytes() const { return size_t{6} * chroma_bytes; }
-  [[nodiscard]] constexpr size_t reference_bytes() const { return picture_bytes() + size_t{3} * luma_bytes; }
   [[nodiscard]] constexpr size_t packed_bytes() const { return size_t{3} * width * height / 2; }
 
   // From a picture to one of its samples.

@@ -11,6 +11,10 @@
 //   team.swap(v, bits), team.prefix_sum(v, width), team.get(v, lane)
 //
 // lanes.h names the usual `bits`. Within a phase, no lane may read what another lane writes.
+//
+// A GPU runs `kConvoy` teams as a block. Most kernels are larger than its instruction cache, and fetching their code
+// then takes longer than running it, unless teams go through it together. team.keep_pace() waits for the convoy's other
+// teams to call it or end, but not in a wavefront. It orders no memory, and changes no result.
 #pragma once
 
 #include <cstdint>
@@ -58,15 +62,13 @@ struct Lanes {
 
 // Kernels that wait on their neighbours take macroblocks in a given order, so that they only ever wait for work that
 // is already running. Each macroblock has a few slots of mail, which hold a word and the stamp of the launch that sent
-// it. In the calls that wait, each lane names a slot or a macroblock, or a negative number for none.
-//
-//   team.send(wavefront, slot, word), in a phase, and team.receive(wavefront, f(lane))    pass only the word
-//   team.publish(wavefront, macroblock) and team.wait(wavefront, f(lane))                 order all memory, at a cost
+// it. team.send(wavefront, slot, word) is called in a phase. In team.receive(wavefront, f(lane)), each lane names a
+// slot, or a negative number for none. Only the word passes: no other memory is ordered.
 //
 // No wait is endless. One that runs out of patience hears zeros, ends all the others, and fails the stream. Patience
 // counts looks and not time, so none is lost while another process has the card.
 struct Wavefront {
-  static constexpr int kSlots = 8;
+  static constexpr int kSlots = 20;
   static constexpr uint32_t kLooksPerRound = 256;
 
   struct Control {
@@ -141,10 +143,13 @@ void store(void* address, const T& value) {
 }
 #endif
 
-// 16 log2(value), straight between the powers of two. The value must be positive.
-WARPENC_FN int log2_q4(uint32_t value) {
-  const int whole = highest_bit(value);
-  return 16 * (whole - 1) + static_cast<int>((value << (31 - whole)) >> 27);
+// 16 log2(value), straight between the powers of two: just what the upper bits of a float hold. The value must be
+// positive, and below 2^24.
+WARPENC_FN int log2_q4(int value) {
+  const auto exact = static_cast<float>(value);
+  int bits = 0;
+  memcpy(&bits, &exact, sizeof bits);
+  return (bits >> 19) - 127 * 16;
 }
 
 // 256 log2(value), within 0.01: a parabola corrects the straight line.

@@ -84,19 +84,23 @@ HWY_INLINE int satd(const Block4& a, const Block4& b) {
   return (pair & 0xFFFF) + (pair >> 16);
 }
 
+HWY_INLINE int sum_of(const Block4& block) {
+  return static_cast<int>(hn::GetLane(hn::SumOfLanes(kLongs, hn::SumsOf8(bytes_of(block)))));
+}
+
 HWY_INLINE int ssd(const Block4& a, const Block4& b) {
   const Bytes apart = distance(bytes_of(a), bytes_of(b));
   return total(hn::Add(squares(upper_rows(apart)), squares(lower_rows(apart))));
 }
 
-HWY_INLINE int sad_8x8(const uint8_t* a, const uint8_t* b, int pitch) {
+HWY_INLINE int sad_8x8(const uint8_t* a, const uint8_t* b, int pitch, int down = 0) {
   const auto two_rows = [&](const uint8_t* first) {
     return hn::Combine(kBytes, hn::LoadU(kTwoRows, first + pitch), hn::LoadU(kTwoRows, first));
   };
   auto sums = hn::Zero(kLongs);
   WARPENC_UNROLL
   for (int y = 0; y < 8; y += 2) {
-    sums = hn::Add(sums, hn::SumsOf8(distance(two_rows(a + y * pitch), two_rows(b + y * pitch))));
+    sums = hn::Add(sums, hn::SumsOf8(distance(two_rows(a + y * pitch), two_rows(b + (down + y) * pitch))));
   }
   return static_cast<int>(hn::GetLane(hn::SumOfLanes(kLongs, sums)));
 }
@@ -121,6 +125,38 @@ HWY_INLINE uint32_t bilinear_row(const uint8_t* samples, int pitch, int dx, int 
     return hn::Add(times(row(samples + x), 8 - dy), times(row(samples + pitch + x), dy));
   };
   return word_of(hn::DemoteTo(kRow, from_64ths(hn::Add(times(column(0), 8 - dx), times(column(1), dx)))));
+}
+
+HWY_INLINE Words words_of(const Four& four) { return hn::Load(kWords, four.at); }
+HWY_INLINE Four four_of(Words words) {
+  Four four;
+  hn::Store(words, kWords, four.at);
+  return four;
+}
+
+HWY_INLINE Four widen(uint32_t word) {
+  return four_of(hn::PromoteTo(kWords, hn::BitCast(kRow, hn::Set(hn::Full32<uint32_t>(), word))));
+}
+
+HWY_INLINE uint32_t narrow(const Four& four, int shift) {
+  return word_of(
+      hn::DemoteTo(kRow, hn::ShiftRightSame(hn::Add(words_of(four), hn::Set(kWords, (1 << shift) / 2)), shift)));
+}
+
+// 5 (4 inner - middle) + outer.
+HWY_INLINE Four six_taps_down(const Four* rows) {
+  const auto pair = [&](int i) { return hn::Add(words_of(rows[i]), words_of(rows[5 - i])); };
+  const Words fifth = hn::Sub(hn::ShiftLeft<2>(pair(2)), pair(1));
+  return four_of(hn::Add(hn::Add(hn::ShiftLeft<2>(fifth), fifth), pair(0)));
+}
+
+HWY_INLINE Four six_taps_across(uint32_t left, uint32_t middle, uint32_t right) {
+  const uint64_t first = uint64_t{middle} << 32 | left;
+  const uint64_t second = uint64_t{right} << 32 | middle;
+  const auto from = [](uint64_t eight, int skip) { return widen(static_cast<uint32_t>(eight >> (8 * skip))); };
+  const Four taps[6] = {from(first, 2),  from(first, 3),  from(second, 0),
+                        from(second, 1), from(second, 2), from(second, 3)};
+  return six_taps_down(taps);
 }
 
 }  // namespace warpenc::simd

@@ -27,7 +27,14 @@ struct Mv {
   friend constexpr bool operator==(Mv a, Mv b) { return a.bits == b.bits; }
 };
 
-constexpr Mv median(Mv a, Mv b, Mv c) { return Mv::of(median(a.x(), b.x(), c.x()), median(a.y(), b.y(), c.y())); }
+// A component that stands at the top of a word orders the words.
+constexpr Mv median(Mv a, Mv b, Mv c) {
+  const auto of_top = [&](int shift) {
+    const auto raised = [&](Mv mv) { return static_cast<int32_t>(mv.bits << shift); };
+    return static_cast<uint32_t>(median(raised(a), raised(b), raised(c))) & ~bits_below(18);
+  };
+  return {of_top(0) | of_top(14) >> 14};
+}
 
 // About what one component of a vector difference takes to send, in sixteenths of a bit.
 WARPENC_FN int difference_bits(int difference) {

@@ -71,6 +71,8 @@ struct CodeIntra : MbKernel {
   static constexpr const char* kName = "code intra";
   static constexpr bool kWavefront = true;
   static constexpr int kOccupancy = 24;
+  static constexpr int kConvoy = 8;
+  static constexpr int kEarlyQp = 12;  // From here up, I_PCM is rare.
   using Scratch = IntraScratch;
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
@@ -78,17 +80,23 @@ struct CodeIntra : MbKernel {
     if ((types & kPlanAnyIntra) == 0) return;
     const MbPlace mb = place_of(job.layout, index);
     load_mb(team, job.layout, job.source, mb, scratch.source);
-    team.wait(job.wavefront, [&](int lane) {
-      const int neighbour = earlier_neighbour(job, mb, lane);
-      return neighbour >= 0 && (job.work.plans[neighbour] & kPlanAnyIntra) != 0 ? neighbour : -1;
-    });
-    const IntraCoder coder = IntraCoder::of(team, job, scratch, mb, job.work.unfiltered, job.work.states);
+    const IntraCoder coder = IntraCoder::of(job, scratch, mb);
+    // I_PCM may still take its place, and must then show the luma that has been sent. That must be legal, and no loss.
+    const bool sends_early =
+        (types == kPlanIntra4x4 || types == kPlanIntra8x8) && job.lowest_pcm == 0 && coder.coder.qp >= kEarlyQp;
+    MailedBorder border = MailedBorder::of(team, job, mb, sends_early, scratch.canvas);
+    if ((types & kPlanIntra16x16) != 0) border.await(team, job.blank ? kWholeBorder : kWholeLumaBorder);
     const int mode = (types & kPlanIntra16x16) != 0 ? coder.choose_16x16(team).mode : 0;
-    const IntraResult result = job.blank ? coder.code_blank(team) : coder.code(team, types, mode, kHugeCost - 1);
+    const IntraResult result =
+        job.blank ? coder.code_blank(team) : coder.code(team, border, types, mode, kHugeCost - 1);
     IntraCoding& coding = scratch.codings[result.coding];
-    if (result.state.type != MbType::kIntra16x16) copy_words(team, job.work.intra_modes[index], coding.modes);
-    commit(team, coder.coder, mb, result.state, result.cost, result.out_of_range, coding.levels.value, coding.pixels);
-    team.publish(job.wavefront, index);
+    const Commit commit = Commit::reconstruct(team, coder.coder, result.state, result.cost, result.out_of_range,
+                                              coding.levels.value, coding.pixels, sends_early ? kLumaBlocks : 0);
+    if (commit.state.type > MbType::kIntra8x8)
+      team.each(kLumaBlocks, [&](int block) { coding.modes.mode[block] = kDc; });
+    border.send(team, kWholeBorder, coding);
+    copy_words(team, job.work.intra_modes[index], coding.modes);
+    commit.write(team, job, mb, coding.pixels);
   }
 };
 

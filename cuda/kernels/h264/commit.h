@@ -2,6 +2,7 @@
 // cannot do that later, because by then the picture is a reference.
 #pragma once
 
+#include "cuda/kernels/h264/level_record.h"
 #include "cuda/kernels/h264/residual.h"
 
 namespace warpenc::h264 {
@@ -66,36 +67,58 @@ WARPENC_FN bool is_too_large(auto& team, const ResidualCoder& coder, const MbSta
   return bits + (state.intra() ? kIntraHeaderBits : kInterHeaderBits) > kMaxMbBits;
 }
 
-// Adds the residuals that are still missing from `pixels`, which for luma only intra 4x4 and 8x8 have added already.
-WARPENC_FN void commit(auto& team, const ResidualCoder& coder, const MbPlace& mb, MbState state, int cost,
-                       bool out_of_range, const int16_t* levels, MbPixels& pixels) {
-  const FrameJob& job = coder.job;
-  if (state.coded_groups != 0) {
+// A macroblock on its way from its levels to the picture and its record.
+struct Commit {
+  MbState state;
+  LevelRecord record;
+
+  // Adds the residuals that are still missing from `pixels`, which for luma only intra 4x4 and 8x8 have added already.
+  // Where neighbours have been predicted from its first `final_blocks`, even I_PCM leaves those as they are.
+  static WARPENC_FN Commit reconstruct(auto& team, const ResidualCoder& coder, const MbState& state, int cost,
+                                       bool out_of_range, const int16_t* levels, MbPixels& pixels,
+                                       int final_blocks = 0) {
+    if (state.coded_groups == 0) return {state, {}};
     const bool luma_is_due = state.type > MbType::kIntra8x8;
     if (luma_is_due && state.transform_8x8) {
       out_of_range |= add_8x8(team, levels, state.coded_groups, coder.qp, coder.scratch.transpose, pixels.block);
     }
     const uint32_t blocks = (luma_is_due && !state.transform_8x8 ? kLumaGroups : 0) | kChromaAcGroups;
-    out_of_range |= coder.add_4x4_blocks(team, levels, state.coded_groups, blocks, pixels);
-    if (out_of_range || is_too_large(team, coder, state, cost, levels)) state = {MbType::kPcm, false, 0, 0, 0};
-  }
-  if (state.type == MbType::kPcm) {
+    if ((state.coded_groups & (blocks | ~kLumaGroups)) != 0) {
+      out_of_range |= coder.add_4x4_blocks(team, levels, state.coded_groups, blocks, pixels);
+    }
+    const LevelRecord record = LevelRecord::of(team, levels, state.coded_groups);
+    if (!out_of_range && record.bytes() <= kMaxLevelBytes && !is_too_large(team, coder, state, cost, levels))
+      return {state, record};
     team.each(4 * kMbBlocks, [&](int i) {
       const auto sample = [&](int x) {
-        return greater(byte_of(coder.source.block[i / 4].row[i % 4], x), job.lowest_pcm);
+        return greater(byte_of(coder.source.block[i / 4].row[i % 4], x), coder.job.lowest_pcm);
       };
-      pixels.block[i / 4].row[i % 4] = pack(sample(0), sample(1), sample(2), sample(3));
+      if (i / 4 >= final_blocks) pixels.block[i / 4].row[i % 4] = pack(sample(0), sample(1), sample(2), sample(3));
+    });
+    return {{MbType::kPcm, false, 0, 0, 0}, {}};
+  }
+
+  static WARPENC_FN void write_samples(auto& team, const MbPixels& pixels, uint8_t* out) {
+    team.each(kPcmBytes / 4, [&](int i) {
+      const int block = i < 64 ? block_at(i % 4, i / 16) : 4 * (i / 16) + block_at(i % 2, i % 16 / 8);
+      store(out + 4 * i, pixels.block[block].row[(i < 64 ? i / 4 : i / 2) % 4]);
     });
   }
-  store_mb(team, job.layout, job.work.unfiltered, mb, pixels);
-  team.each([&](int lane) {
-    if (lane == 0) job.work.states[mb.index] = state;
-    if (lane < 8 && state.intra()) job.work.motion[mb.index].mv[lane >> 2][lane & 3] = Mv::unused();
-    if (!has_bit(state.coded_groups, lane)) return;
-    int16_t* out = job.work.levels[mb.index].value + 16 * lane;
-    store(out, load<Run>(levels + 16 * lane));
-    store(out + 8, load<Run>(levels + 16 * lane + 8));
-  });
-}
+
+  // Pack writes the start of the record, which depends on the neighbours.
+  WARPENC_FN void write(auto& team, const FrameJob& job, const MbPlace& mb, const MbPixels& pixels) const {
+    store_mb(team, job.layout, job.picture, mb, pixels);
+    team.each(8, [&](int i) {
+      if (i == 0) job.work.states[mb.index] = state;
+      if (state.intra()) job.work.motion[mb.index].mv[i >> 2][i & 3] = Mv::unused();
+    });
+    if (!state.has_data()) return;
+    uint8_t* out = reserve_record(team, job, mb.index, bytes_before_levels(state.type) + record.bytes());
+    const bool pcm = state.type == MbType::kPcm;
+    pcm ? write_samples(team, pixels, out + sizeof(MbRecord))
+        : record.write(team, out + bytes_before_levels(state.type));
+    if (job.estimates) add_estimate(team, job, pcm ? 8 * kPcmBytes : record.estimate_bits(team));
+  }
+};
 
 }  // namespace warpenc::h264

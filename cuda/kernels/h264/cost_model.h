@@ -15,7 +15,7 @@ inline constexpr int kHugeCost = 1 << 29;
 // Rates are in sixteenths of a bit. They start from what CABAC spends, and are then fitted for the best compression.
 struct CostModel {
   int lambda = 20;        // The cost of a sixteenth of a bit, in mode decisions.
-  int level_lambda = 23;  // The same, in choosing levels.
+  int level_lambda = 27;  // The same, in choosing levels.
   int intra_level_lambda = 16;
   int satd_lambda = 50;  // SATD for a bit, in 256ths of a step.
 
@@ -33,10 +33,12 @@ struct CostModel {
   int quadrant_4x4 = 60;
   int chroma_dc = 8;
   int chroma_ac = 8;
-  int residual = 88;   // What a macroblock pays for having any.
-  int quiet_ssd = 12;  // An 8x8 block with less squared error, in 16ths of a squared step, is not transformed.
+  int residual = 88;      // What a macroblock pays for having any.
+  int quiet_ssd = 12;     // An 8x8 block with less squared error, in 16ths of a squared step, is not transformed.
+  int paying_steps = 56;  // A residual is not priced unless a coefficient is this many 64ths of a step.
 
-  int texture = 0;  // What it costs to lose a step of SATD in texture.h, in 64ths of a squared step.
+  int texture = 0;       // What it costs to lose a step of SATD in original.h, in 64ths of a squared step.
+  int rich_texture = 0;  // What is added to that in a macroblock that is as rich in it as foliage.
 
   // Macroblock types, with the skip flag and an empty coded block pattern.
   int skip = 6;
@@ -71,12 +73,12 @@ struct CostModel {
 WARPENC_TABLE int32_t kInverseSquaredStep[6] = {165140, 131072, 104032, 82570, 65536, 52016};
 WARPENC_FN int distortion_cost(int squared_error, int qp) {
   const int64_t cost = int64_t{squared_error} * kInverseSquaredStep[qp % 6] >> (16 - 2 * kStepBits + 2 * (qp / 6));
-  return cost < kHugeCost / 2 ? static_cast<int>(cost) : kHugeCost / 2;
+  return cost < kHugeCost / 4 ? static_cast<int>(cost) : kHugeCost / 4;
 }
 
 WARPENC_TABLE int32_t kInverseStep[6] = {104032, 92682, 82570, 73562, 65536, 58386};
-WARPENC_FN int texture_cost(const CostModel& model, int lost_satd, int qp) {
-  return static_cast<int>(int64_t{lost_satd} * model.texture * kInverseStep[qp % 6] >> (16 - kStepBits + qp / 6));
+WARPENC_FN int texture_cost(int weight, int lost_satd, int qp) {
+  return static_cast<int>(int64_t{lost_satd} * weight * kInverseStep[qp % 6] >> (16 - kStepBits + qp / 6));
 }
 
 WARPENC_FN int satd_lambda(const CostModel& model, int qp) { return satd_lambda_at(qp, model.satd_lambda); }

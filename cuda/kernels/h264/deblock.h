@@ -4,7 +4,8 @@
 //   - Along a line, a macroblock's last four samples come out of its last two edges alone. Call those edges its tail.
 //   - Only a macroblock's last four columns, its strip, are touched by a vertical edge after its horizontal ones.
 // So the first pass finishes the strips, working out again the little that it needs of the neighbours, and filters
-// the vertical edges of the other columns. The second pass filters those columns' horizontal edges.
+// the vertical edges of the other columns. The second pass filters those columns' horizontal edges, and brings
+// all back into the picture.
 //
 // A team's output is its macroblock moved four samples up and to the left, so the grid has one more row and column.
 #pragma once
@@ -93,20 +94,20 @@ struct DeblockTile {
 
   WARPENC_FN void first_pass(auto& team) const {
     constexpr int kTailEdge = kTail - kEdges;
-    read<-kReach, kSize, -kReach, kSize>(team, job.work.unfiltered);
+    read<-kReach, kSize, -kReach, kSize>(team, job.picture);
     filter(team, false, 2 - kReach, kSize, kTailEdge, 0);  // The vertical tails of the two to the left.
     filter(team, true, -4, 0, kTailEdge, 0);               // The horizontal tail of the upper strip.
     filter(team, false, -4, 0, 0, 1);                      // The upper neighbour's left edge.
     filter(team, true, -4, 0, 0, kEdges);                  // The left neighbour's strip.
     filter(team, false, 0, kSize, 0, kEdges);
-    write<-4, 0, -4, kSize - 4>(team, job.picture);
+    write<-4, 0, -4, kSize - 4>(team, job.work.half_filtered);
     write<0, kSize - 4, 0, kSize>(team, job.work.half_filtered);
   }
 
   WARPENC_FN void second_pass(auto& team) const {
-    read<0, kSize - 4, -kReach, kSize>(team, job.work.half_filtered);
+    read<0, kSize, -kReach, kSize>(team, job.work.half_filtered);
     filter(team, true, 0, kSize - 4, kTail - kEdges, kEdges);
-    write<0, kSize - 4, -4, kSize - 4>(team, job.picture);
+    write<0, kSize, -4, kSize - 4>(team, job.picture);
   }
 };
 

@@ -4,14 +4,15 @@
 
 #include "cuda/kernels/h264/proposals.h"
 #include "cuda/kernels/h264/residual.h"
+#include "cuda/kernels/h264/shortlist.h"
 
 namespace warpenc::h264 {
 
-// The quick form only ranks the search's vectors for the whole macroblock, and leaves the inferred motion to settling.
-template <bool kThorough>
-struct DecideKernel : MbKernel {
-  static constexpr const char* kName = kThorough ? "decide" : "quick decide";
-  static constexpr int kOccupancy = kThorough ? 20 : 28;
+struct Decide : MbKernel {
+  static constexpr const char* kName = "decide";
+  static constexpr int kOccupancy = 20;
+  static constexpr int kConvoy = 10;
+  static constexpr Purpose kPurpose = kToDeepen;
   // In bits. The edges of a drawing move by whole samples, and each its own way, so small parts often match exactly.
   static constexpr int kDrawnThreshold = 20;
   struct Scratch {
@@ -23,8 +24,7 @@ struct DecideKernel : MbKernel {
     int totals[kSurvivors];
   };
 
-  static WARPENC_FN void start(auto& team, Scratch& scratch) {
-    const bool drawn = is_drawn(team, scratch.source);
+  static WARPENC_FN void start(auto& team, Scratch& scratch, bool drawn) {
     team.each([&](int lane) {
       const Mv inferred = scratch.proposals.neighbours.inferred.mv[(lane >> 2) & 1][lane & 3];
       scratch.proposals.motion[lane >> 3].mv[(lane >> 2) & 1][lane & 3] = inferred;
@@ -42,16 +42,18 @@ struct DecideKernel : MbKernel {
   // A later pass starts from the survivors of the one before, priced against the neighbours' latest motion.
   static WARPENC_FN void resume(auto& team, Scratch& scratch, const Job& job, int index) {
     copy_words(team, scratch.survivors, job.work.survivors[index]);
-    price_survivors(team, job, scratch.proposals.neighbours, scratch.survivors, scratch.totals);
+    const auto headers = headers_of(team, job, scratch.proposals.neighbours, scratch.survivors.motion);
+    team.each([&](int lane) {
+      if (lane % 8 == 0)
+        scratch.totals[lane / 8] = total_cost(job.model, headers[lane], scratch.survivors.costs[lane / 8]);
+    });
   }
 
   // Measures a mode, and lets it take the place of the worst survivor.
-  static WARPENC_FN void measure(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb,
-                                 const Motion& motion, const Header& header) {
-    predict_inter(team, coder.job, mb, motion, scratch.prediction);
-    const ResidualCosts costs =
-        measure_residual(team, coder, scratch.prediction, prediction_error(team, coder, scratch.prediction),
-                         coder.job.effort.both_transforms || scratch.survivors.drawn);
+  static WARPENC_FN void measure(auto& team, Scratch& scratch, const ResidualCoder& coder, const Motion& motion,
+                                 const Header& header, const PredictionError& error) {
+    const ResidualCosts costs = measure_residual(team, coder, scratch.prediction, error,
+                                                 coder.job.effort.both_transforms || scratch.survivors.drawn);
     const int total = total_cost(coder.job.model, header, costs);
     const int worst = ranked(scratch.totals, -1);
     if (total >= scratch.totals[worst]) return;
@@ -64,10 +66,6 @@ struct DecideKernel : MbKernel {
   }
 
   static WARPENC_FN int inferred_satd(auto& team, Scratch& scratch, const Matcher& matcher) {
-    // The first pass has just measured it.
-    if (!matcher.job.first_pass) {
-      predict_inter(team, matcher.job, matcher.mb, scratch.proposals.neighbours.inferred, scratch.prediction);
-    }
     auto sums =
         team.map([&](int lane) { return lane < 16 ? satd(matcher.source[lane], scratch.prediction.block[lane]) : 0; });
     const int total = team.sum([&](int lane) { return sums[lane]; });
@@ -84,40 +82,51 @@ struct DecideKernel : MbKernel {
     return total >= job.model.cost_of_bits(scratch.survivors.drawn ? kDrawnThreshold : threshold);
   }
 
-  static WARPENC_FN bool is_worth_deepening(const Survivors& survivors, const FrameJob& job) {
-    return survivors.best_cost >=
-           job.model.cost_of_bits(survivors.drawn ? kDrawnThreshold : job.effort.deepen_threshold);
+  static WARPENC_FN Load load_of(const Job& job, int mb) {
+    const Survivors& quick = job.work.survivors[mb];
+    const int threshold = quick.drawn ? kDrawnThreshold : job.effort.deepen_threshold;
+    return quick.best_cost >= job.model.cost_of_bits(threshold) ? Load::kHeavy : Load::kNone;
   }
 
-  static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
-    if (!job.first_pass && !job.settled && !is_worth_deepening(job.work.survivors[index], job))
-      return copy_words(team, job.work.motion[index], job.work.estimate[index]);
+  static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int place) {
+    const bool deepens = !job.first_pass && !job.settled;
+    const int index = deepens ? listed_mb(job, kPurpose, place) : place;
+    if (index < 0) return;
     const MbPlace mb = place_of(job.layout, index);
     ProposalScratch& proposals = scratch.proposals;
     const Matcher matcher = Matcher::of(team, job, mb);
-    const Proposer<kThorough> proposer{job, matcher, proposals};
+    const Proposer proposer{job, matcher, proposals};
     const ResidualCoder coder{job, scratch.residual, scratch.source, job.qps[index], job.model.level_lambda};
-    load_mb(team, job.layout, job.source, mb, scratch.source);
+    const Original original = Original::of(team, job, mb);
+    write_lanes(team, original.samples, scratch.source);
     load_neighbours(team, job, job.work.estimate, mb, colocated_still(job, mb), proposals.neighbours);
-    start(team, scratch);
+    start(team, scratch, original.is_drawn(team));
     if (!job.first_pass) resume(team, scratch, job, index);
 
     // The rounds take the inferred motion, the whole macroblock, quarters, and then the two kinds of halves.
     int best_satd = kHugeCost;
     WARPENC_NO_UNROLL
-    for (int round = kThorough ? 0 : 1; round < (kThorough ? 5 : 2); ++round) {
+    for (int round = 0; round < 5; ++round) {
+      team.keep_pace();
       const int shape = round < 2 ? kWhole : kQuarters + 2 - round;
       const int count = round == 0 ? 1 : proposer.propose(team, shape, scratch.survivors.drawn);
       const int earlier_satd = best_satd;
-      for (int i = 0; i < count && round > 0; ++i) best_satd = lesser(best_satd, proposals.costs[i]);
+      const int cheapest = proposals.costs[ranked(proposals.costs, 1)];
+      if (round > 0) best_satd = lesser(best_satd, round == 1 ? cheapest : proposals.costs[0]);
       // The best whole macroblock is measured whatever the inferred motion gave, since that is only an estimate.
       int limit = with_margin(best_satd, job.effort.measure_margin);
-      if (round == 1) limit = greater(limit, proposals.costs[ranked(proposals.costs, 1)]);
+      if (round == 1) limit = greater(limit, cheapest);
       const auto headers = headers_of(team, job, proposals.neighbours, proposals.motion);
       WARPENC_NO_UNROLL
       for (int i = 0; i < count; ++i) {
-        if (proposals.costs[i] > limit || has_survived(team, scratch.survivors, proposals.motion[i])) continue;
-        measure(team, scratch, coder, mb, proposals.motion[i], team.get(headers, 8 * i));
+        // The inferred motion's SATD is needed in any case.
+        const bool known = has_survived(team, scratch.survivors, proposals.motion[i]);
+        if (round > 0 && (known || proposals.costs[i] > limit)) continue;
+        const MbSamples prediction = predict_inter(team, job, mb, proposals.motion[i]);
+        write_lanes(team, prediction, scratch.prediction);
+        if (!known)
+          measure(team, scratch, coder, proposals.motion[i], team.get(headers, 8 * i),
+                  original.error(team, prediction));
       }
       if (round == 1 && !is_worth_splitting(scratch, job)) break;
       if (round == 0) best_satd = inferred_satd(team, scratch, matcher);
@@ -129,6 +138,7 @@ struct DecideKernel : MbKernel {
 
     const int best = ranked(scratch.totals, 1);
     team.once([&] {
+      scratch.survivors.best = static_cast<uint8_t>(best);
       if (job.settled) return;
       scratch.survivors.best_cost = scratch.totals[best];
       scratch.survivors.best_satd = best_satd;
@@ -145,7 +155,6 @@ struct DecideKernel : MbKernel {
   }
 };
 
-using QuickDecide = DecideKernel<false>;
-using Decide = DecideKernel<true>;
+using ListDeepened = ListWork<Decide>;
 
 }  // namespace warpenc::h264

@@ -27,16 +27,17 @@ struct alignas(16) Survivors {
   int best_satd;
   int intra_cost;
   int16_t intra_types;
-  bool drawn;  // See is_drawn.
+  bool drawn;    // See is_drawn.
+  uint8_t best;  // Its place.
 };
 
 // The first place with the lowest cost (sign 1) or the highest (sign -1).
-WARPENC_FN int ranked(const int* costs, int sign, int passed_over = -1) {
+WARPENC_FN int ranked(const int* costs, int sign) {
   int place = 0;
   int cost = INT32_MAX;
   WARPENC_UNROLL
   for (int i = 0; i < kSurvivors; ++i) {
-    const int own = i == passed_over ? INT32_MAX : sign * costs[i];
+    const int own = sign * costs[i];
     if (own < cost) place = i;
     cost = lesser(cost, own);
   }
@@ -48,6 +49,10 @@ WARPENC_FN bool has_survived(auto& team, const Survivors& survivors, const Motio
     return survivors.motion[lane >> 3].mv[(lane >> 2) & 1][lane & 3] != motion.mv[(lane >> 2) & 1][lane & 3];
   });
   return byte_of(differs, 0) == 0 || byte_of(differs, 1) == 0 || byte_of(differs, 2) == 0 || byte_of(differs, 3) == 0;
+}
+
+WARPENC_FN bool same_motion(auto& team, const Motion& a, const Motion& b) {
+  return team.ballot([&](int lane) { return lane < 8 && a.mv[lane >> 2][lane & 3] != b.mv[lane >> 2][lane & 3]; }) == 0;
 }
 
 // What is to be coded: inter with or without a residual, or a set of intra types to choose from.
@@ -66,11 +71,11 @@ struct alignas(8) MbState {
 
   [[nodiscard]] constexpr bool intra() const { return type <= MbType::kPcm; }
   [[nodiscard]] constexpr bool sends_qp() const { return coded_groups != 0 || type == MbType::kIntra16x16; }
+  [[nodiscard]] constexpr bool has_data() const { return coded_groups != 0 || type == MbType::kPcm; }
 };
 
 struct alignas(16) IntraModes {
   int8_t mode[kLumaBlocks];
-  IntraRecord coded;
 };
 
 // Coefficients or levels, grouped as in record.h. One spare group rounds it up.
@@ -83,6 +88,13 @@ struct alignas(16) MbEdges {
   uint8_t strength[2][4][4];
 };
 
+// The macroblocks that a kernel has work for. See shortlist.h.
+enum Purpose : int { kToDeepen, kToProbe, kToCode, kPurposes };
+struct Shortlist {
+  uint32_t heavy;
+  uint32_t light;
+};
+
 // By macroblock, or pictures. A picture holds these only while its kernels run.
 struct Workspace {
   Found* found[2];  // By list.
@@ -91,15 +103,15 @@ struct Workspace {
   Motion* motion;
   Motion* estimate;  // The neighbours as a parallel pass sees them: the pass before it wrote this.
   Survivors* survivors;
+  Shortlist* shortlists;  // By Purpose.
+  uint32_t* listed;       // For the latest of them.
   uint8_t* plans;
   uint8_t* intra_starts;  // When intra coding can start on it, or kNotIntra. Padded to 16 bytes.
   uint32_t* intra_order;
   MbState* states;
   IntraModes* intra_modes;
-  Coefficients* levels;
   uint8_t* filter_qps;
   MbEdges* edges;
-  uint8_t* unfiltered;
   uint8_t* half_filtered;
 };
 
@@ -125,11 +137,12 @@ struct FrameJob {
 
   const uint8_t* source;
   const uint8_t* qps;
-  const uint32_t* qp_sums;  // By row.
-  const Mv* seeds[2];       // The lookahead's vectors, at half size.
+  const uint32_t* qp_sums;      // By row.
+  const uint16_t* intra_costs;  // The lookahead's, as is the next.
+  const Mv* seeds[2];           // Vectors at half size.
 
   int ref_count[2];
-  const uint8_t* refs[2][kMaxRefs];
+  const uint8_t* refs[2][kMaxRefs];  // Their planes.
   uint8_t distances[2][kMaxRefs];
   uint8_t bi_weights[kMaxRefs][kMaxRefs];  // List 1's share, in 64ths.
   bool weighted;                           // A P-frame's first reference has `weights`.
@@ -138,7 +151,8 @@ struct FrameJob {
 
   Workspace work;
   Wavefront wavefront;
-  uint8_t* picture;  // The result.
+  uint8_t* picture;  // The reconstruction, which is deblocked in place.
+  uint8_t* planes;   // The same as a reference. Null where nothing needs the whole of it.
   uint8_t* still;    // By macroblock: the quadrants for which a later picture's colZeroFlag is set.
   uint8_t* records;
 
@@ -165,11 +179,12 @@ WARPENC_FN int earlier_neighbour(const FrameJob& job, const MbPlace& mb, int i) 
   return i < 4 ? neighbour_at(job, mb, greater(i - 2, -1), i > 0) : -1;
 }
 
-// By the kernel that every picture of its type runs.
+// By a kernel that comes before any macroblock is coded.
 WARPENC_FN void start_records(auto& team, const FrameJob& job, int index) {
   if (index > 0) return;
   const int qp_sum = team.sum([&](int lane) {
     uint32_t sum = 0;
+    WARPENC_NO_UNROLL
     for (int row = lane; row < job.layout.mb_height; row += kLanes) sum += job.qp_sums[row];
     return static_cast<int>(sum);
   });

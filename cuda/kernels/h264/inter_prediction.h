@@ -11,8 +11,13 @@ WARPENC_FN uint32_t weigh(const Weights& weights, int plane, uint32_t samples) {
   return warpenc::weigh(samples, weights.scale[plane], 64 * weights.offset[plane]);
 }
 
-WARPENC_FN Block4 luma_block(const FrameJob& job, int list, Mv vector, int x, int y) {
-  Block4 block = block_from_planes(job.layout, job.refs[list][vector.ref()], vector, x, y);
+WARPENC_FN LaneSamples faded(const Weights& weights, const LaneSamples& samples, int lane) {
+  return {{weigh(weights, 0, samples.luma[0]), weigh(weights, 0, samples.luma[1])},
+          weigh(weights, 1 + ((lane >> 2) & 1), samples.chroma)};
+}
+
+WARPENC_FN Block4 luma_block(const FrameJob& job, int list, Mv vector, LumaTaps taps) {
+  Block4 block = block_at_taps(job.refs[list][vector.ref()], taps);
   if (job.weighted && vector.ref() == 0) {
     WARPENC_UNROLL
     for (uint32_t& row : block.row) row = weigh(job.weights, 0, row);
@@ -22,26 +27,29 @@ WARPENC_FN Block4 luma_block(const FrameJob& job, int list, Mv vector, int x, in
 
 WARPENC_FN int bi_weight(const FrameJob& job, Mv past, Mv future) { return job.bi_weights[past.ref()][future.ref()]; }
 
-// Eight lanes take a quadrant.
-WARPENC_FN void predict_inter(auto& team, const FrameJob& job, const MbPlace& mb, const Motion& motion, MbPixels& out) {
-  team.each([&](int lane) {
-    const int quadrant = lane >> 3;
-    const Mv past = motion.mv[0][quadrant];
-    const Mv future = motion.mv[1][quadrant];
-    const auto from = [&](int list, Mv vector) {
-      return lane_samples(job.layout, job.refs[list][vector.ref()], mb, vector, lane);
-    };
-    LaneSamples samples = from(!past.used(), past.used() ? past : future);
-    if (past.used() && future.used()) {
-      const LaneSamples other = from(1, future);
-      const int weight = bi_weight(job, past, future);
-      samples = {{mix(samples.luma[0], other.luma[0], weight), mix(samples.luma[1], other.luma[1], weight)},
-                 mix(samples.chroma, other.chroma, weight)};
-    } else if (job.weighted && past.ref() == 0) {
-      samples = {{weigh(job.weights, 0, samples.luma[0]), weigh(job.weights, 0, samples.luma[1])},
-                 weigh(job.weights, 1 + ((lane >> 2) & 1), samples.chroma)};
-    }
-    samples.write(lane, out);
+// From list(lane) and vector(lane), without a fade's weights.
+WARPENC_FN MbSamples samples_from(auto& team, const FrameJob& job, const MbPlace& mb, const auto& list,
+                                  const auto& vector) {
+  return compensate(
+      team, job.layout, mb, [&](int lane) { return job.refs[list(lane)][vector(lane).ref()]; }, vector);
+}
+
+WARPENC_FN MbSamples predict_inter(auto& team, const FrameJob& job, const MbPlace& mb, const Motion& motion) {
+  const auto past = team.map([&](int lane) { return motion.mv[0][lane >> 3]; });
+  const auto future = team.map([&](int lane) { return motion.mv[1][lane >> 3]; });
+  const MbSamples first = samples_from(
+      team, job, mb, [&](int lane) { return past[lane].used() ? 0 : 1; },
+      [&](int lane) { return past[lane].used() ? past[lane] : future[lane]; });
+  if (job.weighted)
+    return team.map(
+        [&](int lane) { return past[lane].ref() == 0 ? faded(job.weights, first[lane], lane) : first[lane]; });
+  const auto both = [&](int lane) { return past[lane].used() && future[lane].used(); };
+  if (team.ballot(both) == 0) return first;
+  const MbSamples second = samples_from(
+      team, job, mb, [](int /*lane*/) { return 1; },
+      [&](int lane) { return both(lane) ? future[lane] : Mv::of(0, 0); });
+  return team.map([&](int lane) {
+    return both(lane) ? mix(first[lane], second[lane], bi_weight(job, past[lane], future[lane])) : first[lane];
   });
 }
 

@@ -2,19 +2,13 @@
 // directions, or the best four 8x8 directions by SATD, are compared by rate and distortion in the time of one.
 #pragma once
 
-#include "cuda/kernels/h264/intra_prediction.h"
+#include "cuda/kernels/h264/intra_border.h"
 #include "cuda/kernels/h264/residual.h"
 
 namespace warpenc::h264 {
 
 using ModeKey = CostKey<2>;  // The four modes of a whole luma or chroma block.
 using DirectionKey = CostKey<4>;
-
-struct IntraCoding {
-  MbPixels pixels;
-  Coefficients levels;
-  IntraModes modes;
-};
 
 struct IntraScratch {
   ResidualScratch residual;
@@ -24,7 +18,6 @@ struct IntraScratch {
   alignas(16) int16_t levels[16 * kLumaBlocks];
   Canvas canvas;
   Taps taps;
-  int8_t modes[5][8];  // By row and column plus one; -1 outside the picture.
   int satds[4 * kDirections];
 };
 
@@ -47,19 +40,7 @@ struct IntraCoder {
   ResidualCoder coder;
   Available available;
 
-  // `neighbours` is the picture that the border comes from. Without `states`, neighbours count as DC-predicted.
-  static WARPENC_FN IntraCoder of(auto& team, const FrameJob& job, IntraScratch& scratch, const MbPlace& mb,
-                                  const uint8_t* neighbours, const MbState* states) {
-    scratch.canvas.load_border(team, job.layout, neighbours, mb, !starts_slice(job, mb.y));
-    team.each(8, [&](int i) {
-      const bool top = i >= 4;
-      const int at = neighbour_at(job, mb, top ? 0 : -1, top);
-      int mode = at < 0 ? -1 : kDc;
-      if (at >= 0 && states != nullptr && states[at].type <= MbType::kIntra8x8) {
-        mode = job.work.intra_modes[at].mode[top ? block_at(i & 3, 3) : block_at(3, i & 3)];
-      }
-      scratch.modes[top ? 0 : 1 + i][top ? i - 3 : 0] = static_cast<int8_t>(mode);
-    });
+  static WARPENC_FN IntraCoder of(const FrameJob& job, IntraScratch& scratch, const MbPlace& mb) {
     return {job,
             scratch,
             {job, scratch.residual, scratch.source, job.qps[mb.index], job.model.intra_level_lambda},
@@ -160,8 +141,8 @@ struct IntraCoder {
     const int y = block_y(block);
     const Available edges = available_to(available, block, kSize);
     const uint32_t allowed = available_directions(edges);
-    const int nearer = lesser(scratch.modes[y / 4 + 1][x / 4], scratch.modes[y / 4][x / 4 + 1]);
-    const int predicted = nearer < 0 ? kDc : nearer;
+    const int predicted =
+        predicted_mode(scratch.canvas.modes[y / 4 + 1][x / 4], scratch.canvas.modes[y / 4][x / 4 + 1]);
     make_taps<kSize>(team, scratch.canvas.at(0, x, y), edges, scratch.taps);
 
     Lanes<int> directions;
@@ -189,9 +170,7 @@ struct IntraCoder {
       if (groups != 0) store(out.levels.value + 16 * block + 4 * i, load<uint64_t>(levels + 4 * i));
       if (i % 4 != 0) return;
       out.modes.mode[block + part] = static_cast<int8_t>(mode);
-      out.modes.coded.coded_mode[block + part] =
-          static_cast<int8_t>(mode == predicted ? -1 : mode - (mode > predicted));
-      scratch.modes[y / 4 + 1 + part / 2][x / 4 + 1 + part % 2] = static_cast<int8_t>(mode);
+      scratch.canvas.modes[y / 4 + 1 + part / 2][x / 4 + 1 + part % 2] = static_cast<int8_t>(mode);
     });
     const bool opens_quadrant = kSize == 4 && groups != 0 && ((result.state.coded_groups >> (block & 12)) & 15) == 0;
     result.cost += cost + (opens_quadrant ? coder.lambda * job.model.quadrant_4x4 : 0);
@@ -200,13 +179,15 @@ struct IntraCoder {
 
   // Gives up once the cost passes `limit`.
   template <int kSize>
-  WARPENC_FN IntraResult code_blocks(auto& team, int limit, IntraCoding& out) const {
+  WARPENC_FN IntraResult code_blocks(auto& team, auto& border, int limit, IntraCoding& out) const {
     IntraResult result{};
     result.state = {kSize == 4 ? MbType::kIntra4x4 : MbType::kIntra8x8, kSize == 8, 0, 0, 0};
     result.cost = coder.lambda * job.model.intra_nxn;
     WARPENC_NO_UNROLL
     for (int block = 0; block < kLumaBlocks && result.cost <= limit; block += kSize * kSize / 16) {
+      if (block % 4 == 0) border.await(team, border_of_quadrant(block / 4));
       code_block<kSize>(team, block, out, result);
+      if (kSize == 8 || block % 4 == 3) border.offer(team, block / 4, out);
     }
     return result;
   }
@@ -236,7 +217,7 @@ struct IntraCoder {
 
   // The best of `types`, a set of MbPlan bits. Its pixels still lack the residual of chroma and of intra 16x16.
   // If nothing costs less than `limit`, the cost is huge.
-  WARPENC_FN IntraResult code(auto& team, int types, int mode_16x16, int limit) const {
+  WARPENC_FN IntraResult code(auto& team, auto& border, int types, int mode_16x16, int limit) const {
     IntraResult best{};
     best.cost = kHugeCost;
     int costs[3] = {kHugeCost, kHugeCost, kHugeCost};
@@ -250,13 +231,20 @@ struct IntraCoder {
     const auto spare = [&]() -> IntraCoding& { return scratch.codings[1 - best.coding]; };
     const auto bound = [&] { return lesser(limit, with_margin(best.cost, job.effort.intra_type_margin) + 64); };
     if ((types & kPlanIntra16x16) != 0) consider(code_16x16(team, mode_16x16, spare()), costs[2]);
-    if ((types & kPlanIntra8x8) != 0) consider(code_blocks<8>(team, bound(), spare()), costs[1]);
+    team.keep_pace();
+    if ((types & kPlanIntra8x8) != 0) consider(code_blocks<8>(team, border, bound(), spare()), costs[1]);
+    team.keep_pace();
     // Smaller blocks are worth trying only where 8x8 did not lose clearly to 16x16.
     const bool smooth = costs[1] < kHugeCost && costs[1] > bound() && costs[2] <= limit && best.state.coded_groups == 0;
-    if ((types & kPlanIntra4x4) != 0 && !smooth) consider(code_blocks<4>(team, bound(), spare()), costs[0]);
+    const bool cheap = job.type == SliceType::kI && job.transform_8x8 &&
+                       best.cost < job.model.cost_of_bits(job.effort.intra_4x4_threshold);
+    if ((types & kPlanIntra4x4) != 0 && !smooth && !cheap)
+      consider(code_blocks<4>(team, border, bound(), spare()), costs[0]);
     if (best.cost == kHugeCost) return best;
     WARPENC_UNROLL
     for (int i = 0; i < 3; ++i) best.good_types |= (costs[i] <= bound()) << i;
+    team.keep_pace();
+    border.await(team, kWholeBorder & ~border_of_quadrant(1));
     code_chroma(team, scratch.codings[best.coding], best);
     return best;
   }

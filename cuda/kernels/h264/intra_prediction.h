@@ -14,25 +14,12 @@ struct Available {
 struct Canvas {
   static constexpr int kPitch = 36;  // An odd number of words, so that a column spreads over the banks.
   alignas(4) uint8_t samples[(17 + 2 * 9) * kPitch];
+  int8_t modes[5][8];  // Of the 4x4 luma blocks, by row and column plus one.
 
   static constexpr int offset(int plane, int x, int y) {
     return ((plane == 0 ? 1 : 9 + 9 * plane) + y) * kPitch + x + 4;
   }
   [[nodiscard]] WARPENC_FN const uint8_t* at(int plane, int x, int y) const { return samples + offset(plane, x, y); }
-
-  // Samples outside the picture come from its padding, and no available mode reads them. Another slice's may still be
-  // changing, so they are left out.
-  WARPENC_FN void load_border(auto& team, const Layout& layout, const uint8_t* picture, const MbPlace& mb, bool top) {
-    team.each(23 + 2 * 11, [&](int i) {
-      const int plane = i < 23 ? 0 : 1 + (i >= 34);
-      const int size = plane == 0 ? 16 : 8;
-      const int k = i - (plane == 0 ? 0 : 12 + 11 * plane);
-      const int x = k < size ? -4 : 4 * (k - size - 1);
-      const int y = k < size ? k : -1;
-      store(samples + offset(plane, x, y),
-            y < 0 && !top ? 0 : load<uint32_t>(picture + layout.offset(plane, size * mb.x + x, size * mb.y + y)));
-    });
-  }
 };
 
 // ---- Whole planes: 16x16 luma (clause 8.3.3) and 8x8 chroma (clause 8.3.4) ----
@@ -107,6 +94,10 @@ WARPENC_FN Block4 predict_whole(const uint8_t* origin, const Available& availabl
 // predicted sample is one of those, a mean of two or of three, or the DC. So a mode is a table of places in `Taps`.
 
 inline constexpr int kDirections = 9;
+inline constexpr int kNoMode = -1;  // Of a block outside the slice.
+
+// Clause 8.3.1.1.
+constexpr int predicted_mode(int left, int top) { return lesser(left, top) == kNoMode ? kDc : lesser(left, top); }
 
 struct Taps {
   static constexpr int kOfTwo = 32;    // Edge samples i and i + 1.

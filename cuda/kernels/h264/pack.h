@@ -1,6 +1,9 @@
-// Writes the records of record.h. Skip, direct, partitions and vector differences are read from the final motion.
+// Completes the records of record.h. Skip, direct, partitions and vector differences are read from the final motion,
+// and predicted intra modes from the final modes.
 #pragma once
 
+#include "cuda/kernels/h264/intra_prediction.h"
+#include "cuda/kernels/h264/level_record.h"
 #include "cuda/kernels/h264/residual.h"
 #include "cuda/kernels/h264/vector_prediction.h"
 
@@ -29,65 +32,42 @@ struct Pack : MbKernel {
     return labelling.shape == kRows ? MbType::kInter16x8 : MbType::kInter8x16;
   }
 
-  static WARPENC_FN int body_bytes(MbType type) {
-    if (type == MbType::kPcm) return kPcmBytes;
-    if (type == MbType::kIntra16x16 || type == MbType::kDirect) return 0;
-    return type <= MbType::kIntra8x8 ? sizeof(IntraRecord) : sizeof(InterRecord);
-  }
-
   static WARPENC_FN void write_motion(auto& team, const Motion& motion, const Lanes<Labelling>& labels,
                                       InterRecord& out) {
     team.each(8, [&](int lane) {
-      const Mv mv = motion.mv[lane >> 2][lane & 3];
+      const int list = lane >> 2;
+      const Mv mv = motion.mv[list][lane & 3];
       const Labelling& own = labels[lane];
-      out.ref[lane >> 2][lane & 3] = static_cast<int8_t>(own.sent ? mv.ref() : -1);
-      out.mvd[lane >> 2][lane & 3][0] = static_cast<int16_t>(own.sent ? mv.x() - own.predictor.x() : 0);
-      out.mvd[lane >> 2][lane & 3][1] = static_cast<int16_t>(own.sent ? mv.y() - own.predictor.y() : 0);
-    });
-  }
-
-  static WARPENC_FN void write_samples(auto& team, const Job& job, const MbPlace& mb, uint8_t* out) {
-    team.each(kPcmBytes / 4, [&](int i) {
-      const int offset = i < 64 ? job.layout.offset(0, 16 * mb.x + 4 * (i % 4), 16 * mb.y + i / 4)
-                                : job.layout.offset(i / 16 - 3, 8 * mb.x + 4 * (i % 2), 8 * mb.y + i % 16 / 2);
-      store(out + 4 * i, load<uint32_t>(job.work.unfiltered + offset));
-    });
-  }
-
-  struct Group {
-    Run runs[2];
-    uint32_t mask;
-  };
-
-  static WARPENC_FN Group load_group(const int16_t* levels) {
-    Group group{{load<Run>(levels), load<Run>(levels + 8)}, 0};
-    WARPENC_UNROLL
-    for (int i = 0; i < 16; ++i) group.mask |= (group.runs[i / 8].at[i % 8] != 0) << i;
-    return group;
-  }
-
-  static WARPENC_FN void write_group(const Group& group, uint8_t* out) {
-    store(out, static_cast<uint16_t>(group.mask));
-    WARPENC_UNROLL
-    for (int i = 0; i < 16; ++i) {
-      if (has_bit(group.mask, i)) store(out += 2, group.runs[i / 8].at[i % 8]);
-    }
-  }
-
-  // Rate control learns how this compares with the true size, so only the proportions matter.
-  static WARPENC_FN int estimate_bits(auto& team, MbType type, const Motion& motion, const Lanes<Labelling>& labels,
-                                      const Lanes<Group>& groups) {
-    if (type == MbType::kPcm) return 8 * kPcmBytes;
-    const int sixteenths = team.sum([&](int lane) {
-      const Group& group = groups[lane];
-      int sum = group.mask == 0 ? 0 : 40 + 6 * highest_bit(group.mask);
-      WARPENC_UNROLL
-      for (int i = 0; i < 16; ++i) {
-        if (has_bit(group.mask, i)) sum += 52 + 2 * log2_q4(magnitude(group.runs[i / 8].at[i % 8]));
+      for (int quadrant = 0; quadrant < 4; ++quadrant) {
+        if ((quadrant & own.shape) != (lane & 3)) continue;
+        out.ref[list][quadrant] = static_cast<int8_t>(own.sent ? mv.ref() : -1);
+        out.mvd[list][quadrant][0] = static_cast<int16_t>(own.sent ? mv.x() - own.predictor.x() : 0);
+        out.mvd[list][quadrant][1] = static_cast<int16_t>(own.sent ? mv.y() - own.predictor.y() : 0);
       }
+    });
+  }
+
+  static WARPENC_FN void write_modes(auto& team, const Job& job, const MbPlace& mb, IntraRecord& out) {
+    const auto mode_at = [&](int x, int y) -> int {
+      const int at = neighbour_at(job, mb, x < 0 ? -1 : 0, y < 0);
+      if (at < 0) return kNoMode;
+      return job.work.states[at].type <= MbType::kIntra8x8 ? job.work.intra_modes[at].mode[block_at(x & 3, y & 3)]
+                                                           : int{kDc};
+    };
+    team.each(kLumaBlocks, [&](int block) {
+      const int x = block_x(block) / 4;
+      const int y = block_y(block) / 4;
+      const int predicted = predicted_mode(mode_at(x - 1, y), mode_at(x, y - 1));
+      const int mode = job.work.intra_modes[mb.index].mode[block];
+      out.coded_mode[block] = static_cast<int8_t>(mode == predicted ? -1 : mode - (mode > predicted));
+    });
+  }
+
+  // Of all but the levels.
+  static WARPENC_FN int estimate_bits(auto& team, MbType type, const Motion& motion, const Lanes<Labelling>& labels) {
+    const int sixteenths = team.sum([&](int lane) {
       const Labelling& own = labels[lane];
-      const bool sends_vector = lane < 8 && own.sent && (lane & 3 & own.shape) == (lane & 3);
-      return sum + (sends_vector ? 16 + vector_bits(motion.mv[lane >> 2][lane & 3], own.predictor) : 0);
+      return lane < 8 && own.sent ? 16 + vector_bits(motion.mv[lane >> 2][lane & 3], own.predictor) : 0;
     });
     return sixteenths / 16 + (type == MbType::kIntra4x4 ? 44 : type == MbType::kIntra8x8 ? 16 : 6);
   }
@@ -95,54 +75,35 @@ struct Pack : MbKernel {
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
     const MbPlace mb = place_of(job.layout, index);
     const MbState state = job.work.states[index];
-    auto& picture = *reinterpret_cast<PictureRecord*>(job.records);
     uint8_t* slot = job.records + first_record_offset(index);
-    if (index == 0) team.once([&] { picture.stalled = job.wavefront.control->patience == 0; });
+    if (index == 0) {
+      team.once([&] { reinterpret_cast<PictureRecord*>(job.records)->stalled = job.wavefront.control->patience == 0; });
+      team.each(kPurposes, [&](int purpose) { job.work.shortlists[purpose] = {}; });  // For the next picture.
+    }
 
     MbType type = state.type;
     Lanes<Labelling> labels{};
     if (!state.intra()) {
       copy_words(team, scratch.motion, job.work.motion[index]);
       load_neighbours(team, job, job.work.motion, mb, colocated_still(job, mb), scratch.neighbours);
-      labels = label(team, job, scratch.neighbours, [&](int /*candidate*/) -> const Motion& { return scratch.motion; });
-      // Every lane has the same candidate, so these are uniform.
-      const Labelling labelling = team.get(labels, 0);
-      if (labelling.inferred && state.coded_groups == 0) {
-        team.once([&] { store(slot, uint32_t{0}); });
-        return;
+      if (state.coded_groups == 0 && same_motion(team, scratch.motion, scratch.neighbours.inferred)) {
+        return team.once([&] { store(slot, uint32_t{0}); });
       }
-      type = inter_type(labelling);
+      labels = label(team, job, scratch.neighbours, [&](int /*candidate*/) -> const Motion& { return scratch.motion; });
+      type = inter_type(team.get(labels, 0));  // Every lane has the same candidate.
     }
 
-    const auto groups = team.map([&](int lane) {
-      return has_bit(state.coded_groups, lane) ? load_group(job.work.levels[index].value + 16 * lane) : Group{};
+    uint8_t* record = state.has_data() ? job.records + load<uint32_t>(slot)
+                                       : reserve_record(team, job, index, bytes_before_levels(type));
+    team.once([&] {
+      store(record, MbRecord{type, static_cast<uint8_t>(coded_block_pattern(state)), job.qps[index],
+                             state.transform_8x8, state.luma_mode, state.chroma_mode, state.coded_groups});
     });
-    auto starts =
-        team.map([&](int lane) { return groups[lane].mask == 0 ? 0 : 2 + 2 * count_bits(groups[lane].mask); });
-    team.prefix_sum(starts, kLanes);
-    const int size = round_up(static_cast<int>(sizeof(MbRecord)) + body_bytes(type) + team.get(starts, kLanes - 1), 4);
-    const int bits = job.estimates ? estimate_bits(team, type, scratch.motion, labels, groups) : 0;
-    Lanes<uint32_t> offset{};
-    team.each(1, [&](int lane) {
-      if (job.estimates) atomic_add(&picture.bits, static_cast<uint64_t>(bits));
-      offset[lane] =
-          first_record_offset(job.layout.mb_count()) + atomic_add(&picture.size, static_cast<uint32_t>(size));
-      store(slot, offset[lane]);
-      store(job.records + offset[lane],
-            MbRecord{type, static_cast<uint8_t>(coded_block_pattern(state)), job.qps[index], state.transform_8x8,
-                     state.luma_mode, state.chroma_mode, state.coded_groups});
-    });
-    uint8_t* body = job.records + team.get(offset, 0) + sizeof(MbRecord);
-    if (type == MbType::kPcm) {
-      write_samples(team, job, mb, body);
-    } else if (type <= MbType::kIntra8x8) {
-      team.each(kLumaBlocks, [&](int i) { store(body + i, job.work.intra_modes[index].coded.coded_mode[i]); });
-    } else if (type > MbType::kDirect) {
-      write_motion(team, scratch.motion, labels, *reinterpret_cast<InterRecord*>(body));
-    }
-    team.each([&](int lane) {
-      if (groups[lane].mask != 0) write_group(groups[lane], body + body_bytes(type) + starts[lane]);
-    });
+    if (type <= MbType::kIntra8x8)
+      write_modes(team, job, mb, *reinterpret_cast<IntraRecord*>(record + sizeof(MbRecord)));
+    if (type > MbType::kDirect)
+      write_motion(team, scratch.motion, labels, *reinterpret_cast<InterRecord*>(record + sizeof(MbRecord)));
+    if (job.estimates) add_estimate(team, job, estimate_bits(team, type, scratch.motion, labels));
   }
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda/kernels/h264/intra_coder.h"
+#include "cuda/kernels/h264/shortlist.h"
 #include "cuda/kernels/h264/vector_prediction.h"
 
 namespace warpenc::h264 {
@@ -10,29 +11,53 @@ namespace warpenc::h264 {
 struct ProbeIntra : MbKernel {
   static constexpr const char* kName = "probe intra";
   static constexpr int kOccupancy = 24;
+  static constexpr int kConvoy = 8;
   using Scratch = IntraScratch;
 
-  static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
+  static constexpr Purpose kPurpose = kToProbe;
+
+  static WARPENC_FN Load load_of(const Job& job, int mb) {
+    const int rival = job.work.survivors[mb].best_cost;
+    if (!has_residual(rival) && rival < job.model.cost_of_bits(job.effort.intra_threshold)) return Load::kNone;
+    const int intra = job.intra_costs[mb];
+    if (intra << kSatdShift > with_margin(job.work.survivors[mb].best_satd, job.effort.coarse_margin))
+      return Load::kNone;
+    return rival >= job.model.cost_of_bits(job.effort.intra_8x8_threshold) ? Load::kHeavy : Load::kLight;
+  }
+
+  static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int place) {
     const CostModel& model = job.model;
     const bool inter = job.type != SliceType::kI;
-    if (!inter) start_records(team, job, index);
+    if (!inter) start_records(team, job, place);
+    const int index = inter ? listed_mb(job, kPurpose, place) : place;
+    if (index < 0) return;
     Survivors& survivors = job.work.survivors[index];
     const int rival = inter ? survivors.best_cost : kHugeCost - 1;
-    if (inter && !has_residual(rival) && rival < model.cost_of_bits(job.effort.intra_threshold)) return;
 
     const MbPlace mb = place_of(job.layout, index);
     load_mb(team, job.layout, job.source, mb, scratch.source);
-    const IntraCoder coder = IntraCoder::of(team, job, scratch, mb, job.source, nullptr);
+    load_border(
+        team, job, mb, job.source, [](int /*neighbour*/) { return false; }, scratch.canvas);
+    const IntraCoder coder = IntraCoder::of(job, scratch, mb);
     const WholeChoice whole = coder.choose_16x16(team);
     if (inter && whole.satd << kSatdShift > with_margin(survivors.best_satd, job.effort.intra_margin)) return;
 
     const bool small_blocks =
         (job.effort.intra_4x4 && rival >= model.cost_of_bits(job.effort.intra_4x4_threshold)) || !job.transform_8x8;
-    const int types = kPlanIntra16x16 | (job.transform_8x8 ? kPlanIntra8x8 : 0) | (small_blocks ? kPlanIntra4x4 : 0);
-    const IntraResult result = coder.code(team, types, whole.mode, rival);
+    const int types =
+        kPlanIntra16x16 |
+        (job.transform_8x8 && rival >= model.cost_of_bits(job.effort.intra_8x8_threshold) ? kPlanIntra8x8 : 0) |
+        (small_blocks ? kPlanIntra4x4 : 0);
+    LoadedBorder border;
+    const IntraResult result = coder.code(team, border, types, whole.mode, rival);
     if (result.cost == kHugeCost) return;
-    const MbPixels& shown = scratch.codings[result.coding].pixels;
-    const int texture = inter ? lost_texture_cost(team, model, job.qps[index], scratch.source, shown) : 0;
+    int texture = 0;
+    if (inter) {
+      const auto shown = lanes_of(team, scratch.codings[result.coding].pixels);
+      texture = Original::of(team, job, job.qps[index], lanes_of(team, scratch.source))
+                    .texture_costs(team, shown, shown)
+                    .first;
+    }
     team.once([&] {
       survivors.intra_cost =
           with_margin(result.cost, model.probe_scale) + texture + model.lambda * model.intra_in_inter;
@@ -41,5 +66,7 @@ struct ProbeIntra : MbKernel {
     });
   }
 };
+
+using ListProbed = ListWork<ProbeIntra>;
 
 }  // namespace warpenc::h264

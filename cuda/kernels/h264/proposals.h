@@ -16,8 +16,6 @@ struct ProposalScratch {
   int costs[kSurvivors];
 };
 
-// Unless `kThorough`, it takes the search's vectors as they are.
-template <bool kThorough>
 struct Proposer {
   const FrameJob& job;
   const Matcher& matcher;
@@ -102,17 +100,6 @@ struct Proposer {
     }
   }
 
-  WARPENC_FN void take_found(auto& team) const {
-    team.each(4 * job.lists(), [&](int i) {
-      const int list = i >> 2;
-      const Found found = job.work.found[list][matcher.mb.index];
-      Match match{found.mv, predictor(scratch.neighbours.mv[list], nullptr, kWhole, 0, 0), 0,
-                  matcher.lambda * ref_bits(job, list, 0)};
-      match.cost = found.satd + matcher.rate_of(match);
-      scratch.matches[list][i & 3] = match;
-    });
-  }
-
   struct Pair {
     Match match[2];
     int cost;
@@ -139,7 +126,7 @@ struct Proposer {
       Pair& pair = pairs[lane];
       pair.cost = (sums[lane] << kSatdShift) + matcher.rate_of(pair.match[0]) + matcher.rate_of(pair.match[1]);
     });
-    const int rounds = !kThorough ? 0 : shape == kWhole ? job.effort.bi_rounds : job.effort.bi_partition_rounds;
+    const int rounds = shape == kWhole ? job.effort.bi_rounds : job.effort.bi_partition_rounds;
     WARPENC_NO_UNROLL
     for (int round = 0; round < rounds; ++round) {
       const int list = round & 1;
@@ -192,12 +179,9 @@ struct Proposer {
   // Fills the scratch's motion and costs, and returns how many there are. A whole macroblock has one for each way
   // of predicting; partitions each take their best way.
   WARPENC_FN int propose(auto& team, int shape, bool drawn) const {
-    if constexpr (kThorough) {
-      WARPENC_NO_UNROLL
-      for (int list = 0; list < job.lists(); ++list) search_list(team, list, shape, drawn);
-    } else {
-      take_found(team);
-    }
+    WARPENC_NO_UNROLL
+    for (int list = 0; list < job.lists(); ++list) search_list(team, list, shape, drawn);
+    team.keep_pace();
     Lanes<Pair> pairs{};
     if (job.lists() == 2) pairs = pair_up(team, shape);
     const int ways = job.lists() == 1 ? 1 : shape == kQuarters ? 4 : 3;

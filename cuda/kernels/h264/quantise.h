@@ -78,6 +78,7 @@ struct RunState {
   int drop[8];   // The distortion of a zero.
   int weight[8];
   int density;
+  int largest;
   int total;  // The change in cost if the block goes on past this run.
   int best;   // The same, if it ends in this run, at `length`.
   int length;
@@ -94,6 +95,7 @@ WARPENC_FN int measure_run(const int16_t* coefficients, const RunSetup& setup, R
   const int shift = (setup.table / 2 == kRuns4x4 / 2 ? 15 : 16) - kStepBits + setup.qp / 6;
   int uncoded = 0;
   state.density = 0;
+  state.largest = 0;
   WARPENC_UNROLL
   for (int i = 0; i < 8; ++i) {
     state.steps[i] = (magnitude(run.at[i]) * scaling.at[i].multiplier + (1 << (shift - 1))) >> shift;
@@ -101,12 +103,14 @@ WARPENC_FN int measure_run(const int16_t* coefficients, const RunSetup& setup, R
     const int capped = lesser(state.steps[i], kDropCap);
     state.drop[i] = capped * capped * state.weight[i] >> 8;
     uncoded += state.drop[i];
-    state.density += state.steps[i] >= kLiveSteps;
+    state.largest = greater(state.largest, state.steps[i]);
   }
   return uncoded;
 }
 
 WARPENC_FN void choose_levels(const CostModel& model, int lambda, bool first_run, RunState& state) {
+  WARPENC_UNROLL
+  for (const int steps : state.steps) state.density += steps >= kLiveSteps;
   const int density = state.density + (first_run ? model.first_run_density : 0);
   const int zero = lambda * (model.zero + model.zero_slope * density);
   const int one = lambda * (model.one - model.one_slope * density);
@@ -125,7 +129,7 @@ WARPENC_FN void choose_levels(const CostModel& model, int lambda, bool first_run
   for (int i = 0; i < 8; ++i) {
     const int level = greater((state.steps[i] + model.rounding) >> kStepBits, 1);
     const int error = state.steps[i] - (level << kStepBits);
-    const int rate = level == 1 ? one : one + two + lambda * 3 * log2_q4(level - 1) / 2;
+    const int rate = level == 1 ? one : one + two + (3 * lambda * log2_q4(greater(level - 1, 1)) >> 1);
     const int change = (error * error * state.weight[i] >> 8) - state.drop[i] + rate;
     const bool kept = change < zero && state.steps[i] >= kLiveSteps;
     state.steps[i] = kept ? level : 0;
@@ -147,7 +151,9 @@ WARPENC_FN Quantised quantise(auto& team, const CostModel& model, int lambda, in
   result.uncoded = team.map([&](int lane) { return measure_run(coefficients + 8 * lane, setup(lane), state[lane]); });
   result.change = team.map([](int /*lane*/) { return 0; });
   result.coded_runs = 0;
-  if (team.ballot([&](int lane) { return state[lane].density > 0; }) == 0) return result;
+  if (team.ballot(
+          [&](int lane) { return state[lane].largest >= (levels == nullptr ? model.paying_steps : kLiveSteps); }) == 0)
+    return result;
 
   auto before = team.map([&](int lane) {
     choose_levels(model, lambda, lane % kWidth == 0, state[lane]);

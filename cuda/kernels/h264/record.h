@@ -3,10 +3,12 @@
 // In the index of picture_record.h, 0 stands for P_Skip or B_Skip.
 //
 // An MbRecord is followed by
-//   1. an InterRecord (kInter16x16 to kInter8x8), an IntraRecord (kIntra4x4, kIntra8x8), the 384 samples in the
-//      stream's order (kPcm), or nothing (kIntra16x16, kDirect);
+//   1. an InterRecord (kInter16x16 to kInter8x8) or room for one (kDirect), an IntraRecord (kIntra4x4, kIntra8x8), the
+//      384 samples in the stream's order (kPcm), or nothing (kIntra16x16);
 //   2. for each bit set in `coded_groups`, from the lowest: a uint16_t whose bit i says that the group's level i is
-//      not zero, and then those levels as int16_t, from the lowest i.
+//      not zero;
+//   3. those levels, group by group and from the lowest i, each as an int8_t, or as kLargeLevel if it does not fit;
+//   4. the levels that did not fit, as int16_t and not aligned.
 #pragma once
 
 #include <cstdint>
@@ -60,6 +62,16 @@ struct IntraRecord {
 };
 
 inline constexpr int kPcmBytes = 384;
-inline constexpr int kMaxMbRecordBytes = sizeof(MbRecord) + sizeof(InterRecord) + 2 * (kLevelGroups + 1 + 384);
+inline constexpr int kLargeLevel = -128;
+inline constexpr int kMaxLevelBytes = 440;  // Of parts 2 to 4. A macroblock that needs more is sent as I_PCM.
+inline constexpr int kMaxMbRecordBytes = sizeof(MbRecord) + sizeof(InterRecord) + kMaxLevelBytes;
+
+// Of the MbRecord and part 1.
+constexpr int bytes_before_levels(MbType type) {
+  constexpr int kHead = sizeof(MbRecord);
+  if (type == MbType::kPcm) return kHead + kPcmBytes;
+  if (type == MbType::kIntra16x16) return kHead;
+  return kHead + static_cast<int>(type <= MbType::kIntra8x8 ? sizeof(IntraRecord) : sizeof(InterRecord));
+}
 
 }  // namespace warpenc::h264

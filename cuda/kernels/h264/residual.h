@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cuda/kernels/core/distortion.h"
+#include "cuda/kernels/h264/original.h"
 #include "cuda/kernels/h264/quantise.h"
-#include "cuda/kernels/h264/texture.h"
 
 namespace warpenc::h264 {
 
@@ -155,36 +155,14 @@ struct ResidualCoder {
   }
 };
 
-// How far a prediction is from the source.
-struct PredictionError {
-  int luma;  // As costs.
-  int chroma;
-  int texture;
-  bool luma_quiet;  // Too small for any level to pay.
-  bool chroma_quiet;
+// Of this many 16ths of a squared step.
+WARPENC_FN int squared_error_of(int sixteenths, int qp) {
+  return (step_q8(qp) >> 2) * (step_q8(qp) >> 2) / 256 * sixteenths >> 8;
+}
 
-  [[nodiscard]] constexpr int total() const { return luma + chroma + texture; }
-};
-
-WARPENC_FN PredictionError prediction_error(auto& team, const ResidualCoder& coder, const MbPixels& prediction) {
-  const int chroma_qp = coder.qp_of_chroma();
-  auto costs =
-      team.map([&](int lane) { return lane < kMbBlocks ? ssd(coder.source.block[lane], prediction.block[lane]) : 0; });
-  team.sum_across(costs, within(4));
-  costs = team.map([&](int lane) {
-    return lesser(distortion_cost(costs[lane], lane < kLumaBlocks ? coder.qp : chroma_qp), kHugeCost / 8);
-  });
-  const uint32_t loud =
-      team.ballot([&](int lane) { return costs[lane] >= coder.job.model.quiet_ssd * (kStepCost / 16); });
-  const auto sum_of = [&](uint32_t lanes) {
-    return team.sum([&](int lane) { return has_bit(lanes, lane) ? costs[lane] : 0; });
-  };
-  // One lane for each 8x8 block.
-  constexpr uint32_t kLumaLanes = lanes_from(0, kLumaBlocks, 4);
-  constexpr uint32_t kChromaLanes = lanes_from(kLumaBlocks, kMbBlocks, 4);
-  return {sum_of(kLumaLanes), coder.job.model.weigh_chroma(sum_of(kChromaLanes)),
-          lost_texture_cost(team, coder.job.model, coder.qp, coder.source, prediction),
-          (loud & bits_below(kLumaBlocks)) == 0, (loud >> kLumaBlocks) == 0};
+// Assumes that the rival's residual serves, and that any further error stays.
+constexpr ResidualCosts guessed_costs(const ResidualCosts& rival, int uncoded, int luma) {
+  return {rival.coded < kHugeCost ? rival.coded + greater(uncoded - rival.uncoded, 0) : kHugeCost, uncoded, luma};
 }
 
 // The costs of an inter prediction with its best residual and with none.
@@ -196,11 +174,19 @@ WARPENC_FN ResidualCosts measure_residual(auto& team, const ResidualCoder& coder
   const auto consider = [](Residual& best, const Residual& other) {
     if (other.coded_groups != 0 && other.cost < best.cost) best = other;
   };
-  if (!error.luma_quiet) {
+  // A bit for each block whose 8x8 block has enough error for a level to pay.
+  auto errors =
+      team.map([&](int lane) { return lane < kMbBlocks ? ssd(coder.source.block[lane], prediction.block[lane]) : 0; });
+  team.sum_across(errors, within(4));
+  const int luma_floor = squared_error_of(job.model.quiet_ssd, coder.qp);
+  const int chroma_floor = squared_error_of(job.model.quiet_ssd, coder.qp_of_chroma());
+  const uint32_t loud =
+      team.ballot([&](int lane) { return errors[lane] > (lane < kLumaBlocks ? luma_floor : chroma_floor); });
+  if ((loud & kLumaGroups) != 0) {
     if (job.transform_8x8) consider(luma, coder.luma_8x8(team, prediction, nullptr));
     if (!job.transform_8x8 || both_transforms) consider(luma, coder.luma_4x4(team, prediction, false, nullptr));
   }
-  if (!error.chroma_quiet) consider(chroma, coder.chroma(team, prediction, nullptr));
+  if ((loud & kChromaAcGroups) != 0) consider(chroma, coder.chroma(team, prediction, nullptr));
   const bool any = (luma.coded_groups | chroma.coded_groups) != 0;
   // A residual is taken to bring texture back as it takes the cost down.
   const int left_q8 = luma.coded_groups == 0 ? 256 : luma.cost / (error.luma / 256 + 1);

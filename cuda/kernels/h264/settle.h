@@ -1,10 +1,11 @@
 // Chooses among a macroblock's survivors with its neighbours' motion known, and really tries skip or direct.
 //
-// While it waits for them it may decide on the last pass's estimate, and then decides again only where they differ.
+// While it waits for them, it may measure the residual of the motion that their estimate infers.
 #pragma once
 
-#include "cuda/kernels/h264/cheap_vectors.h"
-#include "cuda/kernels/h264/inter_prediction.h"
+#include <type_traits>
+
+#include "cuda/kernels/h264/latecomers.h"
 #include "cuda/kernels/h264/residual.h"
 #include "cuda/kernels/h264/vector_prediction.h"
 
@@ -19,124 +20,131 @@ struct Note {
   [[nodiscard]] constexpr uint32_t word() const { return skipped | intra_chain << 1; }
 };
 
-struct Settle : MbKernel {
+template <bool kAhead>
+struct SettleKernel : MbKernel {
   static constexpr const char* kName = "settle";
   static constexpr bool kWavefront = true;
-  static constexpr int kOccupancy = 16;
-  struct Scratch {
-    Neighbours neighbours;
+  static constexpr int kOccupancy = kAhead ? 16 : 24;
+  static constexpr int kConvoy = kOccupancy;  // So it has its multiprocessors, and their caches, to itself.
+  struct Measuring {
     ResidualScratch residual;
     MbPixels source;
     MbPixels prediction;
+  };
+  struct Scratch {
+    Neighbours neighbours;
     Survivors survivors;
-    int totals[kSurvivors];
-    Motion trial;
+    std::conditional_t<kAhead, Measuring, NoScratch> measuring;
   };
 
-  // The survivor that has the inferred motion.
-  struct Inferred {
-    int place;
-    Header header;
+  // Modes are the survivors' places, and these.
+  static constexpr int kInferred = kSurvivors;
+  static constexpr int kCheap = kSurvivors + 1;
+  using PlaceKey = CostKey<2>;
+
+  struct Choice {
+    int mode;
+    int total;
+    bool inferred;
+    ResidualCosts costs;
   };
 
-  // Whether a prediction comes near enough to the best survivor's to win with a residual.
-  static WARPENC_FN bool may_win_coded(const FrameJob& job, const ResidualCosts& rival, int rival_total, int uncoded,
-                                       const Header& header) {
-    const int body = lesser(rival.coded, rival.uncoded);
-    const int saving = rival_total - body - job.model.lambda * header.bits;
-    return uncoded - rival.uncoded < 2 * saving + (rival.uncoded - body) / 4;
-  }
+  // The survivors against the scratch's neighbours.
+  struct Prices {
+    Lanes<int> keys;
+    uint32_t inferred;  // By lane.
 
-  // Assumes that the rival's residual serves, and that any further error stays.
-  static WARPENC_FN ResidualCosts guessed_costs(const ResidualCosts& rival, int uncoded, int luma) {
-    return {rival.coded < kHugeCost ? rival.coded + greater(uncoded - rival.uncoded, 0) : kHugeCost, uncoded, luma};
-  }
-
-  // Puts the inferred motion in the worst survivor's place.
-  static WARPENC_FN Inferred try_inferred(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb,
-                                          bool hurry) {
-    const FrameJob& job = coder.job;
-    const Motion& inferred = scratch.neighbours.inferred;
-    predict_inter(team, job, mb, inferred, scratch.prediction);
-    const PredictionError error = prediction_error(team, coder, scratch.prediction);
-    // P_Skip's vector is nearly always the predicted one.
-    const Header header{job.type == SliceType::kB ? job.model.direct : job.model.whole + 2 * difference_bits(0), true};
-    ResidualCosts costs{kHugeCost, error.total(), error.luma};
-    const int best = ranked(scratch.totals, 1);
-    const ResidualCosts rival = scratch.survivors.costs[best];
-    if (rival.coded < kHugeCost && may_win_coded(job, rival, scratch.totals[best], costs.uncoded, header)) {
-      costs = hurry ? guessed_costs(rival, costs.uncoded, costs.luma)
-                    : measure_residual(team, coder, scratch.prediction, error, job.effort.both_transforms);
+    WARPENC_FN int worst(auto& team) const {
+      return PlaceKey::index(-team.min([&](int lane) { return -keys[lane]; }));
     }
-    const int worst = ranked(scratch.totals, -1);
-    team.each(8, [&](int i) {
-      scratch.survivors.motion[worst].mv[i >> 2][i & 3] = inferred.mv[i >> 2][i & 3];
-      if (i == 0) scratch.survivors.costs[worst] = costs;
-    });
+    WARPENC_FN Choice best(auto& team, const Survivors& survivors) const {
+      const int key = team.min([&](int lane) { return keys[lane]; });
+      const int place = PlaceKey::index(key);
+      return {place, PlaceKey::cost(key), has_bit(inferred, 8 * place), survivors.costs[place]};
+    }
+  };
 
-    return {worst, header};
+  static WARPENC_FN Prices price(auto& team, const Scratch& scratch, const Job& job, int skip_bias) {
+    const auto headers = headers_of(team, job, scratch.neighbours, scratch.survivors.motion);
+    return {team.map([&](int lane) {
+              const int total = total_cost(job.model, headers[lane], scratch.survivors.costs[lane >> 3], skip_bias);
+              return PlaceKey::of(lesser(total, kHugeCost - 1), lane >> 3);
+            }),
+            team.ballot([&](int lane) { return headers[lane].inferred; })};
   }
 
-  // Prices the survivors against the scratch's neighbours.
-  static WARPENC_FN Inferred price(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb,
-                                   bool hurry) {
-    const auto headers = price_survivors(team, coder.job, scratch.neighbours, scratch.survivors, scratch.totals);
-    const uint32_t inferred = team.ballot([&](int lane) { return headers[lane].inferred; });
-    if (inferred == 0) return try_inferred(team, scratch, coder, mb, hurry);
-    return {lowest_bit(inferred) / 8, team.get(headers, lowest_bit(inferred))};
+  // P_Skip's vector is nearly always the predicted one.
+  static WARPENC_FN Header inferred_header(const Job& job) {
+    return {job.type == SliceType::kB ? job.model.direct : job.model.whole + 2 * difference_bits(0), true};
   }
 
-  // If the best cheap vector beats the best survivor, it takes the place of another than the inferred.
-  static WARPENC_FN void try_cheap_vectors(auto& team, Scratch& scratch, const ResidualCoder& coder, const MbPlace& mb,
-                                           int inferred) {
-    const FrameJob& job = coder.job;
-    Survivors& survivors = scratch.survivors;
-    const int best = ranked(scratch.totals, 1);
-    const ResidualCosts rival = survivors.costs[best];
-    // It may save the header, and hardly more than half of the error.
-    const int most_gain = scratch.totals[best] - lesser(rival.coded, rival.uncoded) + rival.luma / 2;
-    if (most_gain <= job.model.lambda * (type_bits(job, kWhole) + 2 * difference_bits(0))) return;
-    const CheapVector cheap = best_cheap_vector(team, job, mb, coder.qp, scratch.source, scratch.neighbours,
-                                                survivors.motion[ranked(scratch.totals, 1, inferred)]);
-    const auto total_with = [&](int uncoded) {
-      return total_cost(job.model, {cheap.bits, false}, guessed_costs(rival, uncoded, cheap.luma_cost));
-    };
-    // Chroma and texture are measured only if it wins with those of the rival.
-    if (total_with(cheap.luma_cost + rival.uncoded - rival.luma) >= scratch.totals[best]) return;
+  // Whether the inferred prediction comes near enough to the best survivor's to win with a residual.
+  static WARPENC_FN bool may_win_coded(const Job& job, const Choice& rival, int uncoded) {
+    const int body = lesser(rival.costs.coded, rival.costs.uncoded);
+    const int saving = rival.total - body - job.model.lambda * inferred_header(job).bits;
+    return uncoded - rival.costs.uncoded < 2 * saving + (rival.costs.uncoded - body) / 4;
+  }
 
-    team.each(8, [&](int i) { scratch.trial.mv[i >> 2][i & 3] = i >> 2 == cheap.list ? cheap.mv : Mv::unused(); });
-    if (has_survived(team, survivors, scratch.trial)) return;
-    predict_inter(team, job, mb, scratch.trial, scratch.prediction);
-    const int uncoded = prediction_error(team, coder, scratch.prediction).total();
-    if (total_with(uncoded) >= scratch.totals[best]) return;
-    const int place = ranked(scratch.totals, -1, inferred);
+  static WARPENC_FN void replace(auto& team, Survivors& survivors, int place, const auto& vector,
+                                 const ResidualCosts& costs) {
     team.each(8, [&](int i) {
-      survivors.motion[place].mv[i >> 2][i & 3] = scratch.trial.mv[i >> 2][i & 3];
-      if (i > 0) return;
-      survivors.costs[place] = guessed_costs(rival, uncoded, cheap.luma_cost);
-      scratch.totals[place] = total_with(uncoded);
+      survivors.motion[place].mv[i >> 2][i & 3] = vector(i);
+      if (i == 0) survivors.costs[place] = costs;
     });
   }
 
-  // Waits for the true neighbours, sums up their notes, and says whether their motion differs from the estimate.
-  static WARPENC_FN bool hear_neighbours(auto& team, Scratch& scratch, const Job& job, const MbPlace& mb, int still,
-                                         Note& heard) {
+  static WARPENC_FN void measure_ahead(auto& team, Scratch& scratch, const Original& original, const MbPlace& mb,
+                                       int still) {
+    const FrameJob& job = original.job;
+    const Motion& inferred = scratch.neighbours.inferred;
+    load_neighbours(team, job, job.work.estimate, mb, still, scratch.neighbours);
+    const Prices prices = price(team, scratch, job, 0);
+    const Choice rival = prices.best(team, scratch.survivors);
+    if (prices.inferred != 0 || rival.costs.coded == kHugeCost) return;
+    const MbSamples prediction = predict_inter(team, job, mb, inferred);
+    const PredictionError error = original.error(team, prediction);
+    if (!may_win_coded(job, rival, error.total())) return;
+    Measuring& room = scratch.measuring;
+    write_lanes(team, original.samples, room.source);
+    write_lanes(team, prediction, room.prediction);
+    const ResidualCoder coder{job, room.residual, room.source, original.qp, job.model.level_lambda};
+    replace(
+        team, scratch.survivors, prices.worst(team), [&](int i) { return inferred.mv[i >> 2][i & 3]; },
+        measure_residual(team, coder, room.prediction, error, job.effort.both_transforms));
+  }
+
+  // Waits for the true neighbours, and sums up their notes.
+  static WARPENC_FN Note hear_neighbours(auto& team, Scratch& scratch, const Job& job, const MbPlace& mb, int still) {
     constexpr int kVectors = 2 * kOwn;
     const auto slots = team.map([&](int lane) {
-      return lane < kVectors ? neighbour_slot(job, mb, lane) : 8 * earlier_neighbour(job, mb, lane - kVectors);
+      const int vector =
+          lane < kVectors ? neighbour_slot(job, mb, lane) : 8 * earlier_neighbour(job, mb, lane - kVectors);
+      return Wavefront::kSlots * (vector >> 3) + (vector & 7);
     });
     const auto words = team.receive(job.wavefront, [&](int lane) { return slots[lane]; });
+    set_neighbours(
+        team, job, still, [&](int i) { return slots[i] < 0 ? Mv::absent() : Mv{words[i]}; }, scratch.neighbours);
     const auto note = [&](int lane) { return Note::of(lane < kVectors ? 0 : words[lane]); };
     // The skip flag's context counts the left and the top neighbour.
     constexpr uint32_t kLeftAndTop = lanes_from(kVectors, kVectors + 4, 2);
-    heard.skipped = count_bits(team.ballot([&](int lane) { return note(lane).skipped != 0; }) & kLeftAndTop);
-    heard.intra_chain = -team.min([&](int lane) { return -note(lane).intra_chain; });
-    const auto vector = [&](int i) { return slots[i] < 0 ? Mv::absent() : Mv{words[i]}; };
-    const bool changed = !job.effort.settle_ahead || team.ballot([&](int lane) {
-      return lane < kVectors && vector(lane) != scratch.neighbours.mv[lane >= kOwn][lane - kOwn * (lane >= kOwn)];
-    }) != 0;
-    if (changed) set_neighbours(team, job, still, vector, scratch.neighbours);
-    return changed;
+    return {count_bits(team.ballot([&](int lane) { return note(lane).skipped != 0; }) & kLeftAndTop),
+            -team.min([&](int lane) { return -note(lane).intra_chain; })};
+  }
+
+  // There is no time to measure a latecomer's residual.
+  static WARPENC_FN Choice choose(const Job& job, const Choice& rival, const Latecomers& late, bool tries_inferred,
+                                  int skip_bias) {
+    Choice best = rival;
+    const auto consider = [&](int mode, const Header& header, const PredictionError& error, bool may_be_coded) {
+      ResidualCosts costs = guessed_costs(rival.costs, error.total(), error.luma);
+      if (!may_be_coded) costs.coded = kHugeCost;
+      const int total = total_cost(job.model, header, costs, skip_bias);
+      if (total < best.total) best = {mode, total, header.inferred, costs};
+    };
+    if (tries_inferred)
+      consider(kInferred, inferred_header(job), late.inferred, may_win_coded(job, rival, late.inferred.total()));
+    if (job.effort.tries_predictors) consider(kCheap, {late.cheap.bits, false}, late.cheap.error, true);
+    return best;
   }
 
   // Intra macroblocks that touch are coded one after another. A penalty that grows along such a chain breaks it where
@@ -162,46 +170,54 @@ struct Settle : MbKernel {
   }
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
+    start_records(team, job, index);
     const MbPlace mb = place_of(job.layout, index);
-    const ResidualCoder coder{job, scratch.residual, scratch.source, job.qps[index], job.model.level_lambda};
+    const Original original = Original::of(team, job, mb);
     const int still = colocated_still(job, mb);
     Survivors& survivors = scratch.survivors;
     copy_words(team, survivors, job.work.survivors[index]);
-    load_mb(team, job.layout, job.source, mb, scratch.source);
-    const bool ahead = job.effort.settle_ahead;
-    if (ahead) load_neighbours(team, job, job.work.estimate, mb, still, scratch.neighbours);
+    const Lead lead = job.effort.tries_predictors ? Lead::of(job, index, survivors) : Lead{};
+    if constexpr (kAhead) measure_ahead(team, scratch, original, mb, still);
 
-    Note heard{};
-    Inferred inferred{};
-    WARPENC_NO_UNROLL
-    for (int heard_yet = !ahead; heard_yet < 2; ++heard_yet) {
-      if (heard_yet && !hear_neighbours(team, scratch, job, mb, still, heard)) break;
-      inferred = price(team, scratch, coder, mb, heard_yet);
+    const Note heard = hear_neighbours(team, scratch, job, mb, still);
+    const Motion& inferred = scratch.neighbours.inferred;
+    const int skip_bias = job.model.skip_context * (1 - heard.skipped);
+    const Prices prices = price(team, scratch, job, skip_bias);
+    Latecomers late{};
+    if (job.effort.tries_predictors) {
+      late = measure_latecomers(team, original, mb, scratch.neighbours, lead);
+    } else if (prices.inferred == 0) {
+      late.inferred = original.error(team, predict_inter(team, job, mb, inferred));
     }
-    team.once([&] {
-      scratch.totals[inferred.place] = total_cost(job.model, inferred.header, survivors.costs[inferred.place],
-                                                  job.model.skip_context * (1 - heard.skipped));
-    });
-    if (job.effort.tries_predictors) try_cheap_vectors(team, scratch, coder, mb, inferred.place);
+    const Choice best = choose(job, prices.best(team, survivors), late, prices.inferred == 0, skip_bias);
+    const Motion& known = best.mode == kInferred ? inferred : survivors.motion[best.mode % kSurvivors];
+    const auto vector = [&](int i) {
+      return best.mode != kCheap ? known.mv[i >> 2][i & 3] : i < 4 ? late.cheap.past : late.cheap.future;
+    };
 
-    const int best = ranked(scratch.totals, 1);
-    const bool coded = has_residual(scratch.totals[best]);
-    const bool refresh = must_refresh(job, mb, survivors.motion[best]);
+    const bool coded = has_residual(best.total);
+    const bool refresh = must_refresh(job, mb, known);
     const int types = refresh ? refresh_types(job, mb, survivors.intra_types) : survivors.intra_types;
-    const bool intra = refresh || prefers_intra(job, survivors.intra_cost, scratch.totals[best], heard.intra_chain);
+    const bool intra =
+        refresh || (types != 0 && prefers_intra(job, survivors.intra_cost, best.total, heard.intra_chain));
     const int intra_time = 1 + 6 * has_bit(types, 0) + 3 * has_bit(types, 1) + has_bit(types, 2);
     const int chain = lesser(heard.intra_chain + intra_time, job.effort.intra_chain);
-    const Note note{!intra && !coded && best == inferred.place, intra ? chain : 0};
+    const Note note{!intra && !coded && best.inferred, intra ? chain : 0};
     team.each(8, [&](int i) {
-      const Mv mv = intra ? Mv::unused() : survivors.motion[best].mv[i >> 2][i & 3];
-      team.send(job.wavefront, 8 * index + i, i == 0 ? note.word() : mv.bits);
+      const Mv mv = intra ? Mv::unused() : vector(i);
+      team.send(job.wavefront, Wavefront::kSlots * index + i, i == 0 ? note.word() : mv.bits);
       job.work.motion[index].mv[i >> 2][i & 3] = mv;
       if (i > 0) return;
       job.work.plans[index] = static_cast<uint8_t>(intra ? types : coded ? kPlanCoded : kPlanUncoded);
       job.work.intra_starts[index] = static_cast<uint8_t>(intra ? heard.intra_chain : kNotIntra);
     });
-    if (!job.last_pass) copy_words(team, job.work.survivors[index], survivors);
+    if (job.last_pass) return;
+    if (best.mode >= kSurvivors) replace(team, survivors, prices.worst(team), vector, best.costs);
+    copy_words(team, job.work.survivors[index], survivors);
   }
 };
+
+using Settle = SettleKernel<false>;
+using SettleAhead = SettleKernel<true>;
 
 }  // namespace warpenc::h264

@@ -10,6 +10,7 @@ enum Neighbour : int { kLeftUpper, kLeftLower, kTopLeftHalf, kTopRightHalf, kTop
 
 struct Neighbours {
   Mv mv[2][kOwn];
+  Mv predicted[2];  // In a B-frame: for the whole macroblock, and the reference that direct prediction takes.
   Motion inferred;  // What P_Skip or direct prediction gives.
 };
 
@@ -19,58 +20,57 @@ struct Abc {
 
 // Clause 8.4.1.3.2. `own` is the macroblock's four vectors in this list.
 WARPENC_FN Abc neighbours_of(const Mv* around, const Mv* own, int shape, int quadrant) {
-  const bool wide = (shape & kColumns) == 0;
-  const auto unless_absent = [&](int c, int d) { return around[c] == Mv::absent() ? around[d] : around[c]; };
-  switch (quadrant & shape) {
-    case 0:
-      return {around[kLeftUpper], around[kTopLeftHalf], unless_absent(wide ? kTopRight : kTopRightHalf, kTopLeft)};
-    case 1:
-      return {own[0], around[kTopRightHalf], unless_absent(kTopRight, kTopLeftHalf)};
-    case 2:
-      return {around[kLeftLower], own[0], wide ? around[kLeftUpper] : own[1]};
-    default:
-      return {own[2], own[1], own[0]};
-  }
+  // A hexadecimal digit for each quadrant of a narrow partition, and then of a wide one: a Neighbour, or past those.
+  const int digit = (quadrant & shape) + ((shape & kColumns) == 0 ? 4 : 0);
+  const auto at = [&](int table) {
+    const int i = (table >> (4 * digit)) & 15;
+    return *(i < kOwn ? around + i : own + (i - kOwn));
+  };
+  const Mv c = at(0x0046743);
+  const Mv d = at(0x0056725);
+  return {at(0x1008160), at(0x6027632), c == Mv::absent() ? d : c};
 }
 
 // Clause 8.4.1.3.1.
 WARPENC_FN Mv median_predictor(const Abc& n, int ref) {
-  const bool a = n.a.ref() == ref;
-  const bool b = n.b.ref() == ref;
-  const bool c = n.c.ref() == ref;
-  if ((n.b == Mv::absent() && n.c == Mv::absent()) || (a && !b && !c)) return n.a.with_ref(ref);
-  if (!a && b != c) return b ? n.b : n.c;
-  return median(n.a, n.b, n.c).with_ref(ref);
+  const int matches = (n.a.ref() == ref) + 2 * (n.b.ref() == ref) + 4 * (n.c.ref() == ref);
+  const bool only_a = (n.b == Mv::absent()) & (n.c == Mv::absent());
+  Mv result = median(n.a, n.b, n.c);
+  if (matches == 2) result = n.b;
+  if (matches == 4) result = n.c;
+  if (only_a | (matches == 1)) result = n.a;
+  return result.with_ref(ref);
 }
 
 // Clause 8.4.1.3.
 WARPENC_FN Mv predictor(const Mv* around, const Mv* own, int shape, int quadrant, int ref) {
   const Abc n = neighbours_of(around, own, shape, quadrant);
-  if (shape == kRows || shape == kColumns) {
-    const bool first = (quadrant & shape) == 0;
-    const Mv favoured = shape == kRows ? (first ? n.b : n.a) : (first ? n.a : n.c);
-    if (favoured.ref() == ref) return favoured;
-  }
-  return median_predictor(n, ref);
+  const bool first = (quadrant & shape) == 0;
+  const Mv favoured = shape == kRows ? (first ? n.b : n.a) : (first ? n.a : n.c);
+  const Mv usual = median_predictor(n, ref);
+  return ((shape == kRows) | (shape == kColumns)) & (favoured.ref() == ref) ? favoured : usual;
 }
 
 // Clause 8.4.1.1.
 WARPENC_FN Mv skip_vector(const Mv* around) {
   const Abc n = neighbours_of(around, nullptr, kWhole, 0);
   const Mv zero = Mv::of(0, 0);
-  return n.a == Mv::absent() || n.b == Mv::absent() || n.a == zero || n.b == zero ? zero : median_predictor(n, 0);
+  const Mv usual = median_predictor(n, 0);
+  return (n.a == Mv::absent()) | (n.b == Mv::absent()) | (n.a == zero) | (n.b == zero) ? zero : usual;
 }
 
 // Clause 8.4.1.2.2. `still` is the quadrant's colZeroFlag.
-WARPENC_FN Mv direct_vector(const Neighbours& neighbours, int list, bool still) {
+WARPENC_FN Mv direct_vector(const Neighbours& neighbours, int list, bool still, Mv& predicted) {
   // As the low four bits of a vector, the negative indices are the largest.
   const auto nearest_ref = [](const Abc& n) { return lesser(n.a.bits & 15, lesser(n.b.bits & 15, n.c.bits & 15)); };
   const Abc n = neighbours_of(neighbours.mv[list], nullptr, kWhole, 0);
   const int ref = nearest_ref(n);
-  if (ref >= 8) {
-    return nearest_ref(neighbours_of(neighbours.mv[1 - list], nullptr, kWhole, 0)) >= 8 ? Mv::of(0, 0) : Mv::unused();
-  }
-  return ref == 0 && still ? Mv::of(0, 0) : median_predictor(n, ref);
+  const int other_ref = nearest_ref(neighbours_of(neighbours.mv[1 - list], nullptr, kWhole, 0));
+  predicted = median_predictor(n, ref < 8 ? ref : 0);
+  Mv result = predicted;
+  if ((ref == 0) & still) result = Mv::of(0, 0);
+  if (ref >= 8) result = other_ref >= 8 ? Mv::of(0, 0) : Mv::unused();
+  return result;
 }
 
 WARPENC_FN int colocated_still(const FrameJob& job, const MbPlace& mb) {
@@ -93,9 +93,14 @@ WARPENC_FN void set_neighbours(auto& team, const FrameJob& job, int still, const
   team.each(2 * kOwn, [&](int i) { out.mv[i >= kOwn][i - kOwn * (i >= kOwn)] = vector(i); });
   team.each(8, [&](int i) {
     const int list = i >> 2;
-    out.inferred.mv[list][i & 3] = job.type == SliceType::kB ? direct_vector(out, list, has_bit(still, i & 3))
-                                   : list == 0               ? skip_vector(out.mv[0])
-                                                             : Mv::unused();
+    Mv& inferred = out.inferred.mv[list][i & 3];
+    if (job.type == SliceType::kB) {
+      Mv predicted{};
+      inferred = direct_vector(out, list, has_bit(still, i & 3), predicted);
+      if (i % 4 == 0) out.predicted[list] = predicted;
+    } else {
+      inferred = list == 0 ? skip_vector(out.mv[0]) : Mv::unused();
+    }
   });
 }
 
@@ -113,8 +118,8 @@ struct Labelling {
   bool inferred;  // It is what skipping gives.
   int shape;
   int direct_quadrants;
-  bool sent;     // This lane's vector is sent, or shared with a quadrant whose vector is.
-  Mv predictor;  // For this lane's vector.
+  bool sent;     // This lane's vector is: it is used, not direct, and its partition's first.
+  Mv predictor;  // For a vector that is sent.
 };
 
 // Labels four macroblocks' motion at once. A lane takes one vector: 8 candidate + 4 list + quadrant.
@@ -128,14 +133,16 @@ WARPENC_FN Lanes<Labelling> label(auto& team, const FrameJob& job, const Neighbo
   return team.map([&](int lane) {
     const int list = (lane >> 2) & 1;
     const int other = byte_of(not_inferred, lane >> 3);
-    Labelling result;
+    Labelling result{};
     result.inferred = other == 0;
     result.shape = (byte_of(columns_differ, lane >> 3) != 0) | (byte_of(rows_differ, lane >> 3) != 0) << 1;
     const bool may_be_direct = job.type == SliceType::kB && (result.inferred || result.shape == kQuarters);
     result.direct_quadrants = may_be_direct ? ~(other | other >> 4) & 15 : 0;
-    result.sent = vector(lane).used() && !has_bit(result.direct_quadrants, lane & 3);
-    result.predictor =
-        predictor(neighbours.mv[list], candidate(lane >> 3).mv[list], result.shape, lane & 3, vector(lane).ref());
+    result.sent = vector(lane).used() && !has_bit(result.direct_quadrants, lane & 3) && (lane & 3 & ~result.shape) == 0;
+    if (result.sent) {
+      result.predictor =
+          predictor(neighbours.mv[list], candidate(lane >> 3).mv[list], result.shape, lane & 3, vector(lane).ref());
+    }
     return result;
   });
 }
@@ -167,11 +174,11 @@ WARPENC_FN Lanes<Header> headers_of(auto& team, const FrameJob& job, const Neigh
     const int list = (lane >> 2) & 1;
     const int quadrant = lane & 3;
     const Motion& motion = candidates[lane >> 3];
-    if (list == 0 && has_bit(own.direct_quadrants, quadrant) && !own.inferred) return -job.model.b_type;
-    if (!own.sent || (quadrant & own.shape) != quadrant) return 0;
     const Mv vector = motion.mv[list][quadrant];
-    return vector_bits(vector, own.predictor) + ref_bits(job, list, vector.ref()) +
-           (list == 1 && motion.mv[0][quadrant].used() ? job.model.bi : 0);
+    const int sent = vector_bits(vector, own.predictor) + ref_bits(job, list, vector.ref()) +
+                     list * motion.mv[0][quadrant].used() * job.model.bi;
+    const int saved = (1 - list) * has_bit(own.direct_quadrants, quadrant) * job.model.b_type;
+    return own.sent ? sent : -saved;
   });
   team.sum_across(bits, within(8));
   return team.map([&](int lane) {
@@ -188,15 +195,6 @@ constexpr bool has_residual(int total) { return (total & 1) != 0; }
 WARPENC_FN int total_cost(const CostModel& model, const Header& header, const ResidualCosts& costs, int skip_bias = 0) {
   const int uncoded = costs.uncoded + model.lambda * (header.inferred ? model.skip + skip_bias : header.bits);
   return lesser(as_uncoded(uncoded), as_coded(costs.coded + model.lambda * header.bits));
-}
-
-WARPENC_FN Lanes<Header> price_survivors(auto& team, const FrameJob& job, const Neighbours& neighbours,
-                                         const Survivors& survivors, int* totals) {
-  const auto headers = headers_of(team, job, neighbours, survivors.motion);
-  team.each([&](int lane) {
-    if (lane % 8 == 0) totals[lane / 8] = total_cost(job.model, headers[lane], survivors.costs[lane / 8]);
-  });
-  return headers;
 }
 
 }  // namespace warpenc::h264

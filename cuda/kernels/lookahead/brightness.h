@@ -26,11 +26,6 @@ struct Brightness {
 
   static constexpr int teams(const Job& job) { return divide_up(job.layout.mb_count(), kCostMbsPerTeam); }
 
-  static WARPENC_FN int sum_of(const Block4& block) {
-    return dot(block.row[0], splat(1),
-               dot(block.row[1], splat(1), dot(block.row[2], splat(1), dot(block.row[3], splat(1), 0))));
-  }
-
   struct Terms {
     int of[BrightnessSums::kCount];
   };

@@ -35,8 +35,8 @@ struct FilterJob {
 };
 
 // What block_matching.h asks of a job.
-WARPENC_FN Block4 luma_block(const FilterJob& job, int list, Mv vector, int x, int y) {
-  return block_from_planes(job.layout, job.refs[list][vector.ref()], vector, x, y);
+WARPENC_FN Block4 luma_block(const FilterJob& job, int list, Mv vector, LumaTaps taps) {
+  return block_at_taps(job.refs[list][vector.ref()], taps);
 }
 WARPENC_FN Mv legal_vector(const FilterJob& /*job*/, int x, int y, int ref) {
   return Mv::of(clamp(x, -Mv::kLimit, Mv::kLimit), clamp(y, -Mv::kLimit, Mv::kLimit), ref);
@@ -74,7 +74,7 @@ struct TemporalFilter {
     team.once([&] { scratch.trials.count = 0; });
     matcher.add_trials(team, list, 6, seed, scratch.trials);
     auto best = matcher.best_trial(team, list, kQuarters, ref, scratch.trials, [&](int, int) { return expected; });
-    matcher.refine(team, list, kQuarters, 2, best);
+    matcher.refine(team, list, kQuarters, 1, best);
     team.each(16, [&](int lane) {
       if (lane % 4 == 0) scratch.vectors[lane / 4] = best[lane].mv;
     });
@@ -119,7 +119,7 @@ struct TemporalFilter {
     const MbPlace mb = place_of(job.layout, index);
     const Matcher matcher = Matcher::of(team, job, mb);
     load_mb(team, job.layout, job.source, mb, scratch.pixels);
-    const auto own = team.map([&](int lane) { return LaneSamples::read(lane, scratch.pixels); });
+    const auto own = lanes_of(team, scratch.pixels);
     auto sums = team.map([](int /*lane*/) { return Sums{}; });
     WARPENC_NO_UNROLL
     for (int list = 0; list < 2; ++list) {
@@ -127,9 +127,9 @@ struct TemporalFilter {
       WARPENC_NO_UNROLL
       for (int ref = 0; ref < job.ref_count[list]; ++ref, weight = weight * job.strength.falloff >> 6) {
         match(team, scratch, job, matcher, list, ref);
-        const auto other = team.map([&](int lane) {
-          return lane_samples(job.layout, job.refs[list][ref], mb, scratch.vectors[lane >> 3], lane);
-        });
+        const auto other = compensate(
+            team, job.layout, mb, [&](int /*lane*/) { return job.refs[list][ref]; },
+            [&](int lane) { return scratch.vectors[lane >> 3]; });
         auto errors = team.map([&](int lane) {
           return sum_of_squares(own[lane].luma[0], other[lane].luma[0],
                                 sum_of_squares(own[lane].luma[1], other[lane].luma[1], 0));

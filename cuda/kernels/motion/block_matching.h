@@ -3,7 +3,7 @@
 //
 // Each job has these functions. A codec's are in its matching.h:
 //
-//   luma_block(job, list, mv, x, y)      the prediction of a 4x4 block
+//   luma_block(job, list, mv, taps)      the prediction of a 4x4 block
 //   legal_vector(job, x, y, ref)         the nearest vector that the stream can hold
 //   finest_step(job)                     in quarter samples
 //   search_lambda(job, mb)               see kSatdShift
@@ -12,7 +12,7 @@
 #pragma once
 
 #include "cuda/kernels/core/distortion.h"
-#include "cuda/kernels/core/picture.h"
+#include "cuda/kernels/motion/half_planes.h"
 #include "cuda/kernels/motion/motion.h"
 
 namespace warpenc {
@@ -35,6 +35,10 @@ struct Match {
 struct Partner {
   Block4 samples;
   int weight;  // Its share in 64ths, or -1 where there is none.
+};
+
+struct Alone {
+  constexpr Partner operator()(int /*lane*/) const { return {{}, -1}; }
 };
 
 inline constexpr int kMaxTrials = 32;
@@ -67,8 +71,24 @@ struct BlockMatcher {
     return match.fixed_cost + lambda * sent_bits(job, match.mv, match.predictor);
   }
 
+  [[nodiscard]] WARPENC_FN LumaTaps taps_of(int lane, Mv mv) const {
+    return luma_taps(job.layout, mv, 16 * mb.x + block_x(lane & 15), 16 * mb.y + block_y(lane & 15));
+  }
+
   [[nodiscard]] WARPENC_FN Block4 predict(int lane, int list, Mv mv) const {
-    return luma_block(job, list, mv, 16 * mb.x + block_x(lane & 15), 16 * mb.y + block_y(lane & 15));
+    return luma_block(job, list, mv, taps_of(lane, mv));
+  }
+
+  // The SATD of each lane's vector, for the first `count` lanes. partner(lane) gives a Partner. Finding the samples is
+  // a phase of its own, which a CPU does for many lanes at once.
+  WARPENC_FN Lanes<int> satds(auto& team, int list, const Lanes<Mv>& vectors, int count, const auto& partner) const {
+    const auto taps = team.map([&](int lane) { return taps_of(lane, vectors[lane]); });
+    return team.map([&](int lane) {
+      if (lane >= count) return 0;
+      const Block4 samples = luma_block(job, list, vectors[lane], taps[lane]);
+      const Partner other = partner(lane);
+      return satd(source[lane], other.weight < 0 ? samples : mix(samples, other.samples, other.weight));
+    });
   }
 
   // Tries those of offered(0) to offered(count - 1) that are used and new. There must be room for them.
@@ -90,9 +110,8 @@ struct BlockMatcher {
     WARPENC_NO_UNROLL
     for (int pair = old_count; pair < new_count; pair += 2) {
       const auto trial = [&](int lane) { return pair + (lane >> 4); };
-      auto sums = team.map([&](int lane) {
-        return trial(lane) < new_count ? satd(source[lane], predict(lane, list, trials.mv[trial(lane)])) : 0;
-      });
+      auto sums = satds(team, list, team.map([&](int lane) { return trials.mv[lesser(trial(lane), new_count - 1)]; }),
+                        16 * (new_count - pair), Alone{});
       team.sum_across(sums, within(4));
       team.each([&](int lane) {
         if (lane % 4 == 0 && trial(lane) < new_count) {
@@ -100,6 +119,36 @@ struct BlockMatcher {
         }
       });
     }
+  }
+
+  // The best of offered(0) to offered(count - 1) for the whole macroblock, or the first that costs less than `enough`.
+  WARPENC_FN Lanes<Match> best_of(auto& team, int list, int count, Mv predictor, int enough,
+                                  const auto& offered) const {
+    const auto vectors = team.map([&](int lane) { return offered(lesser(lane, count - 1)); });
+    uint32_t untried = bits_below(count);
+    const auto next = [&] {
+      const Mv mv = team.get(vectors, lowest_bit(untried));
+      untried &= team.ballot([&](int lane) { return vectors[lane] != mv; });
+      return mv;
+    };
+    const int fixed_cost = lambda * ref_bits(job, list, 0);
+    Match best{predictor, predictor, INT32_MAX, fixed_cost};
+    WARPENC_NO_UNROLL
+    while (untried != 0 && best.cost >= enough) {
+      const Mv first = next();
+      const bool two = untried != 0;
+      const Mv second = two ? next() : first;
+      auto sums =
+          satds(team, list, team.map([&](int lane) { return lane < 16 ? first : second; }), two ? kLanes : 16, Alone{});
+      team.sum_across(sums, within(16));
+      const int key = team.min([&](int lane) {
+        const int rate = fixed_cost + lambda * sent_bits(job, lane < 16 ? first : second, predictor);
+        return lane < 16 || two ? HalfKey::of((sums[lane] << kSatdShift) + rate, lane >> 4) : INT32_MAX;
+      });
+      if (HalfKey::cost(key) < best.cost)
+        best = {HalfKey::index(key) == 0 ? first : second, predictor, HalfKey::cost(key), fixed_cost};
+    }
+    return team.map([&](int /*lane*/) { return best; });
   }
 
   // Each partition's best trial, among those with reference `ref`, or among all if it is negative.
@@ -141,11 +190,7 @@ struct BlockMatcher {
         return vector(from.x() + (moves % 2 == 0 ? by : 0), from.y() + (moves % 2 == 0 ? 0 : by), from.ref());
       };
       const auto candidate = team.map([&](int lane) { return moved(best[lane].mv, lane < 16 ? -1 : 1); });
-      auto keys = team.map([&](int lane) {
-        const Block4 samples = predict(lane, list, candidate[lane]);
-        const Partner other = partner(lane);
-        return satd(source[lane], other.weight < 0 ? samples : mix(samples, other.samples, other.weight));
-      });
+      auto keys = satds(team, list, candidate, kLanes, partner);
       team.sum_across(keys, lanes_within(shape));
       keys = team.map([&](int lane) {
         const int rate = lambda * sent_bits(job, candidate[lane], best[lane].predictor) + best[lane].fixed_cost;
@@ -167,12 +212,7 @@ struct BlockMatcher {
   }
 
   WARPENC_FN void refine(auto& team, int list, int shape, int first_step, Lanes<Match>& best) const {
-    refine(
-        team, list, shape, first_step, job.effort.search_rounds,
-        [](int /*lane*/) {
-          return Partner{{}, -1};
-        },
-        best);
+    refine(team, list, shape, first_step, job.effort.search_rounds, Alone{}, best);
   }
 };
 

@@ -1,95 +1,100 @@
-// Makes a picture a reference: pads it, and adds the half-sample planes. They come from H.264's six taps (clause
+// Makes a picture a reference, in the planes of half_planes.h. Half samples come from H.264's six taps (clause
 // 8.4.2.2.1), or from MPEG-4's two.
 #pragma once
 
-#include "cuda/kernels/core/picture.h"
+#include "cuda/kernels/core/six_taps.h"
+#include "cuda/kernels/motion/half_planes.h"
 
 namespace warpenc {
 
 struct InterpolateJob {
   Layout layout;
-  const uint8_t* from;
-  uint8_t* to;  // May be the same picture.
+  const uint8_t* picture;
+  uint8_t* planes;
 };
 
-// A lane takes a strip of 4x8 samples of the padded luma plane, and of 4x2 in each chroma plane.
+// A lane takes a patch of 4x8 samples of a strip: in luma, of all four.
 template <bool kSixTaps>
 struct InterpolateKernel {
   static constexpr int kOccupancy = 20;
   static constexpr const char* kName = "interpolate";
   static constexpr int kRows = 8;
+  static constexpr int kWords = Strips::kPitch / 4;
   using Job = InterpolateJob;
   using Scratch = NoScratch;
 
-  static constexpr int columns(const Layout& layout) { return 4 * layout.mb_width + kLumaPad / 2; }
-  static constexpr int strips(const Layout& layout) {
-    return columns(layout) * (16 * layout.mb_height + 2 * kLumaPad) / kRows;
+  static constexpr int patches(const Strips& strips, int columns) { return columns * kWords * strips.rows / kRows; }
+  static constexpr int teams(const Job& job) {
+    const Strips strips = Strips::of(job.layout);
+    return divide_up(patches(strips, strips.luma_columns + strips.chroma_columns()), kLanes);
   }
-  static constexpr int teams(const Job& job) { return divide_up(strips(job.layout), kLanes); }
 
-  // Reads only inside the picture, which this kernel does not write.
+  // The picture's own padding is not read.
   static WARPENC_FN uint32_t padded_word(const uint8_t* row, int x, int width) {
     const auto word = load<uint32_t>(row + clamp(x, 0, width - 4));
     return x < 0 ? splat(byte_of(word, 0)) : x >= width ? splat(byte_of(word, 3)) : word;
   }
 
-  static WARPENC_FN int filter(const int* v) {
-    return kSixTaps ? v[0] + v[5] - 5 * (v[1] + v[4]) + 20 * (v[2] + v[3]) : 16 * (v[2] + v[3]);
+  // Scaled as six taps are.
+  static WARPENC_FN Four mean_of(const Four& a, const Four& b) {
+    const auto at = [&](int i) { return 16 * (a.at[i] + b.at[i]); };
+    return {{at(0), at(1), at(2), at(3)}};
   }
 
-  static WARPENC_FN void luma_strip(const Job& job, int x, int top) {
-    const Layout& layout = job.layout;
+  static WARPENC_FN Four down(const Four* rows) { return kSixTaps ? six_taps_down(rows) : mean_of(rows[2], rows[3]); }
+
+  static WARPENC_FN void luma_patch(const Job& job, int x, int top, uint8_t* first) {
+    const Layout layout = job.layout;
     const int width = 16 * layout.mb_width;
-    const int height = 16 * layout.mb_height;
-    int whole[4][kRows + 5];
-    int across[4][kRows + 5];
+    const int strip_bytes = Strips::of(layout).strip_bytes();
+    uint32_t words[kRows + 5];
+    Four whole[kRows + 5];
+    Four across[kRows + 5];
     WARPENC_UNROLL
     for (int i = 0; i < kRows + 5; ++i) {
-      const uint8_t* row = job.from + clamp(top + i - 2, 0, height - 1) * layout.pitch;
-      const uint32_t words[4] = {padded_word(row, x - 4, width), padded_word(row, x, width),
-                                 padded_word(row, x + 4, width), 0};
-      WARPENC_UNROLL
-      for (int k = 0; k < 4; ++k) {
-        const int word = (k + 2) / 4;
-        const int tail =
-            !kSixTaps ? 0 : dot(slide(words[word + 1], words[word + 2], (k + 2) % 4), pack(-5, 1, 0, 0), 0);
-        across[k][i] = dot(slide(words[word], words[word + 1], (k + 2) % 4),
-                           kSixTaps ? pack(1, -5, 20, 20) : pack(0, 0, 16, 16), tail);
-        whole[k][i] = byte_of(words[1], k);
-      }
+      const uint8_t* row = job.picture + clamp(top + i - 2, 0, 16 * layout.mb_height - 1) * layout.pitch;
+      const uint32_t right = padded_word(row, x + 4, width);
+      words[i] = padded_word(row, x, width);
+      whole[i] = widen(words[i]);
+      across[i] = kSixTaps ? six_taps_across(padded_word(row, x - 4, width), words[i], right)
+                           : mean_of(whole[i], widen(slide(words[i], right, 1)));
       if (i < 5) continue;
-      const int y = top + i - 5;
-      uint8_t* out = job.to + y * layout.pitch + x;
-      const auto put = [&](int plane, const auto& sample) {
-        store(out + plane * layout.luma_bytes, pack_clipped(sample(0), sample(1), sample(2), sample(3)));
-      };
-      if (job.from != job.to || x < 0 || x >= width || y < 0 || y >= height)
-        put(0, [&](int k) { return whole[k][i - 3]; });
-      put(1, [&](int k) { return (across[k][i - 3] + 16) >> 5; });
-      put(2, [&](int k) { return (filter(&whole[k][i - 5]) + 16) >> 5; });
-      put(3, [&](int k) { return (filter(&across[k][i - 5]) + 512) >> 10; });
+      uint8_t* out = first + (i - 5) * Strips::kPitch;
+      store(out, words[i - 3]);
+      store(out + strip_bytes, narrow(across[i - 3], 5));
+      store(out + 2 * strip_bytes, narrow(down(whole + i - 5), 5));
+      store(out + 3 * strip_bytes, narrow(down(across + i - 5), 10));
     }
   }
 
-  static WARPENC_FN void chroma_strip(const Job& job, int plane, int x, int top) {
+  static WARPENC_FN void chroma_patch(const Job& job, int plane, int x, int top, uint8_t* first) {
     const Layout& layout = job.layout;
-    const int width = 8 * layout.mb_width;
-    const int height = 8 * layout.mb_height;
-    if (job.from == job.to && x >= 0 && x < width && top >= 0 && top < height) return;
-    for (int y = top; y < top + kRows / 2; ++y) {
-      const uint8_t* row = job.from + layout.offset(plane, 0, clamp(y, 0, height - 1));
-      store(job.to + layout.offset(plane, x, y), padded_word(row, x, width));
+    WARPENC_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+      const uint8_t* row = job.picture + layout.offset(plane, 0, clamp(top + i, 0, 8 * layout.mb_height - 1));
+      store(first + i * Strips::kPitch, padded_word(row, x, 8 * layout.mb_width));
     }
   }
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
+    const Strips strips = Strips::of(job.layout);
     team.each([&](int lane) {
-      const int strip = index * kLanes + lane;
-      if (strip >= strips(job.layout)) return;
-      const int column = strip % columns(job.layout);
-      const int top = strip / columns(job.layout) * kRows - kLumaPad;
-      luma_strip(job, 4 * column - kLumaPad, top);
-      chroma_strip(job, 1 + column % 2, 4 * (column / 2) - kChromaPad, top / 2);
+      const int patch = index * kLanes + lane;
+      const int column = patch / patches(strips, 1);
+      const int within = patch - column * patches(strips, 1);
+      const int x = 4 * (within % kWords);
+      const int y = kRows * (within / kWords);
+      uint8_t* out = job.planes + y * Strips::kPitch + x;
+      if (column < strips.luma_columns) {
+        return luma_patch(job, Strips::kWidth * column + x - Strips::kPad, y - Strips::kPad,
+                          out + 4 * column * strips.strip_bytes());
+      }
+      const int of_chroma = column - strips.luma_columns;
+      if (of_chroma >= strips.chroma_columns()) return;
+      const int lower = 2 * y >= strips.rows;
+      chroma_patch(job, 1 + lower, Strips::kWidth * of_chroma + x - Strips::kPad / 2,
+                   y - (lower * strips.rows + Strips::kPad) / 2,
+                   out + (4 * strips.luma_columns + of_chroma) * strips.strip_bytes());
     });
   }
 };

@@ -10,13 +10,11 @@ template <class CodecJob>
 struct SearchKernel {
   static constexpr const char* kName = "search";
   using Job = CodecJob;
-  struct Scratch {
-    Trials trials;
-  };
+  using Scratch = NoScratch;
 
   static constexpr int teams(const Job& job) { return job.layout.mb_count() * job.lists(); }
 
-  static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
+  static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
     const int list = index >= job.layout.mb_count();
     const MbPlace mb = place_of(job.layout, index - list * job.layout.mb_count());
     if (!is_searched(job, mb.index)) {
@@ -31,18 +29,16 @@ struct SearchKernel {
       return matcher.vector(2 * seed.x(), 2 * seed.y(), 0);
     };
     const Mv predictor = median(around(-1, 0), around(0, -1), around(1, -1));
-    team.once([&] { scratch.trials.count = 0; });
-    matcher.add_trials(
-        team, list, job.effort.search_trials,
-        [&](int i) {
-          const Mv mv = around((i == 5) - (i == 4), (i == 7) - (i == 6));
-          const Mv whole = matcher.vector((mv.x() + 2) & ~3, (mv.y() + 2) & ~3, 0);
-          return i == 0 ? predictor : i == 2 ? Mv::of(0, 0) : i == 3 ? whole : mv;
-        },
-        scratch.trials);
-    auto best = matcher.best_trial(team, list, kWhole, 0, scratch.trials, [&](int, int) { return predictor; });
+    auto best = matcher.best_of(team, list, job.effort.search_trials, predictor,
+                                16 * job.effort.trial_threshold * matcher.lambda, [&](int i) {
+                                  const Mv mv = around((i == 5) - (i == 4), (i == 7) - (i == 6));
+                                  const Mv whole = matcher.vector((mv.x() + 2) & ~3, (mv.y() + 2) & ~3, 0);
+                                  return i == 0 ? predictor : i == 2 ? Mv::of(0, 0) : i == 3 ? whole : mv;
+                                });
     const int threshold = 16 * job.effort.search_threshold * matcher.lambda;
-    if (team.ballot([&](int lane) { return best[lane].cost >= threshold; }) != 0)
+    // A later pass has been all round its own vector before.
+    const Mv refined = job.first_pass ? Mv::unused() : around(0, 0);
+    if (team.ballot([&](int lane) { return best[lane].cost >= threshold && best[lane].mv != refined; }) != 0)
       matcher.refine(team, list, kWhole, job.first_pass ? job.effort.first_step : finest_step(job), best);
     team.each(4, [&](int quadrant) {
       Motion& motion = job.work.motion[mb.index];

@@ -8,8 +8,8 @@
 
 namespace warpenc::mpeg4 {
 
-WARPENC_FN Block4 luma_block(const VopJob& job, int list, Mv vector, int x, int y) {
-  return block_from_planes(job.layout, job.refs[list], vector, x, y);
+WARPENC_FN Block4 luma_block(const VopJob& job, int list, Mv /*vector*/, LumaTaps taps) {
+  return block_at_taps(job.ref_planes[list], taps);
 }
 constexpr int finest_step(const VopJob& job) { return 1 << job.unit_shift(); }
 constexpr Mv legal_vector(const VopJob& job, int x, int y, int /*ref*/) {

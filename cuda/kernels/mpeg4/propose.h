@@ -46,12 +46,7 @@ struct Propose : MbKernel {
 
   // Against each 8x8 block's mean.
   static WARPENC_FN int intra_satd(auto& team, const Matcher& matcher) {
-    auto sums = team.map([&](int lane) {
-      int sum = 8;
-      WARPENC_UNROLL
-      for (const uint32_t row : matcher.source[lane].row) sum = dot(row, splat(1), sum);
-      return sum;
-    });
+    auto sums = team.map([&](int lane) { return 8 + sum_of(matcher.source[lane]); });
     team.sum_across(sums, within(4));
     return team.sum([&](int lane) {
       const uint32_t mean = splat(sums[lane] >> 6);

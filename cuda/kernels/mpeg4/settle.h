@@ -13,6 +13,7 @@ namespace warpenc::mpeg4 {
 struct Settle : RowKernel {
   static constexpr const char* kName = "settle";
   static constexpr int kOccupancy = 16;
+  static constexpr int kConvoy = 1;
   static constexpr int kStretch = 16;  // Macroblocks that are fetched at once.
   static constexpr int kUnreached = 1 << 27;
 

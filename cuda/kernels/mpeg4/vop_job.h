@@ -68,7 +68,8 @@ struct VopJob {
   const Mv* seeds[2];       // The lookahead's vectors, at half size.
 
   const uint8_t* refs[2];
-  int past_distance;  // TRB and TRD of a B-frame, in frames.
+  const uint8_t* ref_planes[2];  // For the search.
+  int past_distance;             // TRB and TRD of a B-frame, in frames.
   int anchor_distance;
   const Choice* colocated;
   // The sources of the B-frames before a P-frame, which must skip what it skips, and their QPs.
@@ -78,6 +79,7 @@ struct VopJob {
 
   Workspace work;
   uint8_t* picture;  // The result. May be null.
+  uint8_t* planes;   // The same, where it is a reference.
   uint8_t* records;
 
   Effort effort;

@@ -1,7 +1,6 @@
 #include "encoder/h264/entropy/cabac_residual.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstdlib>
 #include <cstring>
@@ -168,10 +167,7 @@ class ResidualBinariser {
     bins_.keep(kCount - next);
   }
 
-  void put_8x8(int quadrant) {
-    std::array<int16_t, 64> storage;
-    put_block(kLuma8x8, groups_.block_8x8(quadrant, storage), bins_);
-  }
+  void put_8x8(int quadrant) { put_block(kLuma8x8, groups_.block_8x8(quadrant), bins_); }
 
  private:
   LevelGroups groups_;

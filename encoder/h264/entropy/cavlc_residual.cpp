@@ -99,8 +99,7 @@ class ResidualWriter {
 
   // An 8x8 block's levels are dealt in turn to four 4x4 blocks, which count as such for their neighbours.
   void put_8x8_block(int quadrant) {
-    std::array<int16_t, 64> storage;
-    const BlockLevels levels = groups_.block_8x8(quadrant, storage);
+    const BlockLevels levels = groups_.block_8x8(quadrant);
     int16_t values[4][16];
     uint64_t positions[4] = {};
     size_t counts[4] = {};

@@ -30,10 +30,7 @@ class Macroblock {
   [[nodiscard]] const IntraRecord& intra() const { return *reinterpret_cast<const IntraRecord*>(body()); }
   [[nodiscard]] std::span<const uint8_t> pcm_samples() const { return {body(), kPcmBytes}; }
 
-  [[nodiscard]] const int16_t* level_data() const {
-    const size_t prediction = has_motion() ? sizeof(InterRecord) : is_intra_nxn() ? sizeof(IntraRecord) : 0;
-    return reinterpret_cast<const int16_t*>(body() + prediction);
-  }
+  [[nodiscard]] const uint8_t* level_data() const { return record_ + bytes_before_levels(type()); }
 
  private:
   [[nodiscard]] const uint8_t* body() const { return record_ + sizeof(MbRecord); }
@@ -82,13 +79,21 @@ struct BlockLevels {
 class LevelGroups {
  public:
   explicit LevelGroups(const Macroblock& mb) : coded_(mb.head().coded_groups) {
-    const int16_t* next = mb.level_data();
-    for (uint32_t rest = coded_; rest != 0; rest &= rest - 1) {
-      const int group = std::countr_zero(rest);
-      const auto positions = static_cast<uint16_t>(*next);
-      starts_[group] = next;
-      counts_[group] = kOnes[positions & 255] + kOnes[positions >> 8];
-      next += 1 + counts_[group];
+    const uint8_t* next = mb.level_data();
+    int count = 0;
+    for (uint32_t rest = coded_; rest != 0; rest &= rest - 1, next += sizeof(uint16_t)) {
+      const auto positions = *reinterpret_cast<const uint16_t*>(next);
+      const auto ones = static_cast<uint8_t>(kOnes[positions & 255] + kOnes[positions >> 8]);
+      groups_[std::countr_zero(rest)] = {positions, static_cast<uint16_t>(count), ones};
+      count += ones;
+    }
+    const uint8_t* large = next + count;
+    for (int i = 0; i < count; ++i) {
+      values_[i] = static_cast<int8_t>(next[i]);  // NOLINT(bugprone-signed-char-misuse): it is a number.
+      if (values_[i] == kLargeLevel) [[unlikely]] {
+        values_[i] = static_cast<int16_t>(large[0] | large[1] << 8);
+        large += 2;
+      }
     }
   }
 
@@ -97,21 +102,21 @@ class LevelGroups {
 
   [[nodiscard]] BlockLevels block(int group) const {
     if (!coded(group)) return {};
-    return {static_cast<uint16_t>(*starts_[group]), {starts_[group] + 1, counts_[group]}};
+    return {groups_[group].positions, {values_ + groups_[group].first, groups_[group].count}};
   }
 
-  // Joins the four groups of an 8x8 block; the result points into `storage`.
-  [[nodiscard]] BlockLevels block_8x8(int quadrant, std::array<int16_t, 64>& storage) const {
+  // Joins the four groups of an 8x8 block.
+  [[nodiscard]] BlockLevels block_8x8(int quadrant) const {
+    const uint32_t parts = coded_among(4 * quadrant, 4);
+    if (parts == 0) return {};
     uint64_t positions = 0;
     size_t count = 0;
-    for (uint32_t rest = coded_ >> (4 * quadrant) & 15; rest != 0; rest &= rest - 1) {
-      const int part = std::countr_zero(rest);
-      const BlockLevels levels = block(4 * quadrant + part);
-      if (positions == 0 && (rest & (rest - 1)) == 0) return {levels.positions << (16 * part), levels.values};
-      positions |= levels.positions << (16 * part);
-      for (const int16_t value : levels.values) storage[count++] = value;
+    for (uint32_t rest = parts; rest != 0; rest &= rest - 1) {
+      const Group& group = groups_[4 * quadrant + std::countr_zero(rest)];
+      positions |= uint64_t{group.positions} << (16 * std::countr_zero(rest));
+      count += group.count;
     }
-    return {positions, {storage.data(), count}};
+    return {positions, {values_ + groups_[4 * quadrant + std::countr_zero(parts)].first, count}};
   }
 
  private:
@@ -122,9 +127,15 @@ class LevelGroups {
     return ones;
   }();
 
+  struct Group {
+    uint16_t positions;
+    uint16_t first;  // Of its values.
+    uint8_t count;
+  };
+
   uint32_t coded_;
-  const int16_t* starts_[kLevelGroups];
-  uint8_t counts_[kLevelGroups];
+  Group groups_[kLevelGroups];
+  int16_t values_[16 * kLevelGroups];
 };
 
 }  // namespace warpenc::h264

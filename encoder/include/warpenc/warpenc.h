@@ -283,7 +283,7 @@ typedef struct warpenc_packet {
 
 typedef struct warpenc_encoder warpenc_encoder;
 
-/* Checks the settings as a whole, picks the device and allocates. `context` is NULL for the default one. The
+/* Checks the settings as a whole, and picks the device. `context` is NULL for the default one. The
  * settings are copied. On failure *encoder is NULL. */
 WARPENC_API warpenc_status warpenc_open(warpenc_context* context, const warpenc_settings* settings,
                                         warpenc_encoder** encoder);
@@ -291,7 +291,7 @@ WARPENC_API warpenc_status warpenc_open(warpenc_context* context, const warpenc_
 /* Drops whatever is pending and frees the encoder. Its memory goes to its context. NULL is allowed. */
 WARPENC_API void warpenc_close(warpenc_encoder* encoder);
 
-/* Facts that are fixed at open. The pointers are valid until the encoder is closed. */
+/* Facts that are fixed at open, but for the memory. The pointers are valid until the encoder is closed. */
 typedef struct warpenc_stream_info {
   size_t struct_size;
   const uint8_t* headers; /* For a container's global header: SPS and PPS in Annex B form, or VOS, VO and VOL. */
@@ -303,7 +303,7 @@ typedef struct warpenc_stream_info {
   const char* device_name; /* The card's name, or "CPU". */
   int threads;
   int max_borrowed_frames;
-  uint64_t device_bytes; /* Memory that the encoder holds on its device. */
+  uint64_t device_bytes; /* Memory that the encoder holds on its device. It grows over the first frames. */
   uint64_t pinned_bytes;
   int64_t bitrate; /* In bit/s, as is the next. All three are 0 where they do not apply. */
   int64_t max_bitrate;
