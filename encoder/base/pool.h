@@ -55,14 +55,21 @@ class Pool {
  public:
   Pool(int size, std::function<T()> make) : size_(size), make_(std::move(make)) { free_.reserve(size); }
 
+  // Makes them all now, where no take may be slow.
+  void fill() {
+    while (std::ssize(items_) < size_) grow();
+  }
+
   std::shared_ptr<T> take() {
-    if (std::ssize(items_) < size_) free_.push(&items_.emplace_back(make_()));
+    if (std::ssize(items_) < size_) grow();
     return {free_.pop(), [this](T* item) { free_.push(item); }};
   }
 
   void close() { free_.close(); }
 
  private:
+  void grow() { free_.push(&items_.emplace_back(make_())); }
+
   int size_;
   std::function<T()> make_;
   std::deque<T> items_;

@@ -58,6 +58,11 @@ class ChainedCoder final : public PictureCoder {
         anchor_records_(capacity.anchor_records, [this] { return make_host_records(192); }),
         b_records_(capacity.b_records, [this] { return make_host_records(config_.codec->flat_groups ? 56 : 48); }),
         state_{typename Coding::Planner(config), {}} {
+    if (config.zero_latency) {
+      anchors_.fill();
+      outputs_.fill();
+      anchor_records_.fill();
+    }
     add_queue(runtime::Priority::kHigh, {"anchor chain", 1});
     for (int i = 0; i < capacity.side_queues; ++i)
       add_queue(runtime::Priority::kNormal, {"side queues", capacity.side_queues});

@@ -8,12 +8,12 @@ namespace warpenc {
 struct Tuning {
   bool keeps_grain = false;  // Each codec's cost model then makes bits about half as dear, so that small levels stay.
 
-  int fade_in_group = 520;  // The most change of brightness within a group, in sixteenths of a level.
+  int fade_in_group = 400;  // The most change of brightness within a group, in sixteenths of a level.
   int b_cost = 56;          // The share of a B-frame's SATD that counts when groups are chosen.
 
   // From the rate factor to a QP. These make a rate factor give about x264's VMAF.
   int crf_slope = 66;         // QP for each step away from 23, as a share.
-  int propagated_crf = 1860;  // To the QP of a P-frame's block that nothing leans on.
+  int propagated_crf = 1690;  // To the QP of a P-frame's block that nothing leans on.
   int plain_crf = 640;        // To a P-frame's QP, without propagation.
   int short_keyint = 256;     // Off propagated_crf, for each halving of the keyframe interval below 16.
   int b_offset = 400;         // With propagation, for B-frames that others lean on.
@@ -28,13 +28,11 @@ struct Tuning {
   int aq_share = 52;  // Of a QP for each doubling of energy, at an aq-strength of 1.
   int typical_energy = 3000;
   int energy_floor = 300;
-  // Nothing hides an error beside the edge of a mask. And once such an edge is exact, later frames copy it for little.
-  int mask_doublings = 768;
   int hysteresis = 448;
 
   // The temporal filter ignores a neighbour whose error reaches filter_slope shares of a step plus filter_floor
   // sixteenths. See FilterStrength for the others.
-  int filter_slope = 33;
+  int filter_slope = 35;
   int filter_floor = 32;
   int filter_weight = 56;
   int filter_falloff = 56;

@@ -26,14 +26,13 @@ int step_ratio_q8(int higher_q8, int most) {
 
 CostModel model_of(const Config& config, const PicturePlan& plan) {
   CostModel model;
-  // Anchors keep the most texture anyway, and the more they differ from B-frames, the more it pulses.
-  model.texture = (plan.type == SliceType::kB ? 13 : 6) * config.psy_rd_q8 >> 8;
+  model.texture = 6 * config.psy_rd_q8 >> 8;
   // Each level of B-frames blurs foliage further. Sharper predictions have more error, but there the texture hides it.
-  if (plan.type == SliceType::kB) model.rich_texture = (plan.predicted_from ? 15 : 30) * config.psy_rd_q8 >> 8;
-  // Intra blocks that lose their faint levels show as flat patches, which squared error makes too little of.
-  if (config.psy_rd_q8 > 0) model.intra_level_lambda = 13;
-  // A level that is rounded down takes contrast with it.
-  model.rounding += std::min((8 * std::min(config.psy_rd_q8, 256) + 32 * config.psy_trellis_q8) >> 8, 16);
+  if (plan.type == SliceType::kB) model.rich_texture = (plan.predicted_from ? 23 : 42) * config.psy_rd_q8 >> 8;
+  // A level that is rounded down takes contrast with it. Anchors keep the most anyway, and the more they differ from
+  // B-frames, the more texture pulses.
+  const int raise = plan.type == SliceType::kB ? 8 : 3;
+  model.rounding += std::min((raise * std::min(config.psy_rd_q8, 256) + 32 * config.psy_trellis_q8) >> 8, 16);
   if (config.tuning.keeps_grain) model.lambda = model.level_lambda = model.intra_level_lambda = 12;
   return model;
 }

@@ -45,9 +45,11 @@ void add_veryfast(Config& config) {
   config.weighted_p = true;
   Efforts& efforts = config.efforts;
   efforts.intra.intra_4x4 = true;
+  efforts.intra.intra_4x4_threshold = 250;
   efforts.anchor.intra_margin = 88;
   efforts.anchor.intra_chain = 64;
-  efforts.anchor.first_step = efforts.b.first_step = 2;
+  efforts.anchor.first_step = 2;
+  efforts.b.search_threshold = efforts.leaf.search_threshold = 400;
   for_inter(efforts, [](Effort& effort) { effort.search_trials = 8; });
 }
 
@@ -55,7 +57,6 @@ void add_faster(Config& config) {
   config.adaptive_groups = true;
   config.temporal_filter = true;
   Efforts& efforts = config.efforts;
-  efforts.coarse_rounds = 2;
   efforts.anchor.quick_passes = 0;
   efforts.anchor.thorough_passes = 1;
   efforts.anchor.intra_margin = 96;
@@ -72,8 +73,8 @@ void add_medium(Config& config) {
   config.refs = 2;
   config.lookahead = 30;
   efforts.filter_radius = 4;
-  efforts.b.deepen_threshold = 140;
-  efforts.leaf.deepen_threshold = 220;
+  efforts.b.deepen_threshold = 160;
+  efforts.leaf.deepen_threshold = 300;
   for_inter(efforts, [](Effort& effort) {
     effort.measure_margin = 76;
     effort.partition_threshold = 100;
@@ -82,17 +83,18 @@ void add_medium(Config& config) {
     effort.intra_margin = 140;
     effort.intra_8x8_threshold = 60;
     effort.intra_4x4 = true;
-    effort.intra_4x4_threshold = 250;
+    effort.intra_4x4_threshold = 400;
     effort.intra_chain = 160;
     effort.chain_penalty = 12;
   });
-  efforts.b.first_step = 1;
   efforts.anchor.intra_threshold = 18;
-  efforts.b.intra_threshold = 30;
-  efforts.leaf.intra_threshold = 50;
+  efforts.b.intra_threshold = 45;
+  efforts.leaf.intra_threshold = 60;
 }
 
 void add_slow(Config& config) {
+  config.efforts.coarse_rounds = 2;
+  config.efforts.intra.intra_4x4_threshold = 100;
   for_inter(config.efforts, [](Effort& effort) {
     effort.search_passes = 2;
     effort.search_rounds = 3;

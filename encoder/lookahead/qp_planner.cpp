@@ -112,7 +112,6 @@ ShapeQp::Job QpPlanner::shaping(const SourceFrame& frame, int offset_q8) {
   job.aq_strength_q8 = config_.aq_strength_q8 * config_.tuning.aq_share / 64;
   job.typical_energy = config_.tuning.typical_energy;
   job.energy_floor = config_.tuning.energy_floor;
-  job.mask_doublings_q8 = config_.tuning.mask_doublings;
   job.propagate_strength_q8 = config_.propagate ? config_.tuning.propagate_strength : 0;
   job.energies = frame.energies;
   job.importance = {frame.importance, nullptr};

@@ -53,18 +53,15 @@ struct Pipeline::Parts {
         outbox(config),
         collector(config, *device, *threads, clock, outbox, [this] { fail(); }),
         groups(config, *device, {*lookahead, qp_planner, prefilter, *coder, collector, outbox}) {
+    if (config.zero_latency) sources.fill();
     if (!config.zero_latency) scheduler = std::jthread([this] { schedule(); });
   }
 
   ~Parts() { stop(); }
 
-  // Whether groups wait for the next span of frames. Rate control waits for the device, and the lookahead's work on
-  // that span fills the time.
-  [[nodiscard]] bool defers_groups() const { return config.watches_sizes() && !config.zero_latency; }
-
   Pool<SourceFrame> make_sources() {
     const int count = FrameTypes::capacity(config) + QpPlanner::capacity(config) + GroupCoder::capacity(config) +
-                      (defers_groups() ? config.bframes + 1 : 0) + capacity.in_flight;
+                      (capacity.defers_groups ? config.bframes + 1 : 0) + capacity.in_flight;
     FrameNews* pinned = device->allocate_pinned<FrameNews>(count);
     return {count,
             [this, pinned]() mutable { return SourceFrame(*device, layout, Analyser::max_fields(config), pinned++); }};
@@ -91,7 +88,7 @@ struct Pipeline::Parts {
       if (!ended) groups.advance(false);  // Rate control does best with the whole ending before it.
       for (Group& group : frame_types.end()) plan(std::move(group));
     }
-    if (!ended && defers_groups() && frame_types.wants_costs()) return;
+    if (!ended && capacity.defers_groups && frame_types.wants_costs()) return;
     pass_on_groups(ended);
     groups.advance(ended);
   }

@@ -50,10 +50,7 @@ void still_image(Config& config) {
 }
 
 // A metric gives nothing for texture that is out of place.
-void weigh_errors_alone(Config& config) {
-  config.psy_rd_q8 = 0;
-  config.tuning.filter_slope = 36;
-}
+void weigh_errors_alone(Config& config) { config.psy_rd_q8 = 0; }
 
 void psnr(Config& config) {
   weigh_errors_alone(config);

@@ -91,7 +91,7 @@ def test_a_pass_file_that_never_ends():
 
 
 def test_the_largest_size_without_room_for_it():
-    with open("in.y4m", "wb") as file:
+    with Path("in.y4m").open("wb") as file:
         file.write(b"YUV4MPEG2 W8192 H4320 F25:1\nFRAME\n")
         file.truncate(file.tell() + 8192 * 4320 * 3 // 2)
     assert "out of host memory" in refusal("in.y4m --device cpu --threads 2", room=4 * 10**8)

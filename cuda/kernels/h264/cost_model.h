@@ -15,7 +15,7 @@ inline constexpr int kHugeCost = 1 << 29;
 // Rates are in sixteenths of a bit. They start from what CABAC spends, and are then fitted for the best compression.
 struct CostModel {
   int lambda = 20;        // The cost of a sixteenth of a bit, in mode decisions.
-  int level_lambda = 27;  // The same, in choosing levels.
+  int level_lambda = 26;  // The same, in choosing levels.
   int intra_level_lambda = 16;
   int satd_lambda = 50;  // SATD for a bit, in 256ths of a step.
 

@@ -34,11 +34,11 @@ WARPENC_FN Abc neighbours_of(const Mv* around, const Mv* own, int shape, int qua
 // Clause 8.4.1.3.1.
 WARPENC_FN Mv median_predictor(const Abc& n, int ref) {
   const int matches = (n.a.ref() == ref) + 2 * (n.b.ref() == ref) + 4 * (n.c.ref() == ref);
-  const bool only_a = (n.b == Mv::absent()) & (n.c == Mv::absent());
+  const bool only_a = n.b == Mv::absent() && n.c == Mv::absent();
   Mv result = median(n.a, n.b, n.c);
   if (matches == 2) result = n.b;
   if (matches == 4) result = n.c;
-  if (only_a | (matches == 1)) result = n.a;
+  if (only_a || matches == 1) result = n.a;
   return result.with_ref(ref);
 }
 
@@ -48,7 +48,7 @@ WARPENC_FN Mv predictor(const Mv* around, const Mv* own, int shape, int quadrant
   const bool first = (quadrant & shape) == 0;
   const Mv favoured = shape == kRows ? (first ? n.b : n.a) : (first ? n.a : n.c);
   const Mv usual = median_predictor(n, ref);
-  return ((shape == kRows) | (shape == kColumns)) & (favoured.ref() == ref) ? favoured : usual;
+  return (shape == kRows || shape == kColumns) && favoured.ref() == ref ? favoured : usual;
 }
 
 // Clause 8.4.1.1.
@@ -56,7 +56,7 @@ WARPENC_FN Mv skip_vector(const Mv* around) {
   const Abc n = neighbours_of(around, nullptr, kWhole, 0);
   const Mv zero = Mv::of(0, 0);
   const Mv usual = median_predictor(n, 0);
-  return (n.a == Mv::absent()) | (n.b == Mv::absent()) | (n.a == zero) | (n.b == zero) ? zero : usual;
+  return n.a == Mv::absent() || n.b == Mv::absent() || n.a == zero || n.b == zero ? zero : usual;
 }
 
 // Clause 8.4.1.2.2. `still` is the quadrant's colZeroFlag.
@@ -68,7 +68,7 @@ WARPENC_FN Mv direct_vector(const Neighbours& neighbours, int list, bool still, 
   const int other_ref = nearest_ref(neighbours_of(neighbours.mv[1 - list], nullptr, kWhole, 0));
   predicted = median_predictor(n, ref < 8 ? ref : 0);
   Mv result = predicted;
-  if ((ref == 0) & still) result = Mv::of(0, 0);
+  if (ref == 0 && still) result = Mv::of(0, 0);
   if (ref >= 8) result = other_ref >= 8 ? Mv::of(0, 0) : Mv::unused();
   return result;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cuda/kernels/core/qp.h"
-#include "cuda/kernels/lookahead/frame_costs.h"
 #include "cuda/kernels/lookahead/propagate.h"
 
 namespace warpenc {
@@ -43,7 +42,6 @@ struct ShapeQp {
     int aq_strength_q8;  // QP for each doubling of energy.
     int typical_energy;
     int energy_floor;           // Added to every energy, so that the flattest blocks do not run away.
-    int mask_doublings_q8;      // How far below the flattest blocks a kMaskEdge counts.
     int propagate_strength_q8;  // QP for each doubling of importance.
     const uint32_t* energies;
     Importance importance;
@@ -111,9 +109,8 @@ struct ShapeQp {
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int row) {
     team.each(job.layout.mb_width, [&](int x) {
       const int mb = row * job.layout.mb_width + x;
-      const int energy_q8 = job.energies[mb] == kMaskEdge ? log2_q8(job.energy_floor) - job.mask_doublings_q8
-                                                          : log2_q8(job.energies[mb] + job.energy_floor);
-      const int texture = job.aq_strength_q8 * (energy_q8 - log2_q8(job.typical_energy + job.energy_floor));
+      const int texture = job.aq_strength_q8 * (log2_q8(job.energies[mb] + job.energy_floor) -
+                                                log2_q8(job.typical_energy + job.energy_floor));
       const int leaned_on = job.propagate_strength_q8 * (log2_q8(job.importance.with_own(mb)) - 8 * 256);
       job.offsets_q8[mb] = static_cast<int16_t>(job.offset_q8 + ((texture - leaned_on) >> 8));
     });

@@ -8,9 +8,6 @@ namespace warpenc {
 
 inline constexpr int kCostMbsPerTeam = kLanes / 4;
 
-// In place of an energy: the macroblock has only exactly flat areas and hard edges, as in a mask or a plot.
-inline constexpr uint32_t kMaskEdge = UINT32_MAX;
-
 // What a macroblock is on its own: its intra cost, and its energy for adaptive quantisation.
 struct Survey {
   static constexpr const char* kName = "survey";
@@ -45,26 +42,17 @@ struct Survey {
                   lesser(satd(block, {{top, top, top, top}}), satd(block, left)));
   }
 
-  struct Energies {
-    int logs;  // The sum of their log2, in 256ths.
-    int flat;  // How many are zero, and how many are hard edges.
-    int hard;
-  };
-
-  // Of four 4x4 blocks. An energy is the squared deviation from the block's mean, as if it filled the macroblock.
-  static WARPENC_FN Energies energies_of(const Job& job, const MbPlace& mb, int quadrant) {
-    constexpr int kHardEdge = 15 * 16 * 16;  // One sample that is 16 off.
-    Energies result{};
+  // The sum of log2 of four 4x4 blocks' energies, in 256ths. An energy is the squared deviation from the block's mean,
+  // as if it filled the macroblock.
+  static WARPENC_FN int log_energies(const Job& job, const MbPlace& mb, int quadrant) {
+    int logs = 0;
     WARPENC_UNROLL
     for (int block = 4 * quadrant; block < 4 * quadrant + 4; ++block) {
       const Block4 pixels = load_aligned_block(job.picture + block_offset(job.layout, mb, block), job.layout.pitch);
       const int sum = sum_of(pixels);
-      const int energy = 16 * ssd(pixels, Block4{}) - sum * sum;
-      result.logs += log2_q8(energy + 256);
-      result.flat += energy == 0;
-      result.hard += energy >= kHardEdge;
+      logs += log2_q8(16 * ssd(pixels, Block4{}) - sum * sum + 256);
     }
-    return result;
+    return logs;
   }
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
@@ -80,20 +68,14 @@ struct Survey {
       return intra_cost(job.picture + block_offset(job.layout, mb[lane], 4 * (lane & 3) + 3), job.layout.pitch_of(0));
     });
     team.sum_across(fine, within(4));
-    const auto energies = team.map([&](int lane) { return energies_of(job, mb[lane], lane & 3); });
-    auto counts = team.map([&](int lane) { return energies[lane].flat << 8 | energies[lane].hard; });
-    team.sum_across(counts, within(4));
-    auto logs = team.map([&](int lane) { return energies[lane].logs; });
+    auto logs = team.map([&](int lane) { return log_energies(job, mb[lane], lane & 3); });
     team.sum_across(logs, within(4));
     team.each([&](int lane) {
       const int at = index * kCostMbsPerTeam + lane / 4;
       if (lane % 4 != 0 || at >= job.layout.mb_count()) return;
       job.intra_costs[at] = static_cast<uint16_t>(costs[lane] + 8);
       job.fine_costs[at] = static_cast<uint16_t>(fine[lane]);
-      const int flat = counts[lane] >> 8;
-      const int hard = counts[lane] & 255;
-      const bool is_mask = flat + hard == kLumaBlocks && hard > 0 && flat >= kLumaBlocks / 4;
-      job.energies[at] = is_mask ? kMaskEdge : exp2_q8(logs[lane] / kLumaBlocks - 8 * 256) - 256;
+      job.energies[at] = exp2_q8(logs[lane] / kLumaBlocks - 8 * 256) - 256;
       job.importance[at] = 0;
     });
   }
