@@ -81,7 +81,7 @@ struct Config {
   bool deblock = true;
   int deblock_alpha = -1;  // slice_alpha_c0_offset_div2
   int deblock_beta = -1;   // slice_beta_offset_div2
-  int chroma_qp_offset = 1;
+  int chroma_qp_offset = 2;
   int psy_rd_q8 = 256;  // How much keeping texture counts in the choice of modes, and of levels beyond that.
   int psy_trellis_q8 = 0;
   bool weighted_p = true;  // weighted_pred_flag

@@ -27,7 +27,7 @@ struct Tuning {
   int bi_share = 60;
   int aq_share = 52;  // Of a QP for each doubling of energy, at an aq-strength of 1.
   int typical_energy = 3000;
-  int energy_floor = 300;
+  int energy_floor = 200;
   int hysteresis = 448;
 
   // The temporal filter ignores a neighbour whose error reaches filter_slope shares of a step plus filter_floor

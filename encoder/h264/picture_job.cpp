@@ -28,10 +28,10 @@ CostModel model_of(const Config& config, const PicturePlan& plan) {
   CostModel model;
   model.texture = 6 * config.psy_rd_q8 >> 8;
   // Each level of B-frames blurs foliage further. Sharper predictions have more error, but there the texture hides it.
-  if (plan.type == SliceType::kB) model.rich_texture = (plan.predicted_from ? 23 : 42) * config.psy_rd_q8 >> 8;
+  if (plan.type == SliceType::kB) model.rich_texture = (plan.predicted_from ? 32 : 78) * config.psy_rd_q8 >> 8;
   // A level that is rounded down takes contrast with it. Anchors keep the most anyway, and the more they differ from
   // B-frames, the more texture pulses.
-  const int raise = plan.type == SliceType::kB ? 8 : 3;
+  const int raise = plan.type == SliceType::kB ? 8 : 1;
   model.rounding += std::min((raise * std::min(config.psy_rd_q8, 256) + 32 * config.psy_trellis_q8) >> 8, 16);
   if (config.tuning.keeps_grain) model.lambda = model.level_lambda = model.intra_level_lambda = 12;
   return model;

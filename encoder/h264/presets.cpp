@@ -73,8 +73,8 @@ void add_medium(Config& config) {
   config.refs = 2;
   config.lookahead = 30;
   efforts.filter_radius = 4;
-  efforts.b.deepen_threshold = 160;
-  efforts.leaf.deepen_threshold = 300;
+  efforts.b.deepen_threshold = 140;
+  efforts.leaf.deepen_threshold = 200;
   for_inter(efforts, [](Effort& effort) {
     effort.measure_margin = 76;
     effort.partition_threshold = 100;
@@ -87,9 +87,10 @@ void add_medium(Config& config) {
     effort.intra_chain = 160;
     effort.chain_penalty = 12;
   });
+  efforts.b.intra_4x4_threshold = efforts.leaf.intra_4x4_threshold = 250;
   efforts.anchor.intra_threshold = 18;
-  efforts.b.intra_threshold = 45;
-  efforts.leaf.intra_threshold = 60;
+  efforts.b.intra_threshold = 30;
+  efforts.leaf.intra_threshold = 50;
 }
 
 void add_slow(Config& config) {

@@ -29,6 +29,7 @@ struct Part {
   bool done = false;
   std::exception_ptr failure;
   std::vector<StageTime> stages;
+  warpenc_stream_info info{};  // Its pointers end with the encoder.
 };
 
 // Each part numbers its frames from 0, and guesses its first DTS values without knowing the part before.
@@ -91,7 +92,7 @@ class PartWorkers {
     return packet;
   }
 
-  [[nodiscard]] const std::vector<StageTime>& stages(size_t index) const { return parts_[index].stages; }
+  [[nodiscard]] const Part& finished(size_t index) const { return parts_[index]; }
 
  private:
   void work(const std::string& device, const std::stop_token& stop) {
@@ -128,6 +129,7 @@ class PartWorkers {
     };
     part.stages = encode(
         job_, source, encoder, [&](int64_t) { return !stop.stop_requested(); }, keep, listener_);
+    part.info = encoder.info();
   }
 
   const Job& job_;
@@ -180,16 +182,17 @@ std::vector<int64_t> plan_cuts(const Job& job, Source& source, Listener& listene
   return cuts;
 }
 
-std::vector<StageTime> encode_parts(const Job& job, Source& source, const std::vector<int64_t>& cuts, int reorder_depth,
-                                    bool is_audited, const PacketSink& sink, Listener& listener) {
+void encode_parts(const Job& job, Source& source, const std::vector<int64_t>& cuts, int reorder_depth, bool is_audited,
+                  const PacketSink& sink, Listener& listener, Report& report) {
   source.demuxer()->drop_video();
   PartWorkers workers(job, dynamic_cast<DecodedSource&>(source), cuts, is_audited, listener);
   Joiner joiner(reorder_depth);
-  std::vector<StageTime> stages;
+  std::vector<StageTime>& stages = report.stages;
   for (size_t part = 0; part <= cuts.size() && !listener.wants_stop(); ++part) {
     joiner.start_part();
     while (const auto packet = workers.take(part)) sink(joiner.join(*packet));
-    for (const StageTime& stage : workers.stages(part)) {
+    report.count_memory(workers.finished(part).info);
+    for (const StageTime& stage : workers.finished(part).stages) {
       const auto same = std::ranges::find_if(
           stages, [&](const StageTime& each) { return each.name == stage.name && each.resource == stage.resource; });
       if (same == stages.end()) {
@@ -199,7 +202,6 @@ std::vector<StageTime> encode_parts(const Job& job, Source& source, const std::v
       }
     }
   }
-  return stages;
 }
 
 }  // namespace warpenc::media

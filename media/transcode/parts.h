@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "media/transcode/encoding.h"
+#include "media/transcode/report.h"
 
 namespace warpenc::media {
 
@@ -12,8 +13,8 @@ namespace warpenc::media {
 // Empty where the file is short or cannot be cut, or where parts would break a promise of the settings.
 std::vector<int64_t> plan_cuts(const Job& job, Source& source, Listener& listener);
 
-// `sink` is called on this thread. Returns the stages' times, summed over the parts.
-std::vector<StageTime> encode_parts(const Job& job, Source& source, const std::vector<int64_t>& cuts, int reorder_depth,
-                                    bool is_audited, const PacketSink& sink, Listener& listener);
+// `sink` is called on this thread. The report gets the parts' memory, and the sum of their stages' times.
+void encode_parts(const Job& job, Source& source, const std::vector<int64_t>& cuts, int reorder_depth, bool is_audited,
+                  const PacketSink& sink, Listener& listener, Report& report);
 
 }  // namespace warpenc::media

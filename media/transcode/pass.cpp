@@ -42,10 +42,11 @@ Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& list
     const int reorder_depth = encoder->info().reorder_depth;
     encoder.reset();
     report.parts = static_cast<int>(cuts.size()) + 1;
-    report.stages = encode_parts(job, source, cuts, reorder_depth, is_audited, write, listener);
+    encode_parts(job, source, cuts, reorder_depth, is_audited, write, listener, report);
   } else {
     report.stages = encode(
         job, source, *encoder, [&](int64_t sent) { return sent < job.input.frames; }, write, listener);
+    report.count_memory(encoder->info());
     if (job.pass_text) report.pass_text = encoder->pass_text();
   }
   report.encode_seconds = watch.seconds();

@@ -6,12 +6,12 @@
 namespace warpenc::media {
 
 Report::Report(VideoFormat video, const warpenc_stream_info& info)
-    : format(std::move(video)),
-      device(info.device_name),
-      on_gpu(info.on_gpu != 0),
-      threads(info.threads),
-      device_bytes(info.device_bytes),
-      pinned_bytes(info.pinned_bytes) {}
+    : format(std::move(video)), device(info.device_name), on_gpu(info.on_gpu != 0), threads(info.threads) {}
+
+void Report::count_memory(const warpenc_stream_info& info) {
+  device_bytes = std::max(device_bytes, info.device_bytes);
+  pinned_bytes = std::max(pinned_bytes, info.pinned_bytes);
+}
 
 void Report::count(const warpenc_packet& packet) {
   ++frames;

@@ -34,6 +34,8 @@ struct Report {
 
   Report(VideoFormat video, const warpenc_stream_info& info);
   void count(const warpenc_packet& packet);
+  // Of an encoder that is done, since it grows with the first frames. Of several, the largest counts.
+  void count_memory(const warpenc_stream_info& info);
   [[nodiscard]] double kilobits_per_second() const;
 };
 

@@ -60,6 +60,7 @@ class StreamInfo(NamedTuple):
     on_gpu: bool
     device_name: str
     device_bytes: int
+    """The memory that the encoder has on its device. This alone is not fixed: it grows over the first frames."""
 
 
 def release_memory() -> int:
@@ -124,6 +125,8 @@ class Encoder:
         """Raises ValueError before the first frame."""
         if self._info is None:
             raise ValueError("no frames have been given: the stream needs at least one")
+        if (native := self._native) is not None:
+            self._info = self._info._replace(device_bytes=native.describe()[-1])
         return self._info
 
     def encode(

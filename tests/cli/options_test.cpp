@@ -166,6 +166,8 @@ TEST_F(CliOptions, StatsTimeEachStageAndNameTheLimit) {
   const auto json = nlohmann::json::parse(outcome.out);
   EXPECT_EQ(json.at("frames"), kFrames);
   EXPECT_LE(json.at("encode_seconds"), json.at("whole_seconds"));
+  const auto one_frame = nlohmann::json::parse(run_with({"--frames", "1", "--overwrite", "--stats-json", "-"}).out);
+  EXPECT_GT(json.at("device_bytes"), one_frame.at("device_bytes"));
   Names stages;
   for (const auto& stage : json.at("stages")) stages.insert(stage.at("name").get<std::string>());
   for (const char* name : {"read", "entropy", "write"}) EXPECT_TRUE(stages.contains(name)) << name;

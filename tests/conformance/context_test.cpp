@@ -22,15 +22,21 @@ Settings quiet_settings(const Clip& clip, const Options& options) {
   return settings;
 }
 
-uint64_t bytes_of(const Encoder& encoder) { return encoder.info().device_bytes + encoder.info().pinned_bytes; }
-
-std::vector<uint8_t> run(Encoder encoder, const Clip& clip) {
+std::vector<uint8_t> run_on(Encoder& encoder, const Clip& clip) {
   for (int index = 0; index < clip.frames; ++index) encoder.send(clip.picture(index).frame(index));
   encoder.flush();
   std::vector<uint8_t> bytes;
   while (const auto packet = encoder.receive()) bytes.insert(bytes.end(), packet->data, packet->data + packet->size);
   return bytes;
 }
+
+// What an encoder has taken by the end of the clip.
+uint64_t bytes_of(Encoder encoder, const Clip& clip = kClip) {
+  EXPECT_FALSE(run_on(encoder, clip).empty());
+  return encoder.info().device_bytes + encoder.info().pinned_bytes;
+}
+
+std::vector<uint8_t> run(Encoder encoder, const Clip& clip) { return run_on(encoder, clip); }
 
 WARPENC_BACKEND_SUITE(Contexts, "cpu", "cuda");
 
@@ -46,8 +52,18 @@ TEST_P(Contexts, LaterEncodersAllocateNothing) {
   EXPECT_EQ(context.trim(), kept);
 
   EXPECT_EQ(bytes_of(Encoder(context, settings)), used);
-  const Encoder open(context, settings);
+  Encoder open(context, settings);
+  run_on(open, kClip);
   EXPECT_EQ(context.trim(), 0);
+}
+
+TEST_P(Contexts, AShortClipTakesOnlyWhatItsFramesNeed) {
+  const Context context(2);
+  const auto taken = [&](int frames) {
+    const Clip clip{Content::kSlowPan, 160, 96, frames};
+    return bytes_of(Encoder(context, quiet_settings(clip, on_backend())), clip);
+  };
+  EXPECT_LT(3 * taken(2), taken(64));
 }
 
 TEST_P(Contexts, TheDefaultOneKeepsMemoryToo) {
@@ -74,9 +90,7 @@ TEST_P(Contexts, MemoryIsBoundedOverChangingSizesAndFailedOpens) {
   for (int i = 0; i < (is_long_run() ? 1000 : 100); ++i) {
     const Clip clip{Content::kSlowPan, 16 + 2 * (i * 37 % 61), 16 + 2 * (i * 11 % 41), 3};
     EXPECT_THROW(Encoder(context, make_settings(clip, {{"device", "cuda:255"}})), Error);
-    Encoder encoder(context, quiet_settings(clip, on_backend()));
-    largest = std::max(largest, bytes_of(encoder));
-    ASSERT_FALSE(run(std::move(encoder), clip).empty());
+    largest = std::max(largest, bytes_of(Encoder(context, quiet_settings(clip, on_backend())), clip));
   }
   // The shelves count a page for each block on top of its size, which shows at sizes this small.
   EXPECT_LT(context.trim(), 4 * largest);

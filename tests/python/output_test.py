@@ -100,6 +100,15 @@ def test_an_error_in_the_callers_loop_leaves_no_file(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_the_memory_that_an_encoder_reports_grows_with_its_first_frames():
+    with warpenc.Encoder() as encoder:
+        encoder.encode(noise(1))
+        early = encoder.info.device_bytes
+        encoder.encode(noise(40))
+        encoder.flush()
+        assert encoder.info.device_bytes > 2 * early
+
+
 def test_an_encoder_gives_packets_with_the_callers_times():
     with warpenc.Encoder(tune="zerolatency", timebase="1/1000", crf=10, psnr=True, recon=True) as encoder:
         frames = noise(3)

@@ -281,7 +281,7 @@ TEST(Settings, ChromaOffsetAddsToTheTunes) {
   const auto offset = [](const char* text) {
     return resolve({{"tune", "psnr"}, {"chroma-qp-offset", text}}).chroma_qp_offset;
   };
-  EXPECT_EQ(resolve({}).chroma_qp_offset, 1);
+  EXPECT_EQ(resolve({}).chroma_qp_offset, 2);
   EXPECT_EQ(offset("0"), -2);
   EXPECT_EQ(offset("12"), 10);
   EXPECT_EQ(offset("-12"), -12);

@@ -17,7 +17,9 @@ struct PredictionError {
 };
 
 struct Original {
-  static constexpr int kRichSatd = 4096;  // A macroblock with half as much texture starts to count as rich in it.
+  // A macroblock is rich in texture where every block has this much, which a lone edge does not give. It starts to
+  // count at three quarters of that.
+  static constexpr int kRichSatd = 128;
 
   struct Two {
     int first;
@@ -40,10 +42,10 @@ struct Original {
   static WARPENC_FN Original of(auto& team, const FrameJob& job, int qp, const MbSamples& samples) {
     const CostModel& model = job.model;
     const auto textures = textures_of(team, samples, samples);
-    const int twice = team.sum([&](int lane) { return textures[lane]; });
-    const int richness = clamp(twice - kRichSatd, 0, kRichSatd);
+    constexpr int kRamp = kLanes * kRichSatd / 4;
+    const int richness = greater(team.sum([&](int lane) { return lesser(textures[lane], kRichSatd); }) - 3 * kRamp, 0);
     return {job,     qp,       chroma_qp(qp, job.chroma_qp_offset),
-            samples, textures, model.texture + model.rich_texture * richness / kRichSatd};
+            samples, textures, model.texture + model.rich_texture * richness / kRamp};
   }
 
   static WARPENC_FN Original of(auto& team, const FrameJob& job, const MbPlace& mb) {

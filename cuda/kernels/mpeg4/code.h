@@ -8,6 +8,7 @@ namespace warpenc::mpeg4 {
 struct Code {
   static constexpr const char* kName = "code";
   static constexpr int kOccupancy = 16;
+  static constexpr int kConvoy = 8;
   using Job = VopJob;
   struct Scratch {
     BlockScratch blocks[kLanes];

@@ -28,6 +28,7 @@ WARPENC_FN int header_bits(const VopJob& job, const Choice& choice, int pattern)
 struct Measure : MbKernel {
   static constexpr const char* kName = "measure";
   static constexpr int kOccupancy = 16;
+  static constexpr int kConvoy = 8;
   struct Scratch {
     BlockScratch blocks[kLanes];
     Options options;

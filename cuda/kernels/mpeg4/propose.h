@@ -7,6 +7,7 @@ namespace warpenc::mpeg4 {
 
 struct Propose : MbKernel {
   static constexpr const char* kName = "propose";
+  static constexpr int kConvoy = 8;
   struct Scratch {
     Trials trials;
     Options options;
