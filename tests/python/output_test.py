@@ -102,7 +102,7 @@ def test_an_error_in_the_callers_loop_leaves_no_file(tmp_path):
 
 def test_the_memory_that_an_encoder_reports_grows_with_its_first_frames():
     with warpenc.Encoder() as encoder:
-        encoder.encode(noise(1))
+        encoder.encode(noise(2))
         early = encoder.info.device_bytes
         encoder.encode(noise(40))
         encoder.flush()
