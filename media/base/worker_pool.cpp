@@ -1,13 +1,16 @@
 #include "media/base/worker_pool.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "media/base/stopwatch.h"
 
 namespace warpenc::media {
 
-WorkerPool::WorkerPool(int threads) {
-  for (int i = 0; i < threads; ++i) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+WorkerPool::WorkerPool(int threads) { grow_to(std::max(threads, 0)); }
+
+void WorkerPool::grow_to(size_t threads) {
+  while (threads_.size() < threads) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }
 
 std::future<double> WorkerPool::post(std::function<void()> job) {

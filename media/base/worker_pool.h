@@ -16,6 +16,9 @@ class WorkerPool {
  public:
   explicit WorkerPool(int threads);
 
+  // Starts threads until there are so many.
+  void grow_to(size_t threads);
+
   // The future gives the seconds that the job took, or its exception.
   std::future<double> post(std::function<void()> job);
 

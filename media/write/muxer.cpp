@@ -30,11 +30,17 @@ int transport_delay(const VideoFormat& format, const warpenc_stream_info& info) 
 
 Muxer::Muxer(const OutputFile& file, const Container& container, const VideoFormat& format,
              const warpenc_stream_info& info, Listener& listener)
+    : Muxer(file.name(), container, format, info, listener) {
+  url_ = file.name() == kStandardStream ? "pipe:1" : file_url(file.path_to_write());
+  fragmented_ |= file.is_stream();
+}
+
+Muxer::Muxer(const std::string& name, const Container& container, const VideoFormat& format,
+             const warpenc_stream_info& info, Listener& listener)
     : container_(container),
       listener_(listener),
-      url_(file.name() == kStandardStream ? "pipe:1" : file_url(file.path_to_write())),
-      fragmented_(&container == &kFragmentedMp4 || file.is_stream()),
-      action_(fmt::format("cannot write '{}'", file.name())),
+      fragmented_(&container == &kFragmentedMp4),
+      action_(fmt::format("cannot write '{}'", name)),
       timebase_(format.timebase),
       context_(make_output_context(container)),
       video_(&add_video_stream(*context_, container, format, info)),
@@ -58,7 +64,7 @@ void Muxer::start() {
     listener_.notice(fmt::format("left out of the {} file: {}", container_.title, fmt::join(left_out_, ", ")));
   // MP4's muxer opens the file again by this name, to move the index to the front.
   context_->url = allocated(av_strdup(url_.c_str()));
-  check(avio_open(&context_->pb, context_->url, AVIO_FLAG_WRITE), action_);
+  if (!url_.empty()) check(avio_open(&context_->pb, context_->url, AVIO_FLAG_WRITE), action_);
   const bool free_keys = needs_free_keys(container_, *context_);
   if (container_.is_mov_family()) {
     // Without delay_moov a fragmented file has no edit list, and its video starts late.
@@ -103,7 +109,7 @@ void Muxer::write_packet(AVPacket& packet, AVRational timebase, const AVStream& 
 void Muxer::finish(bool cut_tracks) {
   if (others_) others_->finish(cut_tracks ? av_rescale_q(video_end_, timebase_, kMicroseconds) : INT64_MAX, listener_);
   check(av_write_trailer(context_.get()), action_);
-  check(avio_closep(&context_->pb), action_);
+  if (!url_.empty()) check(avio_closep(&context_->pb), action_);
 }
 
 }  // namespace warpenc::media

@@ -18,6 +18,12 @@ class Muxer {
  public:
   Muxer(const OutputFile& file, const Container& container, const VideoFormat& format, const warpenc_stream_info& info,
         Listener& listener);
+  // Into a file that the caller gives the context before start(), and takes back. `name` is for messages.
+  Muxer(const std::string& name, const Container& container, const VideoFormat& format, const warpenc_stream_info& info,
+        Listener& listener);
+
+  // To add streams, tags and options to before start().
+  [[nodiscard]] AVFormatContext& context() { return *context_; }
 
   // Before start().
   void add_tracks(Demuxer& demuxer, const Input& input, bool with_audio);
@@ -25,16 +31,16 @@ class Muxer {
   // One notice names all that is left out.
   void start();
   void write(const warpenc_packet& packet);
+  // Of a stream that the caller added.
+  void write_packet(AVPacket& packet, AVRational timebase, const AVStream& stream);
 
   // With `cut_tracks` they end with the video. Else all of them is kept.
   void finish(bool cut_tracks);
 
  private:
-  void write_packet(AVPacket& packet, AVRational timebase, const AVStream& stream);
-
   const Container& container_;
   Listener& listener_;
-  std::string url_;
+  std::string url_;  // Empty where the file is the caller's.
   bool fragmented_;
   std::string action_;  // For messages.
   AVRational timebase_;

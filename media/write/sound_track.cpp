@@ -90,7 +90,8 @@ class SoundTrack final : public Track {
   int64_t next_pts_ = INT64_MIN;
 };
 
-// A rate of 0 is that of sound that a pipe has only announced so far.
+}  // namespace
+
 AvPtr<AVCodecContext> open_sound_encoder(const AVCodec& codec, const char* layout, int rate) {
   const bool is_aac = codec.id == AV_CODEC_ID_AAC;
   auto encoder = own(avcodec_alloc_context3(&codec));
@@ -108,8 +109,6 @@ AvPtr<AVCodecContext> open_sound_encoder(const AVCodec& codec, const char* layou
   check(avcodec_open2(encoder.get(), &codec, nullptr), kCannotEncode);
   return encoder;
 }
-
-}  // namespace
 
 std::vector<std::unique_ptr<Track>> add_sound_tracks(AVFormatContext& context, const Container& container,
                                                      const AVStream& input) {
