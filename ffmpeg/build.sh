@@ -10,8 +10,6 @@ here=$(realpath "$(dirname "$0")")
 # shellcheck source=ffmpeg/sources.sh
 source "$here/sources.sh"
 
-release=https://ffmpeg.org/releases/ffmpeg-8.1.2.tar.xz
-release_sha256=464beb5e7bf0c311e68b45ae2f04e9cc2af88851abb4082231742a74d97b524c
 headers=https://github.com/FFmpeg/nv-codec-headers/archive/refs/tags/n12.1.14.0.tar.gz
 
 fail() {
@@ -38,7 +36,7 @@ if [[ -n $given ]]; then
   mkdir -p "$work"
   cp -a "$given" "$tree"
 elif [[ ! -d $tree ]]; then
-  fetch_upstream $release "$tree" $release_sha256 || fetch_packaged ffmpeg "$tree" || fail "found no FFmpeg source"
+  fetch_ffmpeg "$tree" || fail "found no FFmpeg source"
 fi
 "$here/add-to-tree.sh" "$tree"
 

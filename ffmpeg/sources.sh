@@ -30,6 +30,13 @@ fetch_packaged() {
     unpack "$apt/$1"_*.orig.tar.?z "$2" && rm -rf "$apt"
 }
 
+# Usage: fetch_ffmpeg FOLDER
+# The upstream release, or else the distribution's source package.
+fetch_ffmpeg() {
+  fetch_upstream https://ffmpeg.org/releases/ffmpeg-8.1.2.tar.xz "$1" \
+    464beb5e7bf0c311e68b45ae2f04e9cc2af88851abb4082231742a74d97b524c || fetch_packaged ffmpeg "$1"
+}
+
 # Usage: install_library PREFIX BUILD_FOLDER, from the checkout that holds this file. With WARPENC_BUILD, installs
 # that finished build.
 install_library() {

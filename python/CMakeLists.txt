@@ -7,9 +7,11 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind 3.1 CONFIG REQUIRED)
 
 # With nanobind's own code in a package apart, one module serves every Python from 3.10.
-nanobind_add_module(_native BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS native.cpp tensor.cpp)
-target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(_native PRIVATE warpenc::static)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+nanobind_add_module(_native BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(_native PRIVATE warpenc_media)
+# Archives of FFmpeg's libraries stay hidden, so that PyAV, torchcodec and OpenCV can bring their own.
+target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
 
 if(SKBUILD)
   install(TARGETS _native DESTINATION warpenc)

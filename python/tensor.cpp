@@ -74,20 +74,19 @@ warpenc_tensor Tensor::describe(const std::array<int, 4>& axes) const {
   return tensor;
 }
 
-std::tuple<nb::bytes, float> Tensor::interleave(int time, int channels, int first, int count) const {
-  if (first < 0 || count > size_of(channels) - first) throw nb::index_error("the channels lie outside the tensor");
+Sound Tensor::interleave(int time, int channels) const {
   const auto read = reader_of(dtype());
   const int64_t time_stride = stride_of(time);
   const int64_t channel_stride = stride_of(channels);
-  const std::byte* data = static_cast<const std::byte*>(array_.data()) + first * channel_stride;
-  std::vector<float> samples(size_of(time) * count);
-  float peak = 0;
-  for (int64_t i = 0; i < std::ssize(samples); ++i) {
+  const int count = static_cast<int>(size_of(channels));
+  const auto* data = static_cast<const std::byte*>(array_.data());
+  Sound sound{std::vector<float>(size_of(time) * count), count};
+  for (int64_t i = 0; i < std::ssize(sound.samples); ++i) {
     const float value = read(data + i / count * time_stride + i % count * channel_stride);
-    if (std::isfinite(value)) peak = std::max(peak, std::abs(value));
-    samples[i] = std::isnan(value) ? 0 : std::clamp(value, -1.0F, 1.0F);
+    if (std::isfinite(value)) sound.peak = std::max(sound.peak, std::abs(value));
+    sound.samples[i] = std::isnan(value) ? 0 : std::clamp(value, -1.0F, 1.0F);
   }
-  return {nb::bytes(samples.data(), samples.size() * sizeof(float)), peak};
+  return sound;
 }
 
 std::tuple<float, float, float> Tensor::overshoot(const std::array<int, 4>& axes, std::array<int, 2> steps,

@@ -13,6 +13,12 @@
 
 namespace warpenc::python {
 
+struct Sound {
+  std::vector<float> samples;  // Interleaved, from -1 to 1.
+  int channels = 0;
+  float peak = 0;  // The greatest finite magnitude before clamping.
+};
+
 class Tensor {
  public:
   using Array = nanobind::ndarray<nanobind::ro>;
@@ -26,9 +32,8 @@ class Tensor {
   // The data, memory, type, size and strides. `axes` are those of time, height, width and channels, or -1.
   [[nodiscard]] warpenc_tensor describe(const std::array<int, 4>& axes) const;
 
-  // Of sound in host memory, `count` channels from `first` on, as interleaved float32 from -1 to 1, and the greatest
-  // finite magnitude before clamping. `time` and `channels` are axes, and the latter may be -1.
-  [[nodiscard]] std::tuple<nanobind::bytes, float> interleave(int time, int channels, int first, int count) const;
+  // Of sound in host memory. `time` and `channels` are axes, and the latter may be -1.
+  [[nodiscard]] Sound interleave(int time, int channels) const;
 
   // Of frames in host memory, by how much a frame's colours lie more than `allowed` outside 0 to 1, in the mean and in
   // the worst frame, and then the least and the greatest value. A value counts for `most` at most, and for nothing

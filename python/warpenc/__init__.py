@@ -2,27 +2,35 @@
 
 >>> mp4 = warpenc.encode(video, fps=24, crf=18, layout="CTHW", value_range=(-1, 1))
 
-`encode` and `encode_many` take whole clips, `Writer` takes frames as they come, and `Encoder` gives bare packets.
+`encode`, `encode_many` and `encode_each` take whole clips. `Writer` takes frames as they come, `CameraWriter` does so
+for many cameras at once, and `Encoder` gives bare packets.
 """
 
 from warpenc import _native
-from warpenc._batch import encode_many
+from warpenc._batch import Result, encode_each, encode_many
+from warpenc._cameras import CameraWriter, Episode
 from warpenc._clips import encode
-from warpenc._encoder import Encoder, Packet, StreamInfo, release_memory
-from warpenc._errors import DeviceError, OutOfMemoryError, WarpencWarning
+from warpenc._encoder import Encoder, Packet, StreamInfo
+from warpenc._errors import BatchError, DeviceError, OutOfMemoryError, WarpencWarning
 from warpenc._options import Options
+from warpenc._process import release_memory
 from warpenc._writer import Writer
 
 __all__ = [
+    "BatchError",
+    "CameraWriter",
     "DeviceError",
     "Encoder",
+    "Episode",
     "Options",
     "OutOfMemoryError",
     "Packet",
+    "Result",
     "StreamInfo",
     "WarpencWarning",
     "Writer",
     "encode",
+    "encode_each",
     "encode_many",
     "release_memory",
 ]

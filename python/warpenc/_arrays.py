@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from warpenc import _native
 
@@ -14,8 +13,7 @@ _NO_STREAM = -1
 _LEGACY_STREAM = 1
 
 
-@dataclass(frozen=True)
-class Array:
+class Array(NamedTuple):
     tensor: _native.Tensor
     gpu: int | None = None
     stream: int | None = None  # The framework's current one. Where that is unknown, a call waits for its reads.

@@ -2,23 +2,40 @@
 
 from __future__ import annotations
 
+import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence, Sized
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import TYPE_CHECKING, overload
+import traceback
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sized
+from contextlib import closing
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
+from warpenc import _native
 from warpenc._arrays import is_array
-from warpenc._frames import Frames
-from warpenc._options import Options, writes_pass_file
-from warpenc._sound import Sound
-from warpenc._targets import Destination, Memory, check_distinct
-from warpenc._writer import Writer
+from warpenc._claims import Claims, claim_all
+from warpenc._errors import BatchError, DeviceError
+from warpenc._feed import Feed, give_warnings
+from warpenc._formats import Metadata, format_of, plan_of
+from warpenc._jobs import Jobs, failure_of
+from warpenc._options import Options
+from warpenc._setup import Setup
+from warpenc._sound import sound_of
+from warpenc._targets import Destination, Stream, check_writable, name_of
 
 if TYPE_CHECKING:
-    from typing import Self, Unpack
+    from typing import Unpack
 
-# So many encoders fill the GPU by themselves, and their streams would only hold each other up in its queues.
-_CROWD = 4
+_MISSING = object()
+
+
+class Result(NamedTuple):
+    """How one clip of `encode_each` ended."""
+
+    index: int  # type: ignore[assignment]
+    output: Destination | None
+    data: bytes | None
+    """The file, of a clip that has no output and did not fail."""
+    error: Exception | None
 
 
 @overload
@@ -27,136 +44,242 @@ def encode_many(
     outputs: None = None,
     *,
     container: str | None = None,
-    audio: Sequence[object] | None = None,
+    audio: Iterable[object] | None = None,
     sample_rate: int | None = None,
-    workers: int = ...,
+    metadata: Metadata | Iterable[Metadata | None] | None = None,
+    workers: int | None = None,
     **options: Unpack[Options],
 ) -> list[bytes]: ...
 @overload
 def encode_many(
     videos: Iterable[object],
-    outputs: Sequence[Destination],
+    outputs: Iterable[Destination],
     *,
     container: str | None = None,
-    audio: Sequence[object] | None = None,
+    audio: Iterable[object] | None = None,
     sample_rate: int | None = None,
-    workers: int = ...,
+    metadata: Metadata | Iterable[Metadata | None] | None = None,
+    workers: int | None = None,
     **options: Unpack[Options],
 ) -> None: ...
 def encode_many(
     videos: Iterable[object],
-    outputs: Sequence[Destination] | None = None,
+    outputs: Iterable[Destination] | None = None,
     *,
     container: str | None = None,
-    audio: Sequence[object] | None = None,
+    audio: Iterable[object] | None = None,
     sample_rate: int | None = None,
-    workers: int = 6,
+    metadata: Metadata | Iterable[Metadata | None] | None = None,
+    workers: int | None = None,
     **options: Unpack[Options],
-) -> list[bytes] | None:
-    """Encodes clips side by side, each as `encode` would. It is several times faster for small ones.
+) -> list[Any] | None:
+    """Encodes clips side by side, each to the bytes that `encode` would give. It is many times faster for small ones.
 
     Args:
-        videos: The clips, or an array whose first axis counts them. `layout` is that of one clip.
+        videos: A list or an iterator of clips, or an array whose first axis counts them. `layout` is that of one clip.
         outputs: One for each clip. Without them, the files are returned in order.
         audio: One waveform, or None, for each clip.
-        workers: How many clips are in work at once. Each takes GPU memory.
+        metadata: One dict for all, or one for each clip.
+        workers: How many clips are in work at once. By default it is as many as fill the device.
 
-    After an error no more clips are started, and the files that were finished stay. Ctrl-C also gives up the clips
-    that are in work. Iterators are read in the calling thread, and may give the same buffer again and again.
+    Raises:
+        BatchError: Some clips failed. It has each one's index and cause, and all the others are finished.
+        DeviceError: The GPU is missing or has failed, so no more clips were started.
+
+    Ctrl-C gives up the clips that are in work, and the finished files stay. Iterators are read in the calling thread,
+    one clip at a time, and may give the same buffer again and again.
     """
-    if isinstance(outputs, str | os.PathLike):
-        raise TypeError("outputs must be a list, with one path for each clip")
-    lists = {name: given for name, given in (("outputs", outputs), ("audio", audio)) if given is not None}
-    count = len(videos) if isinstance(videos, Sized) else None
-    if count is not None:
-        _check_lengths(lists, count)
-    check_distinct([] if outputs is None else outputs)
-    if min(workers, workers if count is None else count) >= _CROWD and options.get("overlap") is None:
-        options["overlap"] = False
-
-    memories: list[Memory] = []
-    with _Jobs(workers) as jobs:
-        for index, video in enumerate(videos):
-            if any(index == len(given) for given in lists.values()):
-                _check_lengths(lists, index + 1, "at least ")
-            if (count or index + 1) > 1 and writes_pass_file(options):
-                raise ValueError("the clips would all write one pass_file: call encode for each, with its own")
-            memories.append(Memory())
-            waveform = None if audio is None else audio[index]
-            jobs.make_room()
-            writer = Writer(
-                memories[-1] if outputs is None else outputs[index],
-                container=container,
-                sample_rate=None if waveform is None else sample_rate,
-                **options,
-            )
-            jobs.start(writer, video, waveform, _is_complete(videos) and _is_complete(video))
-        _check_lengths(lists, len(memories))
-    return [memory.getvalue() for memory in memories] if outputs is None else None
+    files: dict[int, bytes | None] = {}
+    errors: dict[int, Exception] = {}
+    with closing(_Batch(videos, outputs, container, audio, sample_rate, metadata, workers, options).run()) as results:
+        for index, _, data, error in results:
+            if outputs is None:
+                files[index] = data
+            if error is not None:
+                errors[index] = error
+    in_order = [files[index] for index in range(len(files))] if outputs is None else None
+    if errors:
+        raise BatchError(errors, in_order)
+    return in_order
 
 
-def _check_lengths(lists: Mapping[str, Sized], count: int, bound: str = "") -> None:
-    for name, given in lists.items():
-        if len(given) < count or (len(given) > count and not bound):
-            raise ValueError(f"{name} has {len(given)} items, for {bound}{count} clips: give one for each")
+def encode_each(
+    videos: Iterable[object],
+    outputs: Iterable[Destination] | None = None,
+    *,
+    container: str | None = None,
+    audio: Iterable[object] | None = None,
+    sample_rate: int | None = None,
+    metadata: Metadata | Iterable[Metadata | None] | None = None,
+    workers: int | None = None,
+    **options: Unpack[Options],
+) -> Generator[Result, None, None]:
+    """As `encode_many`, but gives each clip's result as it finishes, with its error if it failed.
+
+    >>> for index, _, data, error in encode_each(generate(), fps=24):
+    ...     print(index, error) if error else upload(index, data)
+
+    Clips are started only while the loop runs. Closing the generator gives up those that are in work.
+    """
+    return _Batch(videos, outputs, container, audio, sample_rate, metadata, workers, options).run()
+
+
+class _Clip(NamedTuple):
+    position: int
+    output: Destination | None
+    is_in_place: bool  # The recording writes the output itself.
+    recording: _native.Recording
+
+
+class _Batch:
+    def __init__(
+        self,
+        videos: Iterable[object],
+        outputs: Iterable[Destination] | None,
+        container: str | None,
+        audio: Iterable[object] | None,
+        sample_rate: int | None,
+        metadata: Metadata | Iterable[Metadata | None] | None,
+        workers: int | None,
+        options: Options,
+    ) -> None:
+        if isinstance(outputs, str | os.PathLike):
+            raise TypeError("outputs must be a list or an iterator, with one path for each clip")
+        self._setup = Setup(options)
+        self._setup.check_for_many()
+        for_all = metadata if isinstance(metadata, Mapping) else None
+        plan_of(format_of(None, container, self._setup.codec), None if audio is None else sample_rate, for_all)
+        self._videos, self._container, self._sample_rate = videos, container, sample_rate
+        self._series: dict[str, Iterable[Any] | None] = {
+            "outputs": outputs,
+            "audio": audio,
+            "metadata": metadata if for_all is None else itertools.repeat(for_all),
+        }
+        if isinstance(videos, Sized):
+            self._check_count(len(videos))
+        self._claims = Claims()
+        self._paths = claim_all(outputs) if outputs is not None and isinstance(outputs, Sized) else None
+        self._jobs: Jobs[_Clip] = Jobs(workers)
+        self._results: deque[Result] = deque()
+
+    def run(self) -> Generator[Result, None, None]:
+        try:
+            yield from self._run_all()
+        except Exception:  # It is no one clip's, so those in work are still finished.
+            while self._jobs or self._results:
+                yield from self._collect(waits=True, stops=False)
+            raise
+        finally:
+            self._jobs.close()
+
+    def _run_all(self) -> Iterator[Result]:
+        series = {
+            name: itertools.repeat(None) if given is None else iter(given) for name, given in self._series.items()
+        }
+        count, is_complete = 0, _is_complete(self._videos)
+        for index, video in enumerate(self._videos):
+            count = index + 1
+            items: list[Any] = [next(each, _MISSING) for each in series.values()]
+            for name, item in zip(series, items, strict=True):
+                if item is _MISSING:
+                    raise ValueError(f"{name} has {index} items, for at least {count} clips: give one for each")
+            if index == 1:
+                self._check_pass_file()
+            output, waveform, metadata = items
+            try:
+                self._start(index, video, is_complete and _is_complete(video), output, waveform, metadata)
+            except Exception as error:
+                traceback.clear_frames(error.__traceback__)  # Else the error would keep the clip's memory.
+                self._results.append(Result(index, output, None, error))
+            del video, items, waveform
+            yield from self._collect(waits=False)
+            while self._jobs.is_full:
+                yield from self._collect(waits=True)
+        self._check_count(count)
+        while self._jobs:
+            yield from self._collect(waits=True)
+
+    def _check_count(self, count: int) -> None:
+        for name, given in self._series.items():
+            if isinstance(given, Sized) and len(given) != count:
+                raise ValueError(f"{name} has {len(given)} items, for {count} clips: give one for each")
+        if count > 1:
+            self._check_pass_file()
+
+    def _check_pass_file(self) -> None:
+        if self._setup.writes_pass_file:
+            raise ValueError("the clips would all write one pass_file: call encode for each, with its own")
+
+    def _start(
+        self,
+        index: int,
+        video: object,
+        can_wait: bool,
+        output: Destination | None,
+        waveform: object,
+        metadata: Metadata | None,
+    ) -> None:
+        """Arrays are looked at here, since a framework's current stream is that of the calling thread."""
+        path = None
+        if self._series["outputs"] is not None:
+            if not isinstance(output, str | os.PathLike):
+                check_writable(output)
+            assert output is not None
+            path = self._claims.claim(output) if self._paths is None else self._paths[index]
+            if pass_file := self._setup.settings.get("pass-file"):
+                claim_all([output, pass_file])
+        format_name = format_of(output, self._container, self._setup.codec)
+        plan = plan_of(format_name, None if waveform is None else self._sample_rate, metadata)
+        recording = _native.Recording(plan, path)
+        feed = Feed(self._setup, recording, name_of(output))
+        if waveform is not None:
+            recording.add_sound(sound_of(waveform, self._sample_rate))
+        waiting = []
+        try:
+            for frames in feed.read(video, is_whole_video=True):
+                if can_wait:
+                    feed.admit(frames)
+                    waiting.append(frames)
+                else:
+                    feed.send(frames)
+        except BaseException:
+            recording.close()
+            raise
+        self._jobs.submit(_Clip(index, output, path is not None, recording), recording, feed.opening, waiting)
+
+    def _collect(self, waits: bool, stops: bool = True) -> Iterator[Result]:
+        """With `stops`, a failure of the device is raised, since every later clip would meet it too."""
+        ended = self._jobs.ended(waits)
+        self._results.extend(map(_result_of, ended))
+        for clip in ended:
+            give_warnings(clip.recording)
+        del ended
+        while self._results:
+            result = self._results.popleft()
+            if stops and isinstance(result.error, DeviceError):
+                raise result.error
+            yield result
+
+
+def _result_of(clip: _Clip) -> Result:
+    index, output, is_in_place, recording = clip
+    if recording.has_failed:
+        return Result(index, output, None, failure_of(recording, name_of(output)))
+    if output is None:
+        return Result(index, None, recording.kept_bytes, None)
+    if not is_in_place:
+        try:
+            stream = Stream(output)
+            try:
+                stream.write(recording.kept_bytes)
+                stream.publish()
+            finally:
+                stream.discard()
+        except Exception as error:
+            return Result(index, output, None, error)
+    return Result(index, output, None, None)
 
 
 def _is_complete(series: object) -> bool:
     """Whether all of its items exist at once. Any other series may overwrite one to make the next."""
     return isinstance(series, list | tuple) or is_array(series)
-
-
-class _Jobs:
-    """Writers that are being finished on threads."""
-
-    def __init__(self, workers: int) -> None:
-        self._pool = ThreadPoolExecutor(workers, "warpenc")
-        self._workers = workers
-        self._running: set[Future[None]] = set()
-        self._writers: set[Writer] = set()
-
-    def make_room(self) -> None:
-        """Raises the error of any clip that has failed."""
-        timeout = 0 if len(self._running) < self._workers else None
-        self._collect(wait(self._running, timeout, FIRST_COMPLETED).done)
-
-    def start(self, writer: Writer, video: object, waveform: object, can_wait: bool) -> None:
-        """Arrays are looked at here, since a framework's current stream is that of the calling thread."""
-        self._writers.add(writer)
-        try:
-            clip, sound = writer._read_clip(video), writer._read_sound(waveform)
-            if can_wait:
-                self._running.add(self._pool.submit(self._finish, writer, list(clip), sound))
-            else:
-                writer._write(clip, sound)
-                self._running.add(self._pool.submit(self._finish, writer, [], None))
-        except Exception:
-            writer.discard()
-            raise
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, error_type: type[BaseException] | None, *rest: object) -> None:
-        try:
-            if error_type is None:
-                self._collect(wait(self._running).done)
-            elif issubclass(error_type, Exception):
-                wait(self._running)
-        finally:
-            writers = self._writers.copy()  # None is left, except after Ctrl-C or an error.
-            for writer in writers:
-                writer._interrupt()
-            self._pool.shutdown()
-            for writer in writers:
-                writer.discard()
-
-    def _collect(self, jobs: set[Future[None]]) -> None:
-        self._running -= jobs
-        for job in jobs:
-            job.result()
-
-    def _finish(self, writer: Writer, clip: list[Frames], sound: Sound | None) -> None:
-        with writer:
-            writer._write(clip, sound)
-        self._writers.discard(writer)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, overload
 
+from warpenc._formats import Metadata
 from warpenc._options import Options
 from warpenc._targets import Destination, Memory
 from warpenc._writer import Writer
@@ -20,6 +21,7 @@ def encode(
     container: str | None = None,
     audio: object = None,
     sample_rate: int | None = None,
+    metadata: Metadata | None = None,
     **options: Unpack[Options],
 ) -> bytes: ...
 @overload
@@ -30,6 +32,7 @@ def encode(
     container: str | None = None,
     audio: object = None,
     sample_rate: int | None = None,
+    metadata: Metadata | None = None,
     **options: Unpack[Options],
 ) -> None: ...
 def encode(
@@ -39,6 +42,7 @@ def encode(
     container: str | None = None,
     audio: object = None,
     sample_rate: int | None = None,
+    metadata: Metadata | None = None,
     **options: Unpack[Options],
 ) -> bytes | None:
     """Encodes a clip, on the GPU that holds it if one does.
@@ -49,6 +53,7 @@ def encode(
         container: "mp4", "mov", "mkv", "ts", "avi", "h264" or "m4v". By default the extension tells, or else MP4.
         audio: An array of (samples,), (channels, samples) or (samples, channels): int16, or floats from -1 to 1.
         sample_rate: Of the audio.
+        metadata: The file's tags, as in {"title": "A cat", "prompt": prompt}.
         options: Such as `fps`, `crf`, `layout` and `value_range`. See `Options`.
 
     Raises:
@@ -58,7 +63,7 @@ def encode(
     memory = Memory()
     sample_rate = None if audio is None else sample_rate
     with Writer(
-        memory if output is None else output, container=container, sample_rate=sample_rate, **options
+        memory if output is None else output, container=container, sample_rate=sample_rate, metadata=metadata, **options
     ) as writer:
-        writer._write(writer._read_clip(video), writer._read_sound(audio))
+        writer._write_clip(video, audio)
     return memory.getvalue() if output is None else None

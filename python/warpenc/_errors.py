@@ -1,5 +1,10 @@
 """What the library's failures and warnings become."""
 
+import sys
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
 
 class DeviceError(RuntimeError):
     """The GPU that was asked for, or that holds the frames, is missing or has failed."""
@@ -7,6 +12,27 @@ class DeviceError(RuntimeError):
 
 class OutOfMemoryError(MemoryError):
     """GPU, pinned or host memory ran out. All that warpenc could free has been freed, so a new try may succeed."""
+
+
+class BatchError(Exception):
+    """Some clips failed. All the others are finished.
+
+    Attributes:
+        errors: The cause for each that failed, by its index, or for a `CameraWriter` by (camera, episode).
+        results: Of `encode_many` without outputs: each clip's file in order, with None for those that failed.
+    """
+
+    def __init__(self, errors: Mapping[Any, Exception], results: list[bytes | None] | None = None) -> None:
+        super().__init__(errors, results)
+        self.errors = dict(sorted(errors.items()))
+        self.results = results
+        self.__cause__ = next(iter(self.errors.values()))
+
+    def __str__(self) -> str:
+        key, error = next(iter(self.errors.items()))
+        name = "episode {1} of camera {0}".format(*key) if isinstance(key, tuple) else f"clip {key}"
+        others = f" and {len(self.errors) - 1} more" if len(self.errors) > 1 else ""
+        return f"{name}{others} failed, and the rest are finished: {error}"
 
 
 class WarpencWarning(UserWarning):
@@ -17,3 +43,16 @@ def of_status(status: int) -> type[Exception]:
     """For a `warpenc_status`."""
     types = {-1: ValueError, -2: ValueError, -3: ValueError, -4: DeviceError, -5: OutOfMemoryError, -7: OSError}
     return types.get(status, RuntimeError)
+
+
+def named(error: OSError, name: str) -> OSError:
+    """The same failure of the system, under the name that the caller gave the file."""
+    return error if error.errno is None else OSError(error.errno, error.strerror, name)
+
+
+def warn(message: str) -> None:
+    """From the caller's line."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("warpenc", "contextlib"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, WarpencWarning, stacklevel=level)

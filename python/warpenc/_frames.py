@@ -1,8 +1,10 @@
 """Reads an array as frames: which axis is which, and what its values mean."""
 
+import functools
 import math
-from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
+from warpenc import _native
 from warpenc._arrays import Array
 from warpenc._options import Options
 from warpenc._value_range import check_default_range
@@ -11,19 +13,20 @@ _TYPES = ("uint8", "float16", "bfloat16", "float32", "float64")
 _ORDERS = {"rgb": 0, "rgba": 0, "bgr": 1, "bgra": 1, "grey": 2, "gray": 2}  # To `warpenc_channels`.
 _CHANNEL_COUNTS = (1, 3, 4)
 _USUAL_LAYOUTS = {2: ("HW",), 3: ("HWC", "CHW"), 4: ("THWC", "TCHW", "CTHW"), 5: ("BTHWC", "BTCHW", "BCTHW")}
+_STEP_LAYOUTS = {3: ("THW",), 4: ("THWC", "TCHW")}
+
+# What an array is: a whole clip, one or more of a video's frames, or a frame for each of several cameras.
+Role = Literal["clip", "part", "step"]
 
 
-@dataclass(frozen=True)
-class Frames:
-    array: Array
-    axes: tuple[int, ...]  # Of time, height, width and channels, or -1.
-    count: int
+class Frames(NamedTuple):
+    native: _native.Frames
+    count: int  # type: ignore[assignment]
     size: tuple[int, int]  # Width and height.
-    channels: int
-    value_range: tuple[float, float]
+    gpu: int | None
 
 
-class FrameReader:
+class FrameRules:
     def __init__(self, options: Options) -> None:
         layout = options.get("layout")
         self._layout = None if layout is None else str(layout).upper()
@@ -39,50 +42,62 @@ class FrameReader:
             raise ValueError(f"value_range {given!r} is not allowed: use (black, white) in rising order, as in (-1, 1)")
         self._has_range = given is not None
         self._value_range = (0.0, 0.0) if given is None else (float(given[0]), float(given[1]))
-        self._size: tuple[int, int] | None = None
 
-    def _candidates(self, shape: list[int], is_whole_video: bool) -> list[str]:
-        if (layout := self._layout) is not None:
-            # One layout serves for a batch and for its single frames.
-            forms = (layout, layout.replace("B", ""), layout.replace("B", "").replace("T", ""), "T" + layout)
-            return [next((form for form in forms if len(form) == len(shape) == len(set(form))), "")]
-        usual = list(_USUAL_LAYOUTS.get(len(shape), ()))
-        is_one_frame = not is_whole_video and any(self._fits(layout, shape) for layout in usual)
-        return [*usual, "THW"] if len(shape) == 3 and not is_one_frame else usual
-
-    def _fits(self, layout: str, shape: list[int]) -> bool:
-        sizes = dict(zip(layout, shape, strict=False))
-        return bool(layout) and sizes.get("B", 1) == 1 and sizes.get("C", 1) in _CHANNEL_COUNTS
-
-    def _layout_of(self, shape: list[int], is_whole_video: bool) -> str:
-        readings = [layout for layout in self._candidates(shape, is_whole_video) if self._fits(layout, shape)]
-        as_before = [each for each in readings if (shape[each.index("W")], shape[each.index("H")]) == self._size]
-        readings = as_before or readings
-        if len(readings) > 1:
-            raise ValueError(
-                f"the shape {tuple(shape)} could be {' or '.join(readings)}: give layout={readings[0]!r}, or the other"
-            )
-        if not readings:
-            expected = f"layout {self._layout!r}" if self._layout else "a layout such as THWC, TCHW, CTHW or HWC"
-            batch = ", and encode_many takes a batch of clips" if len(shape) == 5 else ""
-            raise ValueError(f"the shape {tuple(shape)} does not fit {expected}: C must be 1, 3 or 4{batch}")
-        return readings[0]
-
-    def read(self, array: Array, is_whole_video: bool) -> Frames:
-        shape = array.tensor.shape
+    def read(self, array: Array, role: Role, known_size: tuple[int, int] | None) -> Frames:
+        """`known_size` is that of the frames before."""
+        tensor = array.tensor
+        shape, dtype = tuple(tensor.shape), tensor.dtype
         if array.is_image:
-            return Frames(array, (-1, 0, 1, 2), 1, (shape[1], shape[0]), _ORDERS["rgb"], (0, 0))
-        if array.tensor.dtype not in _TYPES:
-            raise TypeError(f"frames cannot be {array.tensor.dtype}: use {', '.join(_TYPES)}")
-        layout = self._layout_of(shape, is_whole_video)
-        axes = tuple(layout.find(letter) for letter in "THWC")
-        count, height, width, channels = (shape[axis] if axis >= 0 else 1 for axis in axes)
+            native = _native.Frames(tensor, (-1, 0, 1, 2), _ORDERS["rgb"], (0, 0), None)
+            return Frames(native, 1, (shape[1], shape[0]), None)
+        if dtype not in _TYPES:
+            raise TypeError(f"frames cannot be {dtype}: use {', '.join(_TYPES)}")
+        axes = _axes_of(shape, self._layout, role, known_size)
+        count, height, width, channels = [shape[axis] if axis >= 0 else 1 for axis in axes]
         if width * height == 0:
             raise ValueError(f"the frames are {width}x{height}: they need at least one pixel")
         if channels > 1 and _ORDERS[self._channels] == _ORDERS["grey"]:
             raise ValueError(f"channels is {self._channels!r}, but the frames have {channels}: use 'rgb' or 'bgr'")
-        if not self._has_range and array.tensor.dtype != "uint8" and count > 0:
+        if not self._has_range and dtype != "uint8" and count > 0:
             check_default_range(array, axes)
-        self._size = self._size or (width, height)
         order = _ORDERS["grey" if channels == 1 else self._channels]
-        return Frames(array, axes, count, (width, height), order, self._value_range)
+        return Frames(
+            _native.Frames(tensor, axes, order, self._value_range, array.stream), count, (width, height), array.gpu
+        )
+
+
+def _fits(layout: str, shape: tuple[int, ...]) -> bool:
+    sizes = dict(zip(layout, shape, strict=False))
+    return bool(layout) and sizes.get("B", 1) == 1 and sizes.get("C", 1) in _CHANNEL_COUNTS
+
+
+def _candidates(shape: tuple[int, ...], layout: str | None, role: Role) -> list[str]:
+    if layout is not None:
+        # One layout serves for a batch and for its single frames.
+        forms = (layout, layout.replace("B", ""), layout.replace("B", "").replace("T", ""), "T" + layout)
+        return [next((form for form in forms if len(form) == len(shape) == len(set(form))), "")]
+    if role == "step":
+        return list(_STEP_LAYOUTS.get(len(shape), ()))
+    usual = list(_USUAL_LAYOUTS.get(len(shape), ()))
+    is_one_frame = role == "part" and any(_fits(each, shape) for each in usual)
+    return [*usual, "THW"] if len(shape) == 3 and not is_one_frame else usual
+
+
+@functools.lru_cache(256)
+def _axes_of(
+    shape: tuple[int, ...], layout: str | None, role: Role, known_size: tuple[int, int] | None
+) -> tuple[int, ...]:
+    """Those of time, height, width and channels, or -1."""
+    readings = [each for each in _candidates(shape, layout, role) if _fits(each, shape)]
+    as_before = [each for each in readings if (shape[each.index("W")], shape[each.index("H")]) == known_size]
+    readings = as_before or readings
+    if len(readings) > 1:
+        raise ValueError(
+            f"the shape {shape} could be {' or '.join(readings)}: give layout={readings[0]!r}, or the other"
+        )
+    if not readings:
+        usual = "NHWC or NCHW, where N counts the cameras" if role == "step" else "THWC, TCHW, CTHW or HWC"
+        expected = f"layout {layout!r}" if layout else f"a layout such as {usual}"
+        batch = ", and encode_many takes a batch of clips" if len(shape) == 5 else ""
+        raise ValueError(f"the shape {shape} does not fit {expected}: C must be 1, 3 or 4{batch}")
+    return tuple(readings[0].find(letter) for letter in "THWC")

@@ -3,7 +3,9 @@
 import difflib
 import numbers
 import os
+import re
 from collections.abc import Mapping
+from decimal import Decimal
 from fractions import Fraction
 from typing import Literal, TypedDict
 
@@ -25,13 +27,19 @@ class Options(TypedDict, total=False):
         fps: Frames per second. The default is 25.
         crf: Quality, from 1 to 51. Lower is better, and the default is 23.
         preset: From "ultrafast" to "veryslow". The default is "medium".
-        bitrate: In kb/s, in place of `crf`. A number that can only have been meant as bits is an error.
+        bitrate: In kb/s, or as in "5M" or "800k", in place of `crf`. A number that can only have been meant as bits
+            is an error.
+        g: FFmpeg's name for `keyint`.
+        pix_fmt: Of the stream, which is always 8-bit 4:2:0: "yuv420p" or "nv12", or "yuvj420p" for full range.
         device: For frames in host memory: "auto", "cpu", "cuda" or "cuda:N".
     """
 
     layout: str | None
     channels: Literal["rgb", "bgr", "rgba", "bgra", "grey", "gray"] | None
     value_range: tuple[float, float] | None
+
+    g: int | str
+    pix_fmt: Literal["yuv420p", "nv12", "yuvj420p"] | None
 
     codec: Literal["h264", "mpeg4"]
     width: int
@@ -91,15 +99,17 @@ class Options(TypedDict, total=False):
     profile: str
     level: str | float
     device: str
-    overlap: bool
     threads: int | str
     recon: bool
     psnr: bool
     timing: bool
 
 
-FRAME_KEYWORDS = ("layout", "channels", "value_range")
+_OWN_KEYWORDS = ("layout", "channels", "value_range", "pix_fmt")
 _KEYS = {key.replace("-", "_"): key for key in _native.setting_keys()} | {"dct8x8": "8x8dct", "pass_": "pass"}
+_KEYS["g"] = "keyint"
+_RATE_KEYS = ("bitrate", "vbv-maxrate", "vbv-bufsize")
+_PIXEL_FORMATS = {"yuv420p": {}, "nv12": {}, "yuvj420p": {"range": "full"}}
 _LARGEST_DENOMINATOR = 1_000_000
 
 
@@ -114,26 +124,31 @@ def _text_of(key: str, value: object) -> str:
         return f"{float(value):.9f}".rstrip("0").removesuffix(".")
     if isinstance(value, tuple | list):
         return ":".join(map(str, value))
+    if key in _RATE_KEYS and (rate := re.fullmatch(r"(\d+(?:\.\d+)?)([KM])", str(value))):
+        return f"{Decimal(rate[1]).scaleb(3 if rate[2] == 'M' else 0):f}k"
     return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
 
 
 def settings_of(options: Mapping[str, object]) -> dict[str, str]:
     """Checks each value on its own. None stands for the default."""
-    for name in options.keys() - _KEYS.keys() - set(FRAME_KEYWORDS):
-        close = difflib.get_close_matches(name, [*_KEYS, *FRAME_KEYWORDS], 1)
+    for name in options.keys() - _KEYS.keys() - set(_OWN_KEYWORDS):
+        close = difflib.get_close_matches(name, [*_KEYS, *_OWN_KEYWORDS], 1)
         advice = f"did you mean {close[0]!r}?" if close else "warpenc.Options lists them"
         raise TypeError(f"{name!r} is not an option: {advice}")
-    settings = {
+    if options.get("g") is not None and options.get("keyint") is not None:
+        raise ValueError("g is another name for keyint: give only one")
+    if (pix_fmt := options.get("pix_fmt") or "yuv420p") not in _PIXEL_FORMATS:
+        raise ValueError(
+            f"pix_fmt {pix_fmt!r} is not allowed: the stream is 8-bit 4:2:0, so use {', '.join(_PIXEL_FORMATS)}. "
+            "The frames are described by channels"
+        )
+    settings = _PIXEL_FORMATS[str(pix_fmt)] | {
         _KEYS[name]: _text_of(_KEYS[name], value)
         for name, value in options.items()
         if name in _KEYS and value is not None
     }
-    _native.check_settings(settings)
+    _native.check_values(settings)
     return settings
-
-
-def writes_pass_file(options: Mapping[str, object]) -> bool:
-    return settings_of(options).get("pass") in ("1", "3")
 
 
 def ratio_of(text: str) -> Fraction:

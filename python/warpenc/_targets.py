@@ -4,16 +4,15 @@ import errno
 import fcntl
 import io
 import os
-import stat
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol, runtime_checkable
+from typing import Any, BinaryIO, Protocol
 
 from warpenc import _native
+from warpenc._errors import named
 
 
-@runtime_checkable
 class Writable(Protocol):
     def write(self, data: bytes, /) -> object: ...
 
@@ -30,37 +29,20 @@ def name_of(destination: Destination | None) -> str:
     return os.fspath(name) if isinstance(name, str | os.PathLike) else "the output"
 
 
-def path_of(file: BinaryIO) -> str:
-    """Opens that file again, even if it has no name."""
-    return f"/proc/self/fd/{file.fileno()}"
-
-
 @contextmanager
 def _errors_of(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise OSError(error.errno, error.strerror, name) from None
+        raise named(error, name) from None
 
 
-def _identity_of(destination: Any) -> Hashable | None:
-    """None for a device, such as /dev/null, which takes any number of writers."""
-    is_path = isinstance(destination, str | os.PathLike)
-    try:
-        status = Path(destination).stat() if is_path else os.fstat(destination.fileno())
-    except (OSError, AttributeError):
-        return os.path.realpath(destination) if is_path else id(destination)
-    return None if stat.S_ISCHR(status.st_mode) else (status.st_dev, status.st_ino)
-
-
-def check_distinct(destinations: Iterable[Destination]) -> None:
-    seen: dict[Hashable, str] = {}
-    for index, destination in enumerate(destinations):
-        name = name_of(destination) if isinstance(destination, str | os.PathLike) else f"the object at index {index}"
-        if (identity := _identity_of(destination)) in seen:
-            raise ValueError(f"{seen[identity]} and {name} are the same file, so one would be lost: give each its own")
-        if identity is not None:
-            seen[identity] = name
+def is_plain_file(destination: Destination | None) -> bool:
+    """Whether it is the path of a regular file, or of none yet."""
+    if not isinstance(destination, str | os.PathLike):
+        return False
+    with _errors_of(name_of(destination)):
+        return Path(destination).is_file() or not Path(destination).exists()
 
 
 class NewFile:
@@ -139,9 +121,11 @@ class Stream:
 
 def open_target(destination: Destination) -> NewFile | Stream:
     if isinstance(destination, str | os.PathLike):
-        with _errors_of(name_of(destination)):
-            is_special = Path(destination).exists() and not Path(destination).is_file()
-        return Stream(destination) if is_special else NewFile(destination)
-    if not isinstance(destination, Writable):
-        raise TypeError(f"cannot write to a {type(destination).__name__}: use a path, or an object with write()")
+        return NewFile(destination) if is_plain_file(destination) else Stream(destination)
+    check_writable(destination)
     return Stream(destination)
+
+
+def check_writable(destination: object) -> None:
+    if not hasattr(destination, "write"):
+        raise TypeError(f"cannot write to a {type(destination).__name__}: use a path, or an object with write()")

@@ -1,11 +1,14 @@
-"""encode_many."""
+"""encode_many and encode_each."""
 
 import io
+import itertools
 import os
 import signal
 import time
+import weakref
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 
@@ -71,10 +74,79 @@ def test_two_clips_never_share_a_file():
     warpenc.encode_many([numbered(5)] * 2, [os.devnull] * 2)
 
 
-def test_after_an_error_the_clips_in_work_are_finished_and_no_more_started():
-    with pytest.raises(TypeError, match="int64"):
-        warpenc.encode_many([numbered(40), np.zeros((5, 8, 8, 3), int), numbered(5)], ["a.mp4", "b.mp4", "c.mp4"])
+@pytest.mark.parametrize("series", [list, iter])
+def test_a_bad_clip_is_reported_by_its_index_and_the_others_are_kept(series):
+    clips = [numbered(9), np.zeros((5, 8, 8, 3), int), numbered(5), numbered(5), [], numbered(6)]
+    with pytest.raises(warpenc.BatchError, match=r"clip 1 and 2 more failed.*int64") as caught:
+        warpenc.encode_many(series(clips), series(["a.mp4", "b.mp4", "c.mkv", "no/d.mp4", "e.mp4", "f.ts"]))
+    errors = caught.value.errors
+    assert {index: type(error) for index, error in errors.items()} == {
+        1: TypeError,
+        3: FileNotFoundError,
+        4: ValueError,
+    }
+    assert errors[3].filename == "no/d.mp4"
+    assert {path.name: len(numbers(path.read_bytes())) for path in Path().iterdir()} == {
+        "a.mp4": 9,
+        "c.mkv": 5,
+        "f.ts": 6,
+    }
+    with pytest.raises(warpenc.BatchError) as caught:
+        warpenc.encode_many(series(clips))
+    assert [data and len(numbers(data)) for data in caught.value.results] == [9, None, 5, 5, None, 6]
+
+
+def test_what_is_no_one_clips_fault_is_raised_as_it_is():
+    def broken():
+        yield numbered(40)
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        warpenc.encode_many(broken(), ["a.mp4", "b.mp4"])
     assert [len(numbers(path.read_bytes())) for path in Path().iterdir()] == [40]
+    with pytest.raises(ValueError, match="contradict"):
+        warpenc.encode_many(itertools.repeat(noise()), crf=20, qp=20)
+    for clips in (itertools.repeat(noise()), [noise()] * 9):
+        with pytest.raises(warpenc.DeviceError):
+            warpenc.encode_many(clips, device="cuda:99")
+
+
+def test_an_endless_series_gives_results_and_holds_few_clips(place):
+    alive = weakref.WeakValueDictionary()
+
+    def clips():
+        for index in itertools.count():
+            alive[index] = clip = place(numbered(5, 16, 16) + np.uint8(index % 50 * 4))
+            yield clip
+
+    results = warpenc.encode_each(clips(), workers=3, preset="ultrafast", qp=5)
+    seen = set()
+    for result in itertools.islice(results, 60):
+        assert len(alive) <= 2 and numbers(result.data)[0] == result.index % 50
+        seen.add(result.index)
+    assert len(seen) == 60
+
+
+def test_a_quick_clip_is_not_held_up_and_leaving_the_loop_gives_up_the_rest():
+    endless = np.broadcast_to(noise(1), (1 << 20, 32, 48, 3))
+    results = warpenc.encode_each([endless, numbered(5)], ["long.mp4", "short.mp4"])
+    assert next(results) == (1, "short.mp4", None, None)
+    results.close()
+    assert [path.name for path in Path().iterdir()] == ["short.mp4"]
+
+
+def test_outputs_that_come_one_by_one_never_share_a_file():
+    Path("here").symlink_to(".")
+    memory = io.BytesIO()
+    with pytest.raises(warpenc.BatchError, match=r"clip 2 failed.*here/a.mp4 is the same file"):
+        warpenc.encode_many([numbered(5), numbered(6), numbered(7)], iter(["a.mp4", memory, "here/a.mp4", "spare.mp4"]))
+    assert [len(numbers(data)) for data in (Path("a.mp4").read_bytes(), memory.getvalue())] == [5, 6]
+
+
+@pytest.mark.parametrize(("metadata", "titles"), [({"title": "a"}, ["a", "a"]), ([None, {"title": "b"}], [None, "b"])])
+def test_metadata_is_for_all_clips_or_for_each(metadata, titles):
+    files = warpenc.encode_many([numbered(5)] * 2, metadata=metadata)
+    assert [av.open(io.BytesIO(data)).metadata.get("title") for data in files] == titles
 
 
 @pytest.mark.parametrize(("count", "options"), [(4, {}), (1, {"bitrate": 99, "pass_": 1})])

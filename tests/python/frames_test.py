@@ -85,7 +85,7 @@ def test_floats_of_another_range_need_value_range(place, span):
     for video in [*videos, Bfloat16(ramp(*span)), place(ramp(*span).transpose(3, 0, 1, 2)[None])]:
         with pytest.raises(ValueError, match=r"values from .* value_range"):
             warpenc.encode(video)
-    with pytest.raises(ValueError, match="value_range"):
+    with pytest.raises(warpenc.BatchError, match=r"clip 0 and 2 more.*value_range"):
         warpenc.encode_many(videos)
     assert warpenc.encode(videos[0], value_range=(0, 1))
 
@@ -167,6 +167,11 @@ def test_frames_may_be_overwritten_at_once(place):
         (noise(), {"bitrate": 800_000}, ValueError, "1,000 bits, so use 800"),
         (noise(), {"bitrate": 800, "vbv_bufsize": 1_600_000}, ValueError, "vbv-bufsize.* use 1600"),
         (noise(), {"audio": np.arange(-900.0, 900), "sample_rate": 8000}, ValueError, "reaches 900.*int16"),
+        (noise(), {"pix_fmt": "yuv444p"}, ValueError, "4:2:0, so use yuv420p"),
+        (noise(), {"g": 2, "keyint": 3}, ValueError, "only one"),
+        (noise(), {"metadata": {"prompt": {}}}, TypeError, "'prompt' cannot be a dict"),
+        (noise(), {"metadata": {"prompt": "a\0b"}}, ValueError, "NUL"),
+        (noise(), {"metadata": {"seed": 1, "Seed": 2}}, ValueError, "one key"),
         (noise(), {"fps": 0}, ValueError, "fps"),
         (noise(), {"presset": "fast"}, TypeError, "did you mean 'preset'"),
         (noise(), {"crf": 20, "qp": 20}, ValueError, "contradict"),

@@ -124,7 +124,8 @@ def test_an_encoder_gives_packets_with_the_callers_times():
 
 def test_every_setting_is_a_typed_keyword():
     typed = {name.strip("_").replace("_", "-").replace("dct8x8", "8x8dct") for name in warpenc.Options.__annotations__}
-    assert typed - {"layout", "channels", "value-range"} == set(warpenc._native.setting_keys())
+    own = {"layout", "channels", "value-range", "g", "pix-fmt"}
+    assert typed - own == set(warpenc._native.setting_keys()) - {"overlap"}
     options = {"crop": (32, 16, 4, 4), "scale": True, "width": 64, "height": 32, "dct8x8": False, "deblock": (-1, -1)}
     frame = decode(
         warpenc.encode(noise(), crf=np.float32(20.5), denoise=True, level=4.1, sar=Fraction(4, 3), **options)
@@ -159,3 +160,31 @@ def test_a_file_declares_the_level_that_it_needs(container):
         assert len(list(file.decode(video=0))) == 30
         assert file.streams.video[0].codec_context.level == 13
     assert b"\x64\x00\x0a" not in data[:2000]
+
+
+@pytest.mark.parametrize(
+    ("brought", "own"),
+    [
+        ({"bitrate": "0.25M", "vbv_bufsize": "500K"}, {"bitrate": 250, "vbv_bufsize": 500}),
+        ({"g": 2, "pix_fmt": "yuv420p"}, {"keyint": 2}),
+        ({"pix_fmt": "yuvj420p"}, {"range": "full"}),
+    ],
+)
+def test_ffmpegs_spellings_mean_the_same(brought, own):
+    assert warpenc.encode(noise(), **brought) == warpenc.encode(noise(), **own) != warpenc.encode(noise())
+
+
+@pytest.mark.parametrize("container", ["mp4", "mov", "mkv"])
+@pytest.mark.parametrize("tags", [{"title": "é=;\n%s"}, {"title": "x" * 70_000, "prompt": '{"猫": 1}', "seed": 7}])
+def test_metadata_is_stored_as_it_was_given(container, tags):
+    memory = io.BytesIO()
+    warpenc.encode(numbered(7), memory, fps=30, container=container, metadata=tags)
+    with av.open(io.BytesIO(memory.getvalue())) as opened:
+        stored = {key.lower(): value for key, value in opened.metadata.items()}
+        assert {key: stored[key] for key in tags} == {key: str(value) for key, value in tags.items()}
+        assert opened.duration == 233_333
+
+
+def test_metadata_that_has_no_place_is_named():
+    with pytest.warns(warpenc.WarpencWarning, match="left out of the TS file: prompt"):
+        warpenc.encode(numbered(5), container="ts", metadata={"prompt": "a cat"})

@@ -26,11 +26,9 @@ def run(code):
     ).stdout
 
 
-def test_an_encoder_needs_no_pyav():
-    assert (
-        run("encoder = warpenc.Encoder()\nprint(len(encoder.encode(video) + encoder.flush()), 'av' in sys.modules)")
-        == "5 False\n"
-    )
+def test_a_file_with_sound_needs_no_pyav():
+    code = "print(b'mp4a' in warpenc.encode(video, audio=numpy.zeros(800), sample_rate=8000), 'av' in sys.modules)"
+    assert run(code) == "True False\n"
 
 
 def test_a_python_that_was_built_against_an_old_c_library_serves(tmp_path, monkeypatch):

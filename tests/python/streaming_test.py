@@ -50,7 +50,7 @@ def test_what_has_left_takes_no_memory():
         SimpleNamespace(write=lambda data: sizes.append(len(data))), container="ts", qp=1, **LIVE
     ) as writer:
         writer.write(noise(40, 64, 64))
-        assert os.fstat(writer._output.draft.fileno()).st_size < sum(sizes) / 2
+        assert os.fstat(writer._recording.descriptor).st_size < sum(sizes) / 2
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
+from driver.batch_speed import measure_batch
 from driver.bench import Bench
 from driver.cli_speed import measure_cli
 from driver.clips import find_clips
@@ -24,7 +25,7 @@ from driver.made_clips import derived_set, small_set
 from driver.match import check_match
 from driver.mpeg4 import measure_drift, measure_mpeg4, measure_mpeg4_speed
 from driver.nvdec import check_nvdec
-from driver.options import Options, parse_options
+from driver.options import Options, bundle_folder, parse_options
 from driver.python_speed import measure_python
 from driver.quality import measure_quality
 from driver.rate import measure_rate, measure_rate_speed
@@ -51,6 +52,7 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "scaler": measure_scaler,
     "ffmpeg": measure_ffmpeg,
     "python": measure_python,
+    "batch": measure_batch,
     "quality": measure_quality,
     "looks": measure_looks,
     "crf": measure_crf_scale,
@@ -121,6 +123,8 @@ def _run_parts(bench: Bench) -> None:
 
 def main() -> None:
     options = parse_options()
+    if bundle := bundle_folder():
+        sys.path.insert(0, str(bundle.parent / "python"))
     try:
         if options.folder.suffix == ".json":
             _plot(json.loads(options.folder.read_text()), options.folder.parent)

@@ -20,6 +20,7 @@ WARPENC_PARTS: tuple[str, ...] = (
     "scaler",
     "ffmpeg",
     "python",
+    "batch",
 )
 WARPENC_PARTS += ("mpeg4", "mpeg4-speed", "drift", "load", "nvdec")
 PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "looks", "crf", "ladder", "rate", "match")
@@ -50,6 +51,9 @@ class Options:
     load_frames: int
     load_threads: int
     file_seconds: int
+    batch_clips: int
+    batch_workers: int | None
+    cameras: int
     runs: int
     cores: int
     out: Path | None
@@ -134,6 +138,9 @@ def parse_options() -> Options:
     add("--rate-frames", type=_count, default=900, help="of the joined clip; default %(default)s")
     add("--load-frames", type=_count, default=500_000, help="of the stream in load; default %(default)s")
     add("--load-threads", type=_count, default=64, help="of the crowd in load; default %(default)s")
+    add("--batch-clips", type=_count, default=512, help="of each batch; default %(default)s")
+    add("--batch-workers", type=_count, help="clips in work at once; default the package's own")
+    add("--cameras", type=_count, default=500, help="of the simulator in batch; default %(default)s")
     add("--runs", type=_count, default=3, help="timed runs, of which the median counts; default %(default)s")
     add("--cores", type=_count, default=len(os.sched_getaffinity(0)), help="points measured at once; default all cores")
     add("--out", type=Path, metavar="DIR", help="where to write results.json and the plots")

@@ -10,13 +10,13 @@ from statistics import median
 from typing import Any
 
 from driver.bench import Bench
-from driver.clips import Clip, long_run_clips
+from driver.clips import long_run_clips
 from driver.tables import print_table
+from driver.tensors import load_rgb
 from driver.worker import Json
 
 LIVE_SECONDS = 4
 LIVE_FPS = 30
-MANY_CLIPS = 256
 
 
 def _seconds(call: Callable[[], object]) -> float:
@@ -28,12 +28,6 @@ def _seconds(call: Callable[[], object]) -> float:
 class _Trials:
     def __init__(self) -> None:
         self.av, self.torch, self.warpenc = map(import_module, ("av", "torch", "warpenc"))
-
-    def load(self, clip: Clip) -> Any:
-        """As THWC bytes on the GPU."""
-        with self.av.open(str(clip.path)) as container:
-            frames = [self.torch.from_numpy(frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
-        return self.torch.stack(frames).cuda()
 
     def as_model_output(self, video: Any) -> Any:
         result = (video.permute(3, 0, 1, 2) / 127.5 - 1).to(self.torch.bfloat16).contiguous()
@@ -59,16 +53,6 @@ class _Trials:
         figures["GPU memory kept, MB"] = (free - self.torch.cuda.mem_get_info()[0]) / 1e6
         figures["one clip, ms"] = 1e3 * median(_seconds(lambda: self.encode(video)) for _ in range(9))
         return figures | {"libx264, ms": 1e3 * median(_seconds(lambda: self.encode_with_x264(video)) for _ in range(3))}
-
-    def many_clips(self, video: Any) -> Json:
-        small = self.torch.nn.functional.interpolate(video, (480, 832), mode="bilinear")
-        length = min(49, small.shape[1])
-        clips = [small[:, index % (small.shape[1] - length + 1) :][:, :length] for index in range(MANY_CLIPS)]
-        runs = [
-            _seconds(lambda: self.warpenc.encode_many(clips, fps=16, layout="CTHW", value_range=(-1, 1)))
-            for _ in range(3)
-        ]
-        return {f"{MANY_CLIPS} clips of 832x480, frames/s": MANY_CLIPS * length / median(runs)}
 
     def beside_a_model(self, video: Any) -> Json:
         """The model is a chain of large matrix products on a stream of its own."""
@@ -134,9 +118,9 @@ class _Trials:
 def measure_python(bench: Bench) -> list[Json]:
     trials = _Trials()
     short = next((clip for clip in bench.clips if clip.name == "robot"), bench.clips[0])
-    video = trials.as_model_output(trials.load(short))
-    figures = trials.one_clip(video) | trials.many_clips(video) | trials.beside_a_model(video)
-    figures |= trials.live(trials.load(long_run_clips(bench.clips)[0]), 32)
+    video = trials.as_model_output(load_rgb(short, "cuda"))
+    figures = trials.one_clip(video) | trials.beside_a_model(video)
+    figures |= trials.live(load_rgb(long_run_clips(bench.clips)[0], "cuda"), 32)
     print_table(
         f"Python: {short.name} as a bf16 CUDA tensor",
         ["Figure", "Value"],
