@@ -90,13 +90,16 @@ void bind_inputs(nb::module_& module) {
   nb::class_<Tensor>(module, "Tensor")
       .def(nb::init<Tensor::Array>(), nb::arg("array").noconvert())
       .def_prop_ro("shape", &Tensor::shape)
+      .def_prop_ro("strides", &Tensor::strides)
       .def_prop_ro("dtype", &Tensor::dtype)
       .def("interleave", &Tensor::interleave, Unlocked())
       .def("overshoot", &Tensor::overshoot, Unlocked());
 
   nb::class_<Frames>(module, "Frames")
       .def(nb::init<Tensor, const std::array<int, 4>&, int, std::array<float, 2>, Frames::CudaStream>(), nb::arg(),
-           nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+           nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def(nb::init<std::vector<Frames::Plane>, int, int, std::array<int, 2>, std::array<int, 4>, Frames::CudaStream>(),
+           nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 
   nb::class_<Opening>(module, "Opening")
       .def(nb::init<Values, std::array<int, 2>, std::array<int, 2>>())
@@ -109,10 +112,11 @@ void bind_streams(nb::module_& module) {
       .def(
           "send",
           [](Stream& self, const Opening& opening, const Frames& frames, int first, int end, Time pts, Time duration,
-             bool keyframe) {
-            return self.send(opening, frames, first, end, {pts, duration, keyframe});
+             bool keyframe, const nb::bytes& sei) {
+            const Timing timing{pts, duration, keyframe, {sei.c_str(), sei.size()}};
+            return unlocked([&] { return self.send(opening, frames, first, end, timing); });
           },
-          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), Unlocked())
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg())
       .def("drain", &Stream::drain, Unlocked())
       .def("interrupt", &Stream::interrupt)
       .def("close", &Stream::close, Unlocked())

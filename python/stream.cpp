@@ -52,6 +52,8 @@ int Stream::send(const Opening& opening, const Frames& frames, int first, int en
   const int64_t pts = nearest_tick(time);
   frames.send(*encoder_, first, count, {pts, nearest_tick(time + length) - pts, timing.keyframe});
   next_time_ = time + count * length;
+  if (!timing.sei.empty()) sei_[sent_] = timing.sei;
+  sent_ += count;
   receive(INT_MAX);
   return first + count;
 }
@@ -66,8 +68,23 @@ bool Stream::drain() {
 
 int Stream::receive(int most) {
   int count = 0;
-  for (std::optional<warpenc_packet> packet; count < most && (packet = encoder_->receive()); ++count) take(*packet);
+  for (std::optional<warpenc_packet> packet; count < most && (packet = encoder_->receive()); ++count) pass_on(*packet);
   return count;
+}
+
+// The library's tensors have no place for SEI, so it is put before the picture's first slice here.
+void Stream::pass_on(warpenc_packet packet) {
+  const auto sei = sei_.extract(packet.frame_index);
+  if (!sei) return take(packet);
+  constexpr std::string_view kStartCode{"\0\0\1", 3};
+  const auto is_slice = [](char header) { return (header & 0x1F) == 1 || (header & 0x1F) == 5; };
+  std::string bytes(packet.data, packet.data + packet.size);
+  size_t place = bytes.find(kStartCode);
+  while (!is_slice(bytes.at(place + kStartCode.size()))) place = bytes.find(kStartCode, place + 1);
+  bytes.insert(place - (place > 0 && bytes[place - 1] == 0), sei.mapped());
+  packet.data = reinterpret_cast<const uint8_t*>(bytes.data());
+  packet.size = bytes.size();
+  take(packet);
 }
 
 void Stream::close() {

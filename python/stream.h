@@ -32,6 +32,7 @@ struct Timing {
   std::optional<int64_t> pts;       // Of the first. Else it follows the last.
   std::optional<int64_t> duration;  // Of each. Else it is one frame at the rate.
   bool keyframe = false;            // For the first.
+  std::string sei;                  // A whole NAL unit for the first, or nothing.
 };
 
 // Any thread may call it, without the GIL. Calls on a stream that is closed throw WARPENC_ERROR_STATE.
@@ -80,6 +81,7 @@ class Stream : protected media::Listener {
   void open(const Opening& opening);
   [[nodiscard]] int step() const;
   int receive(int most);
+  void pass_on(warpenc_packet packet);
 
   bool rewritable_;
   pid_t process_ = getpid();
@@ -88,6 +90,9 @@ class Stream : protected media::Listener {
   std::atomic<bool> on_gpu_ = false;
   std::atomic<bool> has_warnings_ = false;
   std::vector<std::string> warnings_;
+
+  int64_t sent_ = 0;
+  std::map<int64_t, std::string> sei_;  // By the index of its frame, until that is coded.
 
   // A frame may be no whole number of ticks. So that none drifts, time is counted in parts of a tick.
   __int128 parts_in_tick_ = 1;

@@ -51,6 +51,18 @@ int64_t Tensor::stride_of(int axis) const {
   return size_of(axis) == 1 ? 0 : array_.stride(axis) * static_cast<int64_t>(array_.itemsize());
 }
 
+std::vector<int64_t> Tensor::strides() const {
+  std::vector<int64_t> all(array_.ndim());
+  for (int axis = 0; axis < std::ssize(all); ++axis) all[axis] = stride_of(axis);
+  return all;
+}
+
+warpenc_memory Tensor::memory() const {
+  const int device = array_.device_type();
+  const bool on_gpu = device == nb::device::cuda::value || device == nb::device::cuda_managed::value;
+  return on_gpu ? WARPENC_MEMORY_CUDA : WARPENC_MEMORY_HOST;
+}
+
 warpenc_tensor Tensor::describe(const std::array<int, 4>& axes) const {
   static const std::map<std::string, warpenc_sample_type> kTypes{{"uint8", WARPENC_SAMPLE_UINT8},
                                                                  {"float16", WARPENC_SAMPLE_FLOAT16},
@@ -58,11 +70,9 @@ warpenc_tensor Tensor::describe(const std::array<int, 4>& axes) const {
                                                                  {"float32", WARPENC_SAMPLE_FLOAT32},
                                                                  {"float64", WARPENC_SAMPLE_FLOAT64}};
   const auto count = [&](int axis) { return static_cast<int>(std::min<int64_t>(size_of(axis), INT32_MAX)); };
-  const int device = array_.device_type();
   auto tensor = sized<warpenc_tensor>();
   tensor.data = array_.data();
-  tensor.memory = device == nb::device::cuda::value || device == nb::device::cuda_managed::value ? WARPENC_MEMORY_CUDA
-                                                                                                 : WARPENC_MEMORY_HOST;
+  tensor.memory = memory();
   tensor.type = kTypes.at(dtype());
   tensor.frames = count(axes[0]);
   tensor.height = count(axes[1]);

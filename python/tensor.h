@@ -26,6 +26,10 @@ class Tensor {
   explicit Tensor(Array array) : array_(std::move(array)) {}
 
   [[nodiscard]] std::vector<int64_t> shape() const { return {array_.shape_ptr(), array_.shape_ptr() + array_.ndim()}; }
+  // In bytes.
+  [[nodiscard]] std::vector<int64_t> strides() const;
+  [[nodiscard]] const std::byte* data() const { return static_cast<const std::byte*>(array_.data()); }
+  [[nodiscard]] warpenc_memory memory() const;
   // As NumPy would call it.
   [[nodiscard]] std::string dtype() const;
 

@@ -12,6 +12,7 @@ from warpenc._cameras import CameraWriter, Episode
 from warpenc._clips import encode
 from warpenc._encoder import Encoder, Packet, StreamInfo
 from warpenc._errors import BatchError, DeviceError, OutOfMemoryError, WarpencWarning
+from warpenc._marks import Sei
 from warpenc._options import Options
 from warpenc._process import release_memory
 from warpenc._writer import Writer
@@ -26,6 +27,7 @@ __all__ = [
     "OutOfMemoryError",
     "Packet",
     "Result",
+    "Sei",
     "StreamInfo",
     "WarpencWarning",
     "Writer",

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from warpenc import _native
+from warpenc import _native, _yuv
 
 # DLPack's device types, and its numbers for no ordering and for the legacy default stream.
 _HOST_DEVICES = (1, 3)
@@ -19,6 +19,7 @@ class Array(NamedTuple):
     stream: int | None = None  # The framework's current one. Where that is unknown, a call waits for its reads.
     is_image: bool = False  # Then it is RGB, whatever the options say.
     source: Any = None  # Of an array on a GPU, the framework's own object.
+    yuv: _yuv.Yuv | None = None  # Of a PyAV frame, which describes itself.
 
 
 def _is_of(module: str, class_name: str, value: object) -> bool:
@@ -42,6 +43,13 @@ def _of_image(image: Any) -> Array:
     return Array(_native.Tensor(samples), is_image=True)
 
 
+def _of_av_frame(frame: Any) -> Array:
+    if not _yuv.is_yuv(frame):
+        return Array(_native.Tensor(frame.to_ndarray(format="rgb24")), is_image=True)
+    yuv, gpu = _yuv.of_av_frame(frame)
+    return Array(yuv.planes[0][0], gpu, yuv=yuv)
+
+
 def _of_gpu_array(value: Any, gpu: int) -> Array:
     if _is_of("torch", "Tensor", value):
         cuda = sys.modules["torch"].cuda
@@ -56,14 +64,23 @@ def _of_gpu_array(value: Any, gpu: int) -> Array:
 
 
 def is_array(value: object) -> bool:
-    return hasattr(value, "__dlpack__") or _is_of("PIL.Image", "Image", value)
+    return hasattr(value, "__dlpack__") or _is_of("PIL.Image", "Image", value) or _is_of("av", "VideoFrame", value)
+
+
+def is_single(video: object) -> bool:
+    """Whether `arrays_of` gives one array for it."""
+    return is_array(video) and not getattr(video, "is_animated", False)
 
 
 def array_of(value: Any) -> Array:
     if not is_array(value):
-        raise TypeError(f"a frame cannot be a {type(value).__name__}: use an array with DLPack, or a PIL image")
+        raise TypeError(
+            f"a frame cannot be a {type(value).__name__}: use an array with DLPack, a PIL image or an av.VideoFrame"
+        )
     if _is_of("PIL.Image", "Image", value):
         return _of_image(value)
+    if _is_of("av", "VideoFrame", value):
+        return _of_av_frame(value)
     if _is_of("torch", "Tensor", value):
         value = value.detach()
     device, index = value.__dlpack_device__()

@@ -17,6 +17,7 @@ from warpenc._errors import BatchError, DeviceError
 from warpenc._feed import Feed, give_warnings
 from warpenc._formats import Metadata, format_of, plan_of
 from warpenc._jobs import Jobs, failure_of
+from warpenc._marks import Marks
 from warpenc._options import Options
 from warpenc._setup import Setup
 from warpenc._sound import sound_of
@@ -241,7 +242,7 @@ class _Batch:
                     feed.admit(frames)
                     waiting.append(frames)
                 else:
-                    feed.send(frames)
+                    feed.send(frames, Marks())
         except BaseException:
             recording.close()
             raise

@@ -115,7 +115,9 @@ class CameraWriter:
                 if camera not in self._takes:
                     self._takes[camera] = self._begin(camera)
             takes = [self._takes[camera] for camera in numbers]
-            for place in self._dealer.deal([take.recording for take in takes], opening.native, step.native):
+            places = self._dealer.deal([take.recording for take in takes], opening.native, step.native)
+            step.wait_for_reads()
+            for place in places:
                 self._attend_to(takes[place])
             self._end(ending)
             self._report()

@@ -7,7 +7,9 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from warpenc import _native
+from warpenc._arrays import is_array
 from warpenc._feed import Feed
+from warpenc._marks import Marks, Messages, Times
 from warpenc._options import Options, settings_of
 from warpenc._setup import Setup
 from warpenc._turns import Turns
@@ -84,22 +86,30 @@ class Encoder:
         return self._info
 
     def encode(
-        self, frames: object, *, pts: int | None = None, duration: int | None = None, keyframe: bool = False
+        self,
+        frames: object,
+        *,
+        pts: Times | None = None,
+        duration: int | None = None,
+        keyframe: bool = False,
+        sei: Messages | None = None,
     ) -> list[Packet]:
         """Takes one frame, a batch or a series of them, and returns the packets that are ready, in decoding order.
 
         The frames may be overwritten or freed as soon as it returns.
 
         Args:
-            frames: An array with DLPack or a PIL image, or a list or iterator of those.
-            pts: Of the first frame. By default it follows the last.
-            duration: Of each frame. By default it is one frame at `fps`.
+            frames: An array with DLPack, a PIL image or an av.VideoFrame, or a list or iterator of those.
+            pts: Of the first frame, or one for each. By default a frame follows the last.
+            duration: Of each frame. By default it lasts until the next of `pts`, or else one frame at `fps`.
             keyframe: Makes the first frame an IDR picture.
+            sei: A `Sei` for the first frame, or for each frame one, a list of them or None.
         """
+        marks = Marks(self.codec, pts, duration, keyframe, sei)
         for batch in self._feed.read(frames):
             with self._turns.take():
-                self._feed.send(batch, pts, duration, keyframe)
-            pts, keyframe = None, False
+                self._feed.send(batch, marks, is_array(frames))
+        marks.check_length()
         return self._take()
 
     def flush(self) -> list[Packet]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from operator import index
 from typing import TypeVar
 
 from warpenc import _native
 from warpenc._arrays import arrays_of, is_array
 from warpenc._errors import OutOfMemoryError, named, warn
 from warpenc._frames import Frames
+from warpenc._marks import Marks
 from warpenc._process import check_process
 from warpenc._setup import Opening, Setup
 
@@ -42,24 +42,18 @@ class Feed:
         return self.opening
 
     def send(
-        self,
-        frames: Frames,
-        pts: int | None = None,
-        duration: int | None = None,
-        keyframe: bool = False,
-        after_step: Callable[[], object] = lambda: None,
+        self, frames: Frames, marks: Marks, is_all: bool = False, after_step: Callable[[], object] = lambda: None
     ) -> None:
-        if duration is not None and index(duration) < 1:
-            raise ValueError(f"duration {duration} is not allowed: use 1 or more")
-        pts, duration = (None if time is None else index(time) for time in (pts, duration))
-        keyframe = bool(keyframe)
+        """With `is_all`, the marks are for no other frames."""
         if not self._stream.has_opened:
             self.opening = None
-        opening, first = self.admit(frames).native, 0
-        while first < frames.count:
-            first = self.call(self._stream.send, opening, frames.native, first, frames.count, pts, duration, keyframe)
-            pts, keyframe = None, False
-            after_step()
+        opening, send = self.admit(frames).native, self._stream.send
+        for first, end, pts, duration, keyframe, sei in marks.runs(frames.count, is_all):
+            while first < end:
+                first = self.call(send, opening, frames.native, first, end, pts, duration, keyframe, sei)
+                pts, keyframe, sei = None, False, b""
+                after_step()
+        frames.wait_for_reads()
 
     def call(self, method: Callable[..., _Result], *arguments: object) -> _Result:
         """Of the native stream."""

@@ -4,7 +4,7 @@ import functools
 import math
 from typing import Literal, NamedTuple
 
-from warpenc import _native
+from warpenc import _native, _yuv
 from warpenc._arrays import Array
 from warpenc._options import Options
 from warpenc._value_range import check_default_range
@@ -24,6 +24,13 @@ class Frames(NamedTuple):
     count: int  # type: ignore[assignment]
     size: tuple[int, int]  # Width and height.
     gpu: int | None
+    colour: _yuv.Colour | None = None  # Of YUV.
+    needs_wait: bool = False  # Nothing keeps the caller from overwriting them before the GPU has read them.
+
+    def wait_for_reads(self) -> None:
+        """Once they are sent."""
+        if self.needs_wait and self.gpu is not None:
+            _yuv.wait_for_reads(self.gpu)
 
 
 class FrameRules:
@@ -35,11 +42,16 @@ class FrameRules:
         ):
             raise ValueError(f"layout {layout!r} is not allowed: name each axis once, as in 'THWC', 'CTHW' or 'HW'")
         self._channels = options.get("channels") or "rgb"
-        if self._channels not in _ORDERS:
-            raise ValueError(f"channels {self._channels!r} is not allowed: use {', '.join(_ORDERS)}")
+        if self._channels not in (allowed := [*_ORDERS, *_yuv.PACKINGS]):
+            raise ValueError(f"channels {self._channels!r} is not allowed: use {', '.join(allowed)}")
         given = options.get("value_range")
+        if self._channels in _yuv.PACKINGS and (given is not None or self._layout not in (None, "HW", "THW")):
+            raise ValueError(
+                f"{self._channels} frames have a layout and values of their own: drop layout and value_range"
+            )
         if given is not None and not (len(given) == 2 and given[0] < given[1] and math.isfinite(given[1] - given[0])):
             raise ValueError(f"value_range {given!r} is not allowed: use (black, white) in rising order, as in (-1, 1)")
+        self._has_input_color = options.get("input_color") is not None
         self._has_range = given is not None
         self._value_range = (0.0, 0.0) if given is None else (float(given[0]), float(given[1]))
 
@@ -50,6 +62,12 @@ class FrameRules:
         if array.is_image:
             native = _native.Frames(tensor, (-1, 0, 1, 2), _ORDERS["rgb"], (0, 0), None)
             return Frames(native, 1, (shape[1], shape[0]), None)
+        if array.yuv is not None or self._channels in _yuv.PACKINGS:
+            planes, format_, count, size, colour = array.yuv or _yuv.of_packed(tensor, self._channels)
+            if self._has_input_color:
+                colour = _yuv.UNTAGGED
+            native = _native.Frames(planes, format_, count, size, colour, array.stream)
+            return Frames(native, count, size, array.gpu, colour, array.stream is None)
         if dtype not in _TYPES:
             raise TypeError(f"frames cannot be {dtype}: use {', '.join(_TYPES)}")
         axes = _axes_of(shape, self._layout, role, known_size)

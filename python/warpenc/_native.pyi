@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, overload
 
 def version() -> str: ...
 def trim() -> int: ...
@@ -24,6 +24,8 @@ class Tensor:
     @property
     def shape(self) -> list[int]: ...
     @property
+    def strides(self) -> list[int]: ...
+    @property
     def dtype(self) -> str: ...
     def interleave(self, time: int, channels: int, /) -> Sound: ...
     def overshoot(
@@ -31,6 +33,18 @@ class Tensor:
     ) -> tuple[float, float, float]: ...
 
 class Frames:
+    @overload
+    def __init__(
+        self,
+        planes: Sequence[tuple[Tensor, int, int, int]],
+        format: int,
+        count: int,
+        size: Sequence[int],
+        colour: Sequence[int],
+        stream: int | None,
+        /,
+    ) -> None: ...
+    @overload
     def __init__(
         self, tensor: Tensor, axes: Sequence[int], channels: int, value_range: Sequence[float], stream: int | None, /
     ) -> None: ...
@@ -49,6 +63,7 @@ class Stream:
         pts: int | None,
         duration: int | None,
         keyframe: bool,
+        sei: bytes,
         /,
     ) -> int: ...
     def drain(self) -> bool: ...

@@ -21,6 +21,7 @@ class Options(TypedDict, total=False):
         layout: The axes, from T (time), H, W, C (channels) and B (a batch of one), as in "THWC" or "CTHW". It is
             inferred where the shape has only one reading.
         channels: Their order. The default is "rgb". A fourth channel is ignored, and a lone one is grey.
+            "nv12", "i420", "p010" and "i010" are YUV, in arrays of (H * 3 / 2, W) or (T, H * 3 / 2, W).
         value_range: Black and white. The default is (0, 255) for uint8 and (0, 1) for floats. Values outside are
             clamped, and NaN is black. Without it, floats that lie far outside 0 to 1 are an error.
         codec: "h264", the default, or "mpeg4" for MPEG-4 Part 2.
@@ -35,7 +36,7 @@ class Options(TypedDict, total=False):
     """
 
     layout: str | None
-    channels: Literal["rgb", "bgr", "rgba", "bgra", "grey", "gray"] | None
+    channels: Literal["rgb", "bgr", "rgba", "bgra", "grey", "gray", "nv12", "i420", "p010", "i010"] | None
     value_range: tuple[float, float] | None
 
     g: int | str

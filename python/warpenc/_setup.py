@@ -10,6 +10,7 @@ from warpenc import _native
 from warpenc._errors import warn
 from warpenc._frames import FrameRules, Frames
 from warpenc._options import Options, ratio_of, settings_of
+from warpenc._yuv import UNTAGGED, input_color_of
 
 # Python's cost of a clip is mostly that of its opening, so those of so many sizes are kept.
 _KEPT_OPENINGS = 64
@@ -45,7 +46,7 @@ class Setup:
         return self.settings.get("pass") in ("1", "3")
 
     def opening_for(self, frames: Frames) -> Opening:
-        key = (frames.size, frames.gpu)
+        key = (frames.size, frames.gpu, frames.colour)
         if key not in self._openings:
             if len(self._openings) == _KEPT_OPENINGS:
                 self._openings.clear()
@@ -55,7 +56,12 @@ class Setup:
     def _make_opening(self, frames: Frames) -> Opening:
         crop = self.settings.get("crop", "none").split(":")
         width, height = map(int, crop[:2]) if len(crop) > 1 else (side + side % 2 for side in frames.size)
-        settings = {"width": str(width), "height": str(height), "rgb": "on"} | self.settings
+        settings = {"width": str(width), "height": str(height)}
+        if frames.colour is None:
+            settings["rgb"] = "on"
+        elif frames.colour != UNTAGGED:
+            settings["input-color"] = input_color_of(frames.colour)
+        settings |= self.settings
         if (gpu := frames.gpu) is not None:
             if settings.get("device", "auto") not in ("auto", "cuda", f"cuda:{gpu}"):
                 raise ValueError(

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from warpenc import _native
+from warpenc._arrays import is_single
 from warpenc._claims import claim_all
 from warpenc._feed import Feed
 from warpenc._formats import Metadata, format_of, plan_of
-from warpenc._frames import Frames
+from warpenc._marks import Marks, Messages, Times
 from warpenc._options import Options
 from warpenc._output import Output
 from warpenc._setup import Setup
@@ -21,7 +23,16 @@ from warpenc._turns import Turns
 if TYPE_CHECKING:
     from typing import Self, Unpack
 
-_FRAGMENT_SECONDS = 2
+# The keyframe that ends a fragment, and the sound of its time, then come within a second.
+_FRAGMENT_SECONDS = Fraction(3, 4)
+# Who gives one of these has chosen how long the encoder may hold frames back.
+_DELAY_KEYS = {"tune", "bframes", "rc-lookahead", "mbtree", "temporal-filter", "pass"}
+
+
+def _streaming_settings(setup: Setup) -> dict[str, str]:
+    prompt = {} if _DELAY_KEYS & setup.settings.keys() else {"tune": "zerolatency"}
+    one_slice = {"slices": "1"} if prompt and setup.codec == "h264" else {}
+    return {"keyint": str(max(1, int(_FRAGMENT_SECONDS * setup.fps)))} | prompt | one_slice
 
 
 class Writer:
@@ -51,7 +62,8 @@ class Writer:
             sample_rate: Of the audio, if there is to be any. Nothing is written before its first samples.
             metadata: The file's tags, as in {"title": "A cat", "prompt": prompt}.
             on_fragment: Makes a fragmented MP4. It is called with the header, and then with each fragment once the
-                next keyframe has ended it. `keyint` then defaults to two seconds.
+                next keyframe has ended it. `keyint` then defaults to 0.75 s and `tune` to "zerolatency", so that the
+                first leaves within a second of video.
             options: See `Options`.
         """
         setup = Setup(options)
@@ -62,7 +74,7 @@ class Writer:
             if format_name != "mp4":
                 raise ValueError(f"on_fragment writes MP4, and not {format_name}")
             format_name = "fmp4"
-            setup.change({"keyint": str(max(1, round(_FRAGMENT_SECONDS * setup.fps)))} | setup.settings)
+            setup.change(_streaming_settings(setup) | setup.settings)
         if output is not None and (pass_file := options.get("pass_file")):
             claim_all([output, pass_file])
         self._output = sink = Output(output, format_name, on_fragment)
@@ -71,6 +83,7 @@ class Writer:
         self._feed = Feed(setup, self._recording, sink.name)
         self._feed.call(self._recording.create)
         self._turns = Turns()
+        self._codec = setup.codec
         self._sample_rate = sample_rate
         self._channels: int | None = None
         self._closed = False
@@ -82,12 +95,13 @@ class Writer:
         frames: object,
         audio: object = None,
         *,
-        pts: int | None = None,
+        pts: Times | None = None,
         duration: int | None = None,
         keyframe: bool = False,
+        sei: Messages | None = None,
     ) -> None:
         """Adds frames, as `Encoder.encode` takes them, and then sound, as `write_audio` does."""
-        self._write(self._feed.read(frames), self._read_sound(audio), pts, duration, keyframe)
+        self._write(frames, audio, Marks(self._codec, pts, duration, keyframe, sei))
 
     def write_audio(self, audio: object) -> None:
         """Adds sound after what was given before. It need not keep step with the frames.
@@ -97,7 +111,7 @@ class Writer:
         """
         if audio is None:
             raise TypeError("audio cannot be None: use an array")
-        self._write([], self._read_sound(audio))
+        self._write([], audio, Marks())
 
     def close(self) -> None:
         """Finishes the file. Closing again does nothing."""
@@ -145,21 +159,12 @@ class Writer:
         self._failed |= not self._interrupted
         self.discard()
 
-    def _write_clip(self, video: object, audio: object) -> None:
-        self._write(self._feed.read(video, is_whole_video=True), self._read_sound(audio))
+    def _write_clip(self, video: object, audio: object, pts: Times | None, sei: Messages | None) -> None:
+        self._write(video, audio, Marks(self._codec, pts, sei=sei), is_whole_video=True)
 
-    def _read_sound(self, audio: object) -> _native.Sound | None:
-        return None if audio is None else sound_of(audio, self._sample_rate, self._channels)
-
-    def _write(
-        self,
-        batches: Iterable[Frames],
-        sound: _native.Sound | None,
-        pts: int | None = None,
-        duration: int | None = None,
-        keyframe: bool = False,
-    ) -> None:
+    def _write(self, video: object, audio: object, marks: Marks, is_whole_video: bool = False) -> None:
         """Other threads get their turns between the batches, so the caller's iterator may wait for one of them."""
+        sound = None if audio is None else sound_of(audio, self._sample_rate, self._channels)
 
         def after_step() -> None:
             nonlocal sound
@@ -173,15 +178,15 @@ class Writer:
                     self._output.pass_on(self._recording)
 
         self._check_open()
-        for frames in batches:
+        for frames in self._feed.read(video, is_whole_video):
             with self._turns.take():
                 self._check_open()
                 try:
-                    self._feed.send(frames, pts, duration, keyframe, after_step)
+                    self._feed.send(frames, marks, is_single(video), after_step)
                 finally:
                     if self._recording.has_failed:
                         self._give_up()
-            pts, keyframe = None, False
+        marks.check_length()
         if sound is not None:
             with self._turns.take():
                 self._check_open()

@@ -38,6 +38,22 @@ def test_work_is_ordered_on_the_callers_stream(torch, encode):
         assert set(pool.map(race, range(8))) == {expected}
 
 
+def test_yuv_of_an_unknown_framework_may_be_overwritten_at_once(torch):
+    frames = torch.from_numpy(noise(8, 96, 96)[..., 0].copy()).cuda()
+    buffer, other = torch.empty_like(frames[0]), torch.cuda.Stream()
+
+    def refilled():
+        for frame in frames:
+            with torch.cuda.stream(other):
+                buffer.copy_(frame)
+            other.synchronize()
+            torch.cuda._sleep(TENTH_OF_A_SECOND // 10)  # The read queues behind it.
+            yield Foreign(buffer)
+
+    torch.cuda.synchronize()
+    assert warpenc.encode(refilled(), channels="nv12") == warpenc.encode(frames, channels="nv12")
+
+
 def test_other_streams_are_not_waited_for(torch):
     video = torch.from_numpy(noise()).cuda()
     warpenc.encode(video)

@@ -18,11 +18,32 @@ LIVE = {"fps": 25, "tune": "zerolatency", "preset": "ultrafast"}
 
 def test_fragments_come_as_they_complete():
     fragments, memory = [], io.BytesIO()
-    with warpenc.Writer(memory, on_fragment=fragments.append, fps=5, tune="zerolatency", scenecut=0) as writer:
+    with warpenc.Writer(memory, on_fragment=fragments.append, fps=5, keyint=10, scenecut=0) as writer:
         writer.write(numbered(21))
         assert [fragment[4:8] for fragment in fragments] == [b"ftyp", b"moof", b"moof"]
         assert numbers(fragments[0] + fragments[2]) == list(range(10, 20))
     assert memory.getvalue() == b"".join(fragments) and numbers(memory.getvalue()) == list(range(21))
+
+
+@pytest.mark.parametrize("fps", [8, 16, 24, 60])
+@pytest.mark.parametrize(
+    "options", [{}, {"sample_rate": 48000}, {"sample_rate": 16000, "bitrate": 200}, {"codec": "mpeg4"}]
+)
+def test_the_first_fragment_leaves_within_a_second_of_video(fps, options):
+    fragments = []
+    sound = np.zeros(options["sample_rate"] // fps) if "sample_rate" in options else None
+    with warpenc.Writer(on_fragment=fragments.append, fps=fps, scenecut=0, **options) as writer:
+        for frame in numbered(fps, 16, 16):
+            writer.write(frame, sound)
+        assert len(decode(b"".join(fragments[:2]))) == 3 * fps // 4
+
+
+def test_fragments_may_be_traded_for_compression():
+    fragments = []
+    with warpenc.Writer(on_fragment=fragments.append, keyint=50, tune="none", scenecut=0) as writer:
+        writer.write(numbered(60))
+    first = decode(b"".join(fragments[:2]))
+    assert len(first) == 50 and av.video.frame.PictureType.B in {frame.pict_type for frame in first}
 
 
 @pytest.mark.parametrize("container", ["h264", "m4v", "ts", "mkv"])
