@@ -1,12 +1,18 @@
 find_package(CLI11 2.1 REQUIRED)
-find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # Optimising CLI11 takes half a minute, and gains nothing.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
-add_executable(warpenc_cli ${sources})
-target_link_libraries(warpenc_cli PRIVATE warpenc_media CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+list(FILTER sources EXCLUDE REGEX /main\\.cpp$)
+add_library(warpenc_program STATIC ${sources})
+target_link_libraries(warpenc_program PUBLIC warpenc_media PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+if(NOT WARPENC_CLI)
+  return()
+endif()
+
+add_executable(warpenc_cli main.cpp)
+target_link_libraries(warpenc_cli PRIVATE warpenc_program)
 
 # Relative to the program, so that the installed tree can be moved.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

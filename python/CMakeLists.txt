@@ -9,7 +9,7 @@ find_package(nanobind 3.1 CONFIG REQUIRED)
 # With nanobind's own code in a package apart, one module serves every Python from 3.10.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(_native BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(_native PRIVATE warpenc_media)
+target_link_libraries(_native PRIVATE warpenc_program)
 # Archives of FFmpeg's libraries stay hidden, so that PyAV, torchcodec and OpenCV can bring their own.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
 

@@ -10,7 +10,10 @@
 
 #include <algorithm>
 
+#include "cli/program.h"
+#include "media/base/errors.h"
 #include "python/batch.h"
+#include "python/transcoding.h"
 
 namespace nb = nanobind;
 
@@ -67,21 +70,61 @@ const media::Container& container_named(const std::string& name) {
 }
 
 // A message may hold the name of a file, which need not be UTF-8.
-void raise(nb::handle type, const char* message) {
-  PyErr_SetObject(type.ptr(), nb::steal(PyUnicode_DecodeFSDefault(message)).ptr());
+nb::object text_of(const std::string& message) { return nb::steal(PyUnicode_DecodeFSDefault(message.c_str())); }
+
+void raise(const char* maker, int code, const std::exception& error) {
+  const nb::object made = nb::module_::import_("warpenc._errors").attr(maker)(code, text_of(error.what()));
+  PyErr_SetObject(made.type().ptr(), made.ptr());
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    raise(nb::module_::import_("warpenc._errors").attr("of_status")(static_cast<int>(error.status())), error.what());
+    raise("of_status", error.status(), error);
   } catch (const std::system_error& error) {
-    errno = error.code().value();
-    PyErr_SetFromErrno(PyExc_OSError);
+    raise("of_errno", error.code().value(), error);
+  } catch (const media::LibavError& error) {
+    raise("of_libav_code", error.code(), error);
+  } catch (const media::Refusal& error) {
+    raise("of_refusal", static_cast<int>(error.remedy()), error);
+  } catch (const media::UsageError& error) {
+    raise("of_status", WARPENC_ERROR_SETTING, error);
   } catch (const std::invalid_argument& error) {
-    raise(PyExc_ValueError, error.what());
+    raise("of_status", WARPENC_ERROR_ARGUMENT, error);
+  } catch (const nb::builtin_exception&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    raise("of_status", WARPENC_ERROR_INTERNAL, error);
   }
+}
+
+std::vector<std::string> texts_of(const std::vector<nb::bytes>& all) {
+  std::vector<std::string> texts;
+  texts.reserve(all.size());
+  for (const nb::bytes& each : all) texts.emplace_back(each.c_str(), each.size());
+  return texts;
+}
+
+void bind_program(nb::module_& module) {
+  module.def("run_program",
+             [](const std::vector<nb::bytes>& arguments) { return with_argv(texts_of(arguments), cli::run_program); });
+
+  nb::class_<Transcoding>(module, "Transcoding")
+      .def("__init__", [](Transcoding* self,
+                          const std::vector<nb::bytes>& arguments) { new (self) Transcoding(texts_of(arguments)); })
+      .def("run", &Transcoding::run, Unlocked())
+      .def("stop", &Transcoding::stop)
+      .def("latest",
+           [](Transcoding& self) {
+             const auto [frames, total, seconds, kilobits_per_second] = self.latest();
+             return nb::make_tuple(frames, total, seconds, kilobits_per_second);
+           })
+      .def("take_notices", [](Transcoding& self) {
+        nb::list notices;
+        for (const std::string& notice : self.take_notices()) notices.append(text_of(notice));
+        return notices;
+      });
 }
 
 void bind_inputs(nb::module_& module) {
@@ -195,6 +238,7 @@ void bind(nb::module_& module) {
   bind_inputs(module);
   bind_streams(module);
   bind_recordings(module);
+  bind_program(module);
 }
 
 }  // namespace

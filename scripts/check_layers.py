@@ -33,7 +33,8 @@ media/files
 media/read
 media/convert media/write
 media/transcode
-cli python
+cli
+python
 """
 CODECS = [folder.parent.name for folder in ROOT.glob("encoder/*/codec.cpp")]
 

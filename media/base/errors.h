@@ -18,6 +18,16 @@ class Stopped : public std::runtime_error {
   Stopped() : std::runtime_error("interrupted") {}
 };
 
+// A call of libav's failed with this AVERROR.
+class LibavError : public std::runtime_error {
+ public:
+  LibavError(const std::string& message, int code) : std::runtime_error(message), code_(code) {}
+  [[nodiscard]] int code() const { return code_; }
+
+ private:
+  int code_;
+};
+
 enum class Remedy { kOverwrite, kDescribeRawFrames, kDropRate, kShrink };
 
 // A failure that another request would avoid. The front end says how to make that one, in its own words.

@@ -7,7 +7,8 @@
 #include <cstdarg>
 #include <cstdio>
 #include <sstream>
-#include <stdexcept>
+
+#include "media/base/errors.h"
 
 namespace warpenc::media {
 namespace {
@@ -47,7 +48,7 @@ int check(int result, const std::string& action) {
   std::array<char, AV_ERROR_MAX_STRING_SIZE> cause{};
   av_strerror(result, cause.data(), cause.size());
   const std::string detail = take_libav_message();
-  throw std::runtime_error(fmt::format("{}: {}{}", action, cause.data(), detail.empty() ? "" : " (" + detail + ")"));
+  throw LibavError(fmt::format("{}: {}{}", action, cause.data(), detail.empty() ? "" : " (" + detail + ")"), result);
 }
 
 AVPixelFormat samples_format(const AVFrame& frame) {

@@ -3,7 +3,7 @@
 >>> mp4 = warpenc.encode(video, fps=24, crf=18, layout="CTHW", value_range=(-1, 1))
 
 `encode`, `encode_many` and `encode_each` take whole clips. `Writer` takes frames as they come, `CameraWriter` does so
-for many cameras at once, and `Encoder` gives bare packets.
+for many cameras at once, and `Encoder` gives bare packets. `transcode` converts a file.
 """
 
 from warpenc import _native
@@ -15,6 +15,7 @@ from warpenc._errors import BatchError, DeviceError, OutOfMemoryError, WarpencWa
 from warpenc._marks import Sei
 from warpenc._options import Options
 from warpenc._process import release_memory
+from warpenc._transcode import Progress, transcode
 from warpenc._writer import Writer
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Options",
     "OutOfMemoryError",
     "Packet",
+    "Progress",
     "Result",
     "Sei",
     "StreamInfo",
@@ -35,5 +37,6 @@ __all__ = [
     "encode_each",
     "encode_many",
     "release_memory",
+    "transcode",
 ]
 __version__: str = _native.version()

@@ -1,5 +1,7 @@
 """What the library's failures and warnings become."""
 
+import errno
+import os
 import sys
 import warnings
 from collections.abc import Mapping
@@ -39,15 +41,33 @@ class WarpencWarning(UserWarning):
     """The video was encoded, but not quite as it was asked for."""
 
 
-def of_status(status: int) -> type[Exception]:
+def of_status(status: int, message: str) -> Exception:
     """For a `warpenc_status`."""
     types = {-1: ValueError, -2: ValueError, -3: ValueError, -4: DeviceError, -5: OutOfMemoryError, -7: OSError}
-    return types.get(status, RuntimeError)
+    error: Exception = types.get(status, RuntimeError)(message)
+    return error
+
+
+def of_errno(number: int, message: str) -> Exception:
+    return OSError(number, message)
+
+
+def of_libav_code(code: int, message: str) -> Exception:
+    """libav passes on the system's errors as negative numbers."""
+    return OSError(-code, message) if -code in errno.errorcode and -code != errno.EINVAL else RuntimeError(message)
+
+
+def of_refusal(remedy: int, message: str) -> Exception:
+    """For a `media::Remedy`."""
+    if remedy == 0:
+        return OSError(errno.EEXIST, f"{message}: give overwrite=True to replace it")
+    advice = {1: ": give input_size and fps", 2: ", so fps does not apply to it", 3: " without scale or crop"}
+    return ValueError(message + advice.get(remedy, ""))
 
 
 def named(error: OSError, name: str) -> OSError:
     """The same failure of the system, under the name that the caller gave the file."""
-    return error if error.errno is None else OSError(error.errno, error.strerror, name)
+    return error if error.errno is None else OSError(error.errno, os.strerror(error.errno), name)
 
 
 def warn(message: str) -> None:

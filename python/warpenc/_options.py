@@ -114,7 +114,7 @@ _PIXEL_FORMATS = {"yuv420p": {}, "nv12": {}, "yuvj420p": {"range": "full"}}
 _LARGEST_DENOMINATOR = 1_000_000
 
 
-def _text_of(key: str, value: object) -> str:
+def text_of(key: str, value: object) -> str:
     if isinstance(value, bool):
         return ("on" if value else "off") if key in ("deblock", "denoise") else str(int(value))
     if isinstance(value, numbers.Real) and key in ("fps", "timebase", "sar") and 0 < float(value) < 1e9:
@@ -128,6 +128,10 @@ def _text_of(key: str, value: object) -> str:
     if key in _RATE_KEYS and (rate := re.fullmatch(r"(\d+(?:\.\d+)?)([KM])", str(value))):
         return f"{Decimal(rate[1]).scaleb(3 if rate[2] == 'M' else 0):f}k"
     return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def is_setting(name: str) -> bool:
+    return name in _KEYS or name == "pix_fmt"
 
 
 def settings_of(options: Mapping[str, object]) -> dict[str, str]:
@@ -144,7 +148,7 @@ def settings_of(options: Mapping[str, object]) -> dict[str, str]:
             "The frames are described by channels"
         )
     settings = _PIXEL_FORMATS[str(pix_fmt)] | {
-        _KEYS[name]: _text_of(_KEYS[name], value)
+        _KEYS[name]: text_of(_KEYS[name], value)
         for name, value in options.items()
         if name in _KEYS and value is not None
     }

@@ -1,0 +1,36 @@
+#include "cli/program.h"
+
+#include <exception>
+
+#include "cli/batch.h"
+#include "cli/interrupt.h"
+#include "media/base/errors.h"
+#include "media/base/libav.h"
+
+namespace warpenc::cli {
+
+int run_program(int argc, const char* const* argv) {
+  constexpr int kFailure = 1;
+  constexpr int kBadUsage = 2;
+
+  install_signal_handlers();
+  media::capture_libav_log();
+#ifdef __SANITIZE_THREAD__
+  // libav's threads hand their work over by atomics, which the sanitizer cannot see in a library built without it.
+  av_cpu_force_count(1);
+#endif
+  int status = kFailure;
+  try {
+    const auto command = parse_command_line(argc, argv);
+    if (!command || run_jobs(plan_jobs(*command), command->quiet)) status = 0;
+  } catch (const media::UsageError& error) {
+    Console().error(error);
+    status = kBadUsage;
+  } catch (const std::exception& error) {
+    if (!interrupted()) Console().error(error);
+  }
+  die_if_interrupted();
+  return status;
+}
+
+}  // namespace warpenc::cli
