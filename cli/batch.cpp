@@ -28,9 +28,9 @@ const media::Container* container_for(const Options& job) {
   if (container == nullptr && media::names_a_stream(job.output))
     container = job.output == media::kStandardStream ? &media::kMp4 : bare;
   if (container == nullptr) {
-    throw media::UsageError(
-        fmt::format("cannot tell what to write to '{}': end it in .mp4, .mov, .mkv, .ts, .avi or {}, or give --muxer",
-                    job.output, bare->extensions[0]));
+    throw media::UsageError(fmt::format(
+        "cannot tell what to write to '{}': end it in .mp4, .mov, .mkv, .ts, .avi, .m3u8, .mpd or {}, or give --muxer",
+        job.output, bare->extensions[0]));
   }
   if (container->only_codec.empty() || container == bare) return container;
   throw media::UsageError(fmt::format("{} cannot hold the codec {}: write {}, or give --codec {}", container->title,

@@ -22,6 +22,7 @@ constexpr const char* kDescription =
   warpenc input.mov -o out.mp4
   warpenc input.mov -o small.mp4 --scale 1280x-2 --seek 1:30 --duration 10
   warpenc input.mov -o upload.mp4 --target-size 25M
+  warpenc input.mov -o movie.m3u8
   warpenc *.avi -o converted/ --preset veryfast --crf 20
   warpenc input.mov -o old-player.avi --codec mpeg4 --qp 4
   warpenc frame%04d.png --fps 24 -o out.mp4
@@ -96,11 +97,12 @@ void add_own_options(CLI::App& app, Command& command) {
            [&app] { return completion_script(help_of(app)); });
   add_file("INPUT", command.inputs, "Any video, GIF or image, or a pattern like %04d.png; - for standard input")
       ->required();
-  add_file("-o,--output", options.output,
-           "An .mp4, .mov, .mkv, .ts, .avi, .h264 or .m4v file, a folder, or - for standard output")
+  add_file(
+      "-o,--output", options.output,
+      "An .mp4, .mov, .mkv, .ts, .avi, .h264 or .m4v file, an .m3u8 or .mpd ladder, a folder, or - for standard output")
       ->required();
   add("--muxer", "NAME",
-      "mp4, fmp4 (fragmented), mov, mkv, ts, avi, h264 or m4v (both raw), whatever the output's name",
+      "mp4, fmp4 (fragmented), mov, mkv, ts, avi, h264 or m4v (both raw), hls or dash, whatever the output's name",
       [&](Text text) { options.container = read_container(text); });
   app.add_flag("--overwrite", options.overwrite, "Replace files that exist");
   app.add_flag("-q,--quiet", command.quiet, "Print only errors");
@@ -114,7 +116,9 @@ void add_own_options(CLI::App& app, Command& command) {
     options.input.raw_format = text;
   })->needs("--input-size");
   add("--fps", "RATE", "The rate of raw frames, images, Y4M or a bare stream",
-      [&](Text text) { options.input.fps = read_rate(text); });
+      [&](Text text) { options.input.fps = read_rate("fps", text); });
+  add("--output-fps", "RATE", "Drop and repeat frames to make this constant rate",
+      [&](Text text) { options.output_fps = read_rate("output-fps", text); });
   add("--seek", "TIME", "Start at this time, as in 90 or 1:30.5",
       [&](Text text) { options.input.seek = read_microseconds("seek", text, 0); });
   add("--duration", "TIME", "Encode only this long",
@@ -124,6 +128,10 @@ void add_own_options(CLI::App& app, Command& command) {
       [&](Text text) { options.crop = read_crop(text); });
   add("--scale", "WxH", "Scale to this size, after any crop; a side of -2 follows the other",
       [&](Text text) { options.scale = read_scale(text); });
+  add("--rungs", "LIST", "The lines of each rung of a ladder, with or without kb/s, as in 1080:5000,720,360",
+      [&](Text text) { options.rungs = read_rungs(text); });
+  add("--segment", "TIME", "How long a ladder's segments are (default: 4)",
+      [&](Text text) { options.segment_length = read_microseconds("segment", text, 1); });
   add("--split", "N", "Encode a long file in parts of about N frames, side by side; or off (default: 2000)",
       [&](Text text) { options.part_frames = text == "off" ? 0 : read_count("split", text); });
   add("--target-size", "SIZE", "Fit the file in this many bytes, as in 25M, in two passes",

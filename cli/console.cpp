@@ -32,7 +32,7 @@ const char* advice(media::Remedy remedy) {
     case media::Remedy::kDescribeRawFrames:
       return ": give --input-size and --fps";
     case media::Remedy::kDropRate:
-      return ", so --fps does not apply to it";
+      return ", so --fps does not apply to it; --output-fps changes the rate";
     case media::Remedy::kShrink:
       return " without --scale or --crop";
   }

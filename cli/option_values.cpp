@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cstdio>
 #include <map>
+#include <regex>
+#include <sstream>
 
 extern "C" {
 #include <libavutil/parseutils.h>
@@ -71,11 +73,11 @@ int64_t read_microseconds(const char* option, const std::string& text, int64_t l
   return time;
 }
 
-AVRational read_rate(const std::string& text) {
+AVRational read_rate(const char* option, const std::string& text) {
   AVRational rate{};
   // libav cuts what is higher still down to 1001000.
   if (av_parse_video_rate(&rate, text.c_str()) < 0 || av_q2d(rate) > 1e6 || av_q2d(rate) < 1e-3) {
-    refuse("fps", text, "a rate from 0.001 to 1000000, such as 25, 29.97 or 30000/1001");
+    refuse(option, text, "a rate from 0.001 to 1000000, such as 25, 29.97 or 30000/1001");
   }
   return rate;
 }
@@ -106,9 +108,29 @@ media::Crop read_crop(const std::string& text) {
           numbers.size() == 4 ? std::optional(media::Size{numbers[2], numbers[3]}) : std::nullopt};
 }
 
+std::vector<media::Rung> read_rungs(const std::string& text) {
+  constexpr size_t kMostRungs = 16;
+  constexpr double kMostKilobits = 500'000;
+  constexpr size_t kLongest = 1000;
+  const std::regex form(R"((\d{1,5})p?(?::(\d{1,9}(?:\.\d+)?)([km]?))?)");
+  std::vector<media::Rung> rungs;
+  bool is_good = text.size() < kLongest;
+  std::istringstream items(lower_case(text) + ",");
+  for (std::string item; is_good && std::getline(items, item, ',');) {
+    std::smatch parts;
+    if (is_good = std::regex_match(item, parts, form); !is_good) break;
+    const double kilobits = parts[2].matched ? std::stod(parts[2]) * (parts[3] == "m" ? 1000 : 1) : 0;
+    const int lines = rungs.emplace_back(media::Rung{std::stoi(parts[1]), kilobits}).lines;
+    is_good = lines >= 2 && lines <= kMaxSide && (!parts[2].matched || (kilobits >= 1 && kilobits < kMostKilobits));
+  }
+  if (!is_good || rungs.size() > kMostRungs)
+    refuse("rungs", text, "up to 16 of LINES or LINES:KB/S, below 500000 kb/s, as in 1080:5M,720:2800,360");
+  return rungs;
+}
+
 const media::Container* read_container(const std::string& name) {
   const auto* found = std::ranges::find(media::kContainers, name, &media::Container::name);
-  if (found == media::kContainers.end()) refuse("muxer", name, "mp4, mkv, h264, mov, ts, fmp4, avi, m4v");
+  if (found == media::kContainers.end()) refuse("muxer", name, "mp4, mkv, h264, mov, ts, fmp4, avi, m4v, hls, dash");
   return *found;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "cli/options.h"
 
@@ -11,10 +12,11 @@ namespace warpenc::cli {
 int64_t read_count(const char* option, const std::string& text);
 int64_t read_byte_count(const std::string& text);
 int64_t read_microseconds(const char* option, const std::string& text, int64_t least);
-AVRational read_rate(const std::string& text);
+AVRational read_rate(const char* option, const std::string& text);
 media::Size read_input_size(const std::string& text);
 media::Size read_scale(const std::string& text);
 media::Crop read_crop(const std::string& text);
+std::vector<media::Rung> read_rungs(const std::string& text);
 const media::Container* read_container(const std::string& name);
 
 // Has the library judge one value.

@@ -48,6 +48,10 @@ Limit limit_of(const media::Report& report) {
 
 }  // namespace
 
+std::string rung_line(const media::Report& rung) {
+  return fmt::format("rung {}x{}, {:.2f} kb/s", rung.format.width, rung.format.height, rung.kilobits_per_second());
+}
+
 std::string summary_line(const media::Report& report) {
   return fmt::format("encoded {} frame{} in {:.3f} s, {:.2f} frames/s after start-up, {:.2f} kb/s, on {}",
                      report.frames, report.frames == 1 ? "" : "s", report.whole_seconds,
@@ -78,6 +82,13 @@ std::string stats_json(const media::Report& report) {
                       {"seconds", stage.seconds},
                       {"parallelism", stage.parallelism}});
   }
+  Json rungs = Json::array();
+  for (const media::Report& rung : report.rungs) {
+    rungs.push_back({{"width", rung.format.width},
+                     {"height", rung.format.height},
+                     {"bytes", rung.bytes},
+                     {"kilobits_per_second", rung.kilobits_per_second()}});
+  }
   const Psnr psnr = psnr_of(report);
   const Limit limit = limit_of(report);
   const Json json = {
@@ -98,6 +109,7 @@ std::string stats_json(const media::Report& report) {
       {"encode_seconds", report.encode_seconds},
       {"frames_per_second", report.frames / report.encode_seconds},
       {"psnr", {{"y", psnr.y}, {"u", psnr.u}, {"v", psnr.v}, {"weighted", psnr.weighted()}}},
+      {"rungs", rungs},
       {"stages", stages},
       {"limit",
        {{"stage", limit.stage},

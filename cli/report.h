@@ -7,6 +7,7 @@
 
 namespace warpenc::cli {
 
+std::string rung_line(const media::Report& rung);
 std::string summary_line(const media::Report& report);
 std::string stats_table(const media::Report& report);
 std::string stats_json(const media::Report& report);

@@ -40,6 +40,7 @@ void run(const Options& options, Console& console) {
   if (outputs->yuv) outputs->yuv->commit();
   if (json) json->commit();
   outputs->video.commit();
+  for (const media::Report& rung : report.rungs) console.print(rung_line(rung));
   console.print(summary_line(report));
   if (options.stats) console.print(stats_table(report));
 }

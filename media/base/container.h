@@ -20,7 +20,9 @@ struct Container {
   bool keeps_rotation = false;
   std::string_view only_codec{};  // Of a bare stream, which holds nothing else.
 
-  [[nodiscard]] bool keeps_timecode() const { return only_codec.empty() && name != "ts"; }
+  // Segments of several rungs. Libav's muxer of the same name writes them, through that of `libav_name`.
+  [[nodiscard]] bool is_ladder() const { return name == "hls" || name == "dash"; }
+  [[nodiscard]] bool keeps_timecode() const { return only_codec.empty() && name != "ts" && !is_ladder(); }
   [[nodiscard]] bool is_mov_family() const { return subtitles == AV_CODEC_ID_MOV_TEXT; }
 };
 
@@ -37,8 +39,10 @@ inline constexpr Container kTransportStream{"ts", "TS", "mpegts", {".ts"}, "aac,
 inline constexpr Container kAvi{"avi", "AVI", "avi", {".avi"}, "mp3,mp2,ac3,pcm_s16le,pcm_u8"};
 inline constexpr Container kAnnexB{"h264", "Annex B", "h264", {".h264", ".264"}, "", AV_CODEC_ID_NONE, false, "h264"};
 inline constexpr Container kBareMpeg4{"m4v", "raw MPEG-4", "m4v", {".m4v"}, "", AV_CODEC_ID_NONE, false, "mpeg4"};
-inline constexpr std::array kContainers{&kMp4,           &kMatroska, &kAnnexB,   &kMov, &kTransportStream,
-                                        &kFragmentedMp4, &kAvi,      &kBareMpeg4};
+inline constexpr Container kHls{"hls", "HLS", "mp4", {".m3u8"}, "aac"};
+inline constexpr Container kDash{"dash", "DASH", "mp4", {".mpd"}, "aac"};
+inline constexpr std::array kContainers{&kMp4,           &kMatroska, &kAnnexB,    &kMov, &kTransportStream,
+                                        &kFragmentedMp4, &kAvi,      &kBareMpeg4, &kHls, &kDash};
 
 // Null if the name's extension says nothing.
 const Container* container_of(const std::string& path);

@@ -97,6 +97,11 @@ std::vector<SeiMessage> user_messages(const AVFrame& frame) {
 
 }  // namespace
 
+bool is_caption(const SeiMessage& message) {
+  const SeiMessage start = atsc_message({'G', 'A', '9', '4'});
+  return message.type == start.type && std::ranges::mismatch(start.payload, message.payload).in1 == start.payload.end();
+}
+
 std::vector<SeiMessage> messages_of(const AVFrame& frame, MessageRules rules, Listener& listener) {
   std::vector<SeiMessage> all;
   const auto add = [&](const char* name, std::vector<SeiMessage> messages) {

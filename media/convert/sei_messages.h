@@ -15,4 +15,6 @@ struct MessageRules {
 
 std::vector<SeiMessage> messages_of(const AVFrame& frame, MessageRules rules, Listener& listener);
 
+bool is_caption(const SeiMessage& message);
+
 }  // namespace warpenc::media

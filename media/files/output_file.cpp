@@ -44,7 +44,8 @@ void OutputFile::close() {
 void OutputFile::commit() {
   if (is_stream()) return;
   refuse_if_taken();  // It may have appeared during the encode.
-  file_->commit(name_);
+  const auto take_name = [&] { file_->commit(name_); };
+  folder_ ? folder_->commit(take_name) : take_name();
   cleanup_.reset();
 }
 

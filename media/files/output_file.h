@@ -5,8 +5,10 @@
 #include <cstdio>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "common/atomic_file.h"
+#include "media/files/output_folder.h"
 #include "media/files/unfinished_files.h"
 
 namespace warpenc::media {
@@ -27,6 +29,12 @@ class OutputFile {
   // Open to read and write. A stream has none.
   [[nodiscard]] int descriptor() const { return file_ ? file_->descriptor() : -1; }
 
+  // For a file that is an index of others. commit() names both, or neither.
+  void add_folder(std::string name, std::function<bool(const std::string&)> is_own) {
+    folder_.emplace(std::move(name), overwrite_, std::move(is_own));
+  }
+  [[nodiscard]] const OutputFolder& folder() const { return *folder_; }
+
   void write(const void* data, size_t size);
 
   // Apart from commit(), so that all files of a run are known to be whole before any replaces an older one.
@@ -43,6 +51,7 @@ class OutputFile {
   bool overwrite_;
   std::optional<AtomicFile> file_;
   std::optional<UnfinishedFile> cleanup_;
+  std::optional<OutputFolder> folder_;
   std::FILE* stream_ = nullptr;
 };
 

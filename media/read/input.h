@@ -1,6 +1,7 @@
 // Which file to read, and how much of it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -22,5 +23,11 @@ struct Input {
 
   bool will_shrink = false;  // It is scaled or cropped, and so may be larger than the encoder's limit.
 };
+
+// The most that an output of this rate lasts, in microseconds.
+inline int64_t length_of(const Input& input, AVRational fps) {
+  const int64_t length = input.duration.value_or(INT64_MAX);
+  return input.frames < INT32_MAX ? std::min(length, av_rescale_q(input.frames, av_inv_q(fps), kMicroseconds)) : length;
+}
 
 }  // namespace warpenc::media

@@ -49,10 +49,11 @@ DecodedSource::DecodedSource(const Job& job, Listener& listener)
   message_rules_.has_sei = job.codec() == "h264";
   take_image_text(*reader_.frame(), reader_.demuxer());
   enter_window(job);
+  // AVI has no timestamps by which the video could start after the sound, and a ladder's players would wait for it.
+  fills_lead_ = job.container == &kAvi || job.container->is_ladder();
+  if (job.output_fps || job.container->is_ladder()) change_rate(job.output_fps.value_or(format_.fps));
   format_.timecodes_in_stream = message_rules_.has_sei && !format_.timecode.empty() &&
                                 (brings_timecode(*reader_.frame()) || !job.container->keeps_timecode());
-  // AVI has no timestamps by which the video could start after the sound.
-  fills_lead_ = job.container == &kAvi;
   filter_.emplace(plan_geometry(job));
   describe_pictures(job);
 }
@@ -71,6 +72,11 @@ DecodedSource::DecodedSource(const Job& job, DecodedSource& whole, Window window
       format_(whole.format_),
       fills_lead_(whole.fills_lead_ && window.start == whole.window_.start) {
   reader_.demuxer().keep_only({});
+  if (whole.retimer_) {
+    const auto cut = window.end < whole.window_.end ? std::optional(window.end) : std::nullopt;
+    retimer_ = whole.retimer_->for_part(window.start == whole.window_.start, cut, std::stoll(job.setting("keyint")));
+    window_.end = whole.window_.end;
+  }
   // The frame that holds the first field, and the one before it.
   const int64_t lead =
       field_rule_ == FieldRule::kTwiceTheRate ? av_rescale_q(2, av_inv_q(reader_.fps()), reader_.timebase()) : 0;
@@ -97,6 +103,27 @@ void DecodedSource::enter_window(const Job& job) {
   if (job.input.duration) frames = std::min(frames, frames_until(window_.end));
   format_.estimated_frames = std::max<int64_t>(frames - frames_until(window_.start), 0) * format_.pictures_per_frame;
   format_.timecode = advance_timecode(timecode, reader_.fps(), frames_until(origin_), format_.pictures_per_frame);
+}
+
+void DecodedSource::change_rate(AVRational fps) {
+  retimer_.emplace(Retimer::Clocks{format_.timebase, format_.fps, origin_, fps}, fills_lead_);
+  if (av_cmp_q(fps, format_.fps) != 0 && !std::exchange(format_.timecode, "").empty())
+    listener_.notice("left out, since the frame rate changes: the timecode");
+  if (format_.estimated_frames > 0)
+    format_.estimated_frames = std::max<int64_t>(av_rescale_q(format_.estimated_frames, fps, format_.fps), 1);
+  format_.fps = fps;
+  format_.timebase = av_inv_q(fps);
+}
+
+int64_t DecodedSource::cut_before(int64_t frame) const {
+  const AVRational ticks = av_div_q(av_inv_q(format_.fps), reader_.timebase());  // Of a frame.
+  const int64_t time = av_rescale(frame, ticks.num, ticks.den);
+  // The picture that shows at that time may have started a frame of its own earlier. The retimer does the rest.
+  if (retimer_)
+    return std::max(origin_ + time - av_rescale_q(1, av_inv_q(retimer_->clocks().fps), reader_.timebase()),
+                    window_.start + 1);
+  // Where timestamps are rounded, a cut lies between two frames.
+  return window_.start + time - (ticks.den == 1 ? 0 : ticks.num / ticks.den / 2);
 }
 
 PictureRules DecodedSource::plan_geometry(const Job& job) {
@@ -166,7 +193,7 @@ void DecodedSource::next_picture() {
   }
 }
 
-void DecodedSource::send_picture(const Picture& picture, Encoder& encoder, bool to_gpu) {
+void DecodedSource::send_picture(const Picture& picture, bool to_gpu, const FrameSink& sink) {
   if (!converter_->is_like_first(*picture.frame)) {
     listener_.notice(
         fmt::format("the size or shape changes in mid-stream; all is scaled to {}x{}, with bars where it needs them",
@@ -177,7 +204,7 @@ void DecodedSource::send_picture(const Picture& picture, Encoder& encoder, bool 
     const ScopedTimer timer(convert_time_.seconds);
     frame = converter_->convert(*picture.frame, to_gpu);
   }
-  frame.pts = picture.time.pts - origin_;
+  frame.pts = picture.time.pts - (retimer_ ? 0 : origin_);
   frame.duration = picture.time.duration;
   std::vector<warpenc_sei> messages;
   messages.reserve(picture.messages.size());
@@ -187,33 +214,51 @@ void DecodedSource::send_picture(const Picture& picture, Encoder& encoder, bool 
   const auto timecode = timecodes_ ? timecodes_->at(*picture.frame, frame.pts) : std::nullopt;
   if (timecode) frame.timecode = &*timecode;
   try {
-    encoder.send(frame);
+    sink(frame);
   } catch (const Error& error) {
     if (error.status() != WARPENC_ERROR_ARGUMENT) throw;
     throw std::runtime_error(fmt::format("cannot encode {}: {}", reader_.demuxer().name(), error.what()));
   }
 }
 
-void DecodedSource::feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
-                         const std::function<void()>& after_frame) {
-  const bool to_gpu = encoder.info().on_gpu != 0;
-  if (format_.timecodes_in_stream) timecodes_.emplace(format_);
+void DecodedSource::show_as_timed(const std::function<bool(const Picture&)>& show) {
   const auto start_of = [&](int64_t index) {
     return origin_ + av_rescale_q(index, av_inv_q(format_.fps), format_.timebase);
   };
   const int64_t lead = fills_lead_ ? av_rescale_q(window_.start - origin_, format_.timebase, av_inv_q(format_.fps)) : 0;
-  for (int64_t sent = 0; picture_;) {
-    if (sent < lead) {
-      send_picture({own(av_frame_clone(picture_->frame.get())), {start_of(sent), start_of(1) - origin_}, {}}, encoder,
-                   to_gpu);
-    } else {
-      send_picture(*picture_, encoder, to_gpu);
-    }
-    after_frame();
-    if (!goes_on(++sent)) break;
-    if (sent > lead) next_picture();
+  for (int64_t index = 0; picture_ && index < lead; ++index) {
+    if (!show({own(av_frame_clone(picture_->frame.get())), {start_of(index), start_of(1) - origin_}, {}})) return;
   }
+  while (picture_ && show(*picture_)) next_picture();
+}
+
+void DecodedSource::show_retimed(const std::function<bool(const Picture&)>& show) {
+  for (;; next_picture()) {
+    const bool is_end = !picture_;
+    retimer_->push(std::exchange(picture_, std::nullopt));
+    while (const auto picture = retimer_->pull()) {
+      if (!show(*picture)) return;
+    }
+    if (is_end || retimer_->is_done()) return;
+  }
+}
+
+void DecodedSource::feed_frames(bool to_gpu, const GoesOn& goes_on, const FrameSink& sink) {
+  if (format_.timecodes_in_stream) timecodes_.emplace(format_);
+  int64_t sent = 0;
+  const auto show = [&](const Picture& picture) {
+    send_picture(picture, to_gpu, sink);
+    return goes_on(++sent);
+  };
+  retimer_ ? show_retimed(show) : show_as_timed(show);
   whole_->damaged_frames_ += reader_.damaged_frames();
+}
+
+void DecodedSource::feed(Encoder& encoder, const GoesOn& goes_on, const std::function<void()>& after_frame) {
+  feed_frames(encoder.info().on_gpu != 0, goes_on, [&](const warpenc_frame& frame) {
+    encoder.send(frame);
+    after_frame();
+  });
 }
 
 }  // namespace warpenc::media

@@ -8,6 +8,7 @@
 #include "media/convert/converter.h"
 #include "media/convert/deinterlacer.h"
 #include "media/convert/picture_filter.h"
+#include "media/convert/retimer.h"
 #include "media/convert/sei_messages.h"
 #include "media/convert/timecode_counter.h"
 #include "media/read/frame_reader.h"
@@ -23,24 +24,35 @@ class DecodedSource final : public Source {
     int64_t end;
   };
 
+  // The frame is valid only during the call.
+  using FrameSink = std::function<void(const warpenc_frame&)>;
+
   DecodedSource(const Job& job, Listener& listener);
   // A part of `whole`, with its format and its origin. `whole` counts the damage.
   DecodedSource(const Job& job, DecodedSource& whole, Window window, const std::string& device);
 
   [[nodiscard]] const VideoFormat& format() const override { return format_; }
-  void feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
-            const std::function<void()>& after_frame) override;
+  void feed(Encoder& encoder, const GoesOn& goes_on, const std::function<void()>& after_frame) override;
   [[nodiscard]] int64_t damaged_frames() const override { return damaged_frames_; }
   [[nodiscard]] std::vector<StageTime> stage_times() const override { return {decode_time_, convert_time_}; }
   Demuxer* demuxer() override { return &reader_.demuxer(); }
 
+  // As feed(), for any number of encoders. Only with `to_gpu` may the frames be in GPU memory.
+  void feed_frames(bool to_gpu, const GoesOn& goes_on, const FrameSink& sink);
+
+  // Where a part must start for its first frame to be this one of the output.
+  [[nodiscard]] int64_t cut_before(int64_t frame) const;
+  [[nodiscard]] bool is_retimed() const { return retimer_.has_value(); }
   [[nodiscard]] Window window() const { return window_; }
 
  private:
   void enter_window(const Job& job);
   PictureRules plan_geometry(const Job& job);
   void describe_pictures(const Job& job);
-  void send_picture(const Picture& picture, Encoder& encoder, bool to_gpu);
+  void change_rate(AVRational fps);
+  void send_picture(const Picture& picture, bool to_gpu, const FrameSink& sink);
+  void show_as_timed(const std::function<bool(const Picture&)>& show);
+  void show_retimed(const std::function<bool(const Picture&)>& show);
   void next_picture();
 
   Listener& listener_;
@@ -58,6 +70,7 @@ class DecodedSource final : public Source {
   Size first_size_;
   std::optional<Converter> converter_;
   VideoFormat format_;
+  std::optional<Retimer> retimer_;
   std::optional<TimecodeCounter> timecodes_;
   bool fills_lead_ = false;  // The first picture is repeated back to the origin.
   std::atomic<int64_t> damaged_frames_ = 0;

@@ -25,8 +25,7 @@ Size corner_of(const Crop& crop, const VideoFormat& source) {
 }
 
 // As with ffmpeg, a size of another shape changes the shape of the pixels, and so the picture keeps its own.
-void scale(Size size, VideoFormat& format) {
-  constexpr double kUnnoticed = 0.01;
+void scale(Size size, double unnoticed, VideoFormat& format) {
   const auto following = [](int64_t side, int from, int to) {
     return 2 * std::max<int>(1, (side * to + from) / (2 * from));
   };
@@ -35,7 +34,7 @@ void scale(Size size, VideoFormat& format) {
   if (size.width < 0) size.width = following(format.width, format.height, size.height);
   if (size.height < 0) size.height = following(format.height, format.width, size.width);
   const AVRational stretch = av_div_q({format.width, format.height}, {size.width, size.height});
-  if (!follows && std::abs(av_q2d(stretch) - 1) > kUnnoticed) {
+  if (!follows && std::abs(av_q2d(stretch) - 1) > unnoticed) {
     format.sample_aspect =
         storable_aspect(format.sample_aspect.num > 0 ? av_mul_q(format.sample_aspect, stretch) : stretch);
   }
@@ -44,13 +43,13 @@ void scale(Size size, VideoFormat& format) {
 }
 
 // Untagged video stays so only where every player will take it for what it took the input for.
-void tag_inferred_matrix(Size before, VideoFormat& format) {
+void tag_inferred_matrix(Size before, bool always, VideoFormat& format) {
   const auto is_sd = [](Size size) { return size.width <= 1024 && size.height <= 576; };
   const auto is_hd = [](Size size) { return size.width >= 1280 && size.height >= 720; };
   const Size after{format.width, format.height};
   const bool same_size = after == Size{(before.width + 1) & ~1, (before.height + 1) & ~1};
   ColourTags& colour = format.colour;
-  if (same_size || (is_sd(before) && is_sd(after)) || (is_hd(before) && is_hd(after))) {
+  if (!always && (same_size || (is_sd(before) && is_sd(after)) || (is_hd(before) && is_hd(after)))) {
     colour.matrix = AVCOL_SPC_UNSPECIFIED;
     return;
   }
@@ -60,6 +59,25 @@ void tag_inferred_matrix(Size before, VideoFormat& format) {
   if (colour.primaries == AVCOL_PRI_UNSPECIFIED) colour.primaries = was_hd ? AVCOL_PRI_BT709 : of_sd;
   if (colour.transfer == AVCOL_TRC_UNSPECIFIED) colour.transfer = was_hd ? AVCOL_TRC_BT709 : AVCOL_TRC_SMPTE170M;
   if (colour.range == AVCOL_RANGE_UNSPECIFIED) colour.range = AVCOL_RANGE_MPEG;
+}
+
+auto with_settings(const Job& job, const VideoFormat& source, const auto& use) {
+  const VideoFormat format = output_format(job, source);
+  Settings settings = job.choices();
+  settings.set("scale", job.scale.has_value());
+  if (const auto& crop = job.crop) {
+    const Size corner = corner_of(*crop, source);
+    settings.set("crop", fmt::format("{}:{}:{}:{}", crop->size.width, crop->size.height, corner.width, corner.height));
+  }
+  try {
+    describe_input(format, settings);
+    return use(settings);
+  } catch (const Error& error) {
+    if (error.status() != WARPENC_ERROR_SETTING) throw;
+    check_choices(job);  // If they pass, the fault lies with the video.
+    throw std::runtime_error(
+        fmt::format("cannot encode this {}x{} video: {}", format.width, format.height, error.what()));
+  }
 }
 
 }  // namespace
@@ -76,35 +94,28 @@ VideoFormat output_format(const Job& job, const VideoFormat& source) {
                                            format.height, corner.width, corner.height, source.width, source.height));
     }
   }
-  if (job.scale) scale(*job.scale, format);
-  if (format.untagged_size) tag_inferred_matrix(*format.untagged_size, format);
+  // The rungs of DASH must all have the very same shape, and those of any ladder the same colour.
+  constexpr double kUnnoticedStretch = 0.01;
+  if (job.scale) scale(*job.scale, job.container == &kDash ? 0 : kUnnoticedStretch, format);
+  if (format.untagged_size) tag_inferred_matrix(*format.untagged_size, job.container->is_ladder(), format);
   return format;
+}
+
+std::string level_of(const Job& job, const VideoFormat& source) {
+  return with_settings(job, source, [](Settings& settings) { return settings.value("level"); });
 }
 
 Encoder open_encoder(const Job& job, const VideoFormat& source, const std::string& device, bool is_audited,
                      Listener& listener) {
-  const VideoFormat format = output_format(job, source);
-  Settings settings = job.choices();
-  settings.set_rewritable(is_audited);
-  settings.set("device", device).set("scale", job.scale.has_value());
-  if (const auto& crop = job.crop) {
-    const Size corner = corner_of(*crop, source);
-    settings.set("crop", fmt::format("{}:{}:{}:{}", crop->size.width, crop->size.height, corner.width, corner.height));
-  }
-  settings.set_log([&listener](warpenc_log_level, const char* message) { listener.notice(message); });
-  try {
-    describe_input(format, settings);
+  return with_settings(job, source, [&](Settings& settings) {
+    settings.set("device", device).set_rewritable(is_audited);
+    settings.set_log([&listener](warpenc_log_level, const char* message) { listener.notice(message); });
     return Encoder(settings);
-  } catch (const Error& error) {
-    if (error.status() != WARPENC_ERROR_SETTING) throw;
-    check_choices(job);  // If they pass, the fault lies with the video.
-    throw std::runtime_error(
-        fmt::format("cannot encode this {}x{} video: {}", format.width, format.height, error.what()));
-  }
+  });
 }
 
-std::vector<StageTime> encode(const Job& job, Source& source, Encoder& encoder,
-                              const std::function<bool(int64_t)>& goes_on, const PacketSink& sink, Listener& listener) {
+Costs encode(const Job& job, Source& source, Encoder& encoder, const GoesOn& goes_on, const PacketSink& sink,
+             Listener& listener) {
   const bool is_first_pass = job.pass_text || job.setting("pass") == "1";
   int64_t pending = 0;
   // The library takes the call after the last packet for the end of a whole pass, and writes or checks the pass file.
@@ -125,11 +136,9 @@ std::vector<StageTime> encode(const Job& job, Source& source, Encoder& encoder,
       });
   encoder.flush();
   drain();
-  std::vector<StageTime> stages = source.stage_times();
-  for (const warpenc_stage_time& stage : encoder.stage_times()) {
-    stages.push_back({stage.name, stage.resource, stage.seconds, stage.parallelism});
-  }
-  return stages;
+  Costs costs{source.stage_times()};
+  costs.add_encoder(encoder);
+  return costs;
 }
 
 }  // namespace warpenc::media

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "media/transcode/job.h"
+#include "media/transcode/report.h"
 #include "media/transcode/source.h"
 
 namespace warpenc::media {
@@ -15,13 +16,16 @@ using PacketSink = std::function<void(const warpenc_packet&)>;
 // What the source's video is after the crop and the scale. Throws if the crop passes its edges.
 VideoFormat output_format(const Job& job, const VideoFormat& source);
 
+// The one that its encoder will declare.
+std::string level_of(const Job& job, const VideoFormat& source);
+
 // With `is_audited`, the caller corrects the level in the finished file, so the encoder does not warn of it.
 Encoder open_encoder(const Job& job, const VideoFormat& source, const std::string& device, bool is_audited,
                      Listener& listener);
 
-// Encodes until the source ends, the listener wants a stop, or `goes_on`, given the number of frames so far, says no.
-// Returns the stages' times. A stop leaves any pass file as it was, and in a first pass it throws Stopped.
-std::vector<StageTime> encode(const Job& job, Source& source, Encoder& encoder,
-                              const std::function<bool(int64_t)>& goes_on, const PacketSink& sink, Listener& listener);
+// Encodes until the source ends, the listener wants a stop, or `goes_on` says no.
+// A stop leaves any pass file as it was, and in a first pass it throws Stopped.
+Costs encode(const Job& job, Source& source, Encoder& encoder, const GoesOn& goes_on, const PacketSink& sink,
+             Listener& listener);
 
 }  // namespace warpenc::media

@@ -18,6 +18,12 @@ struct Crop {
   std::optional<Size> corner;  // Else it is centred.
 };
 
+// One size of a ladder.
+struct Rung {
+  int lines = 0;        // It fits the 16:9 picture of this height, either way up.
+  double kilobits = 0;  // A second. 0 for what suits its size.
+};
+
 struct Job {
   Input input;
   std::string output;
@@ -25,7 +31,12 @@ struct Job {
   std::string dump_yuv;  // Empty for none.
 
   std::optional<Crop> crop;
-  std::optional<Size> scale;  // A negative side follows the other.
+  std::optional<Size> scale;             // A negative side follows the other.
+  std::optional<AVRational> output_fps;  // Frames are dropped and repeated to make this rate.
+
+  // For HLS and DASH.
+  std::vector<Rung> rungs;                // Empty for the usual ones.
+  std::optional<int64_t> segment_length;  // In microseconds.
 
   std::vector<std::string> devices{"auto"};
   int64_t part_frames = 2000;  // 0 for no parts.

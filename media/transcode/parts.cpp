@@ -9,7 +9,6 @@
 #include <thread>
 
 #include "media/read/nvdec.h"
-#include "media/transcode/decoded_source.h"
 
 namespace warpenc::media {
 namespace {
@@ -21,6 +20,7 @@ constexpr size_t kMostBytesAhead = size_t{1} << 28;  // For each part that waits
 
 struct OwnedPacket : warpenc_packet {
   std::vector<uint8_t> bytes;  // The data, and then any reconstruction.
+  size_t stream;
 };
 
 struct Part {
@@ -28,8 +28,7 @@ struct Part {
   size_t bytes = 0;
   bool done = false;
   std::exception_ptr failure;
-  std::vector<StageTime> stages;
-  warpenc_stream_info info{};  // Its pointers end with the encoder.
+  Costs costs;
 };
 
 // Each part numbers its frames from 0, and guesses its first DTS values without knowing the part before.
@@ -60,13 +59,12 @@ class Joiner {
 
 class PartWorkers {
  public:
-  PartWorkers(const Job& job, DecodedSource& whole, const std::vector<int64_t>& cuts, bool is_audited,
+  PartWorkers(const Job& job, DecodedSource& whole, const std::vector<int64_t>& cuts, const PartCoding& coding,
               Listener& listener)
-      : job_(job), whole_(whole), cuts_(cuts), is_audited_(is_audited), listener_(listener), parts_(cuts.size() + 1) {
-    cuts_.insert(cuts_.begin(), whole.window().start);
+      : job_(job), whole_(whole), coding_(coding), listener_(listener), parts_(cuts.size() + 1) {
+    cuts_.push_back(whole.window().start);
+    for (const int64_t frame : cuts) cuts_.push_back(whole.cut_before(frame));
     cuts_.push_back(whole.window().end);
-    const VideoFormat format = output_format(job, whole.format());
-    if (!job.dump_yuv.empty()) picture_bytes_ = size_t{3} * format.width * format.height / 2;
     std::vector<std::string> places;
     for (int round = 0; round < kPartsOnAGpu; ++round) {
       std::ranges::copy_if(job.devices, std::back_inserter(places),
@@ -117,27 +115,25 @@ class PartWorkers {
   void encode_part(size_t index, const std::string& device, const std::stop_token& stop) {
     Part& part = parts_[index];
     DecodedSource source(job_, whole_, {cuts_[index], cuts_[index + 1]}, device);
-    Encoder encoder = open_encoder(job_, source.format(), device, is_audited_, listener_);
-    const auto keep = [&](const warpenc_packet& packet) {
-      OwnedPacket owned{packet, {packet.data, packet.data + packet.size}};
-      owned.bytes.insert(owned.bytes.end(), packet.reconstruction, packet.reconstruction + picture_bytes_);
+    const auto keep = [&](size_t stream, const warpenc_packet& packet) {
+      OwnedPacket owned{packet, {packet.data, packet.data + packet.size}, stream};
+      owned.bytes.insert(owned.bytes.end(), packet.reconstruction,
+                         packet.reconstruction + coding_.reconstruction_bytes);
       std::unique_lock lock(mutex_);
       changed_.wait(lock, stop, [&] { return part.bytes < kMostBytesAhead; });
       part.bytes += owned.bytes.size();
       part.packets.push_back(std::move(owned));
       changed_.notify_all();
     };
-    part.stages = encode(
-        job_, source, encoder, [&](int64_t) { return !stop.stop_requested(); }, keep, listener_);
-    part.info = encoder.info();
+    part.costs = coding_.encode(
+        source, device, [&](int64_t) { return !stop.stop_requested(); }, keep);
   }
 
   const Job& job_;
   DecodedSource& whole_;
-  std::vector<int64_t> cuts_;  // With both ends.
-  bool is_audited_;
+  std::vector<int64_t> cuts_;  // As the input's timestamps, with both ends.
+  const PartCoding& coding_;
   Listener& listener_;
-  size_t picture_bytes_ = 0;
   size_t most_ahead_ = 0;
   std::mutex mutex_;
   std::condition_variable_any changed_;
@@ -165,42 +161,28 @@ std::vector<int64_t> plan_cuts(const Job& job, Source& source, Listener& listene
   int64_t frames = format.estimated_frames;
   if (frames / 2 < job.part_frames) return {};
   // Where the file does not count its frames, the estimate is from its length, which a long pause swells.
-  if (source.demuxer()->video().nb_frames == 0)
+  // A retimer fills the pause with frames.
+  if (source.demuxer()->video().nb_frames == 0 && !decoded->is_retimed())
     frames = std::min(frames, format.pictures_per_frame * most_frames_in(job.input, 2 * job.part_frames, listener));
   const int64_t keyint = std::stoll(job.setting("keyint"));
   const int64_t rounds = (frames / job.part_frames + kPartsOnAGpu / 2) / kPartsOnAGpu;
   const int64_t intervals = frames / keyint;
   const int64_t count = std::min({rounds * kPartsOnAGpu, intervals, frames / 2});
-  const AVRational ticks = av_div_q(av_inv_q(format.fps), format.timebase);  // Of a frame.
-  // Where timestamps are rounded, a cut lies between two frames.
-  const int64_t margin = ticks.den == 1 ? 0 : ticks.num / ticks.den / 2;
   std::vector<int64_t> cuts;
-  for (int64_t part = 1; part < count; ++part) {
-    const int64_t frame = (part * intervals + count / 2) / count * keyint;
-    cuts.push_back(decoded->window().start + av_rescale(frame, ticks.num, ticks.den) - margin);
-  }
+  for (int64_t part = 1; part < count; ++part) cuts.push_back((part * intervals + count / 2) / count * keyint);
   return cuts;
 }
 
-void encode_parts(const Job& job, Source& source, const std::vector<int64_t>& cuts, int reorder_depth, bool is_audited,
-                  const PacketSink& sink, Listener& listener, Report& report) {
+void encode_parts(const Job& job, Source& source, const std::vector<int64_t>& cuts, const PartCoding& coding,
+                  const StreamSink& sink, Listener& listener, Report& report) {
   source.demuxer()->drop_video();
-  PartWorkers workers(job, dynamic_cast<DecodedSource&>(source), cuts, is_audited, listener);
-  Joiner joiner(reorder_depth);
-  std::vector<StageTime>& stages = report.stages;
+  report.parts = static_cast<int>(cuts.size()) + 1;
+  PartWorkers workers(job, dynamic_cast<DecodedSource&>(source), cuts, coding, listener);
+  std::vector<Joiner> joiners(coding.reorder_depths.begin(), coding.reorder_depths.end());
   for (size_t part = 0; part <= cuts.size() && !listener.wants_stop(); ++part) {
-    joiner.start_part();
-    while (const auto packet = workers.take(part)) sink(joiner.join(*packet));
-    report.count_memory(workers.finished(part).info);
-    for (const StageTime& stage : workers.finished(part).stages) {
-      const auto same = std::ranges::find_if(
-          stages, [&](const StageTime& each) { return each.name == stage.name && each.resource == stage.resource; });
-      if (same == stages.end()) {
-        stages.push_back(stage);
-      } else {
-        same->seconds += stage.seconds;
-      }
-    }
+    for (Joiner& joiner : joiners) joiner.start_part();
+    while (const auto packet = workers.take(part)) sink(packet->stream, joiners[packet->stream].join(*packet));
+    report.count(workers.finished(part).costs);
   }
 }
 

@@ -1,17 +1,17 @@
 #include "media/transcode/pass.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "media/transcode/encoding.h"
 #include "media/transcode/parts.h"
+#include "media/write/ladder_files.h"
 #include "media/write/muxer.h"
 #include "media/write/yuv_dump.h"
 
 namespace warpenc::media {
 
 Outputs::Outputs(const Job& job) : video(job.output, job.overwrite) {
+  if (job.container->is_ladder()) add_ladder_folder(*job.container, video);
   if (!job.dump_yuv.empty()) yuv.emplace(job.dump_yuv, job.overwrite);
 }
 
@@ -39,20 +39,24 @@ Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& list
     listener.progress({report.frames, total, watch.seconds(), report.kilobits_per_second()});
   };
   if (const std::vector<int64_t> cuts = plan_cuts(job, source, listener); !cuts.empty()) {
-    const int reorder_depth = encoder->info().reorder_depth;
+    const auto encode_part = [&](DecodedSource& part, const std::string& device, const GoesOn& goes_on,
+                                 const StreamSink& sink) {
+      Encoder own = open_encoder(job, part.format(), device, is_audited, listener);
+      return encode(
+          job, part, own, goes_on, [&](const warpenc_packet& packet) { sink(0, packet); }, listener);
+    };
+    const PartCoding coding{
+        encode_part, {encoder->info().reorder_depth}, dump ? size_t{3} * format.width * format.height / 2 : 0};
     encoder.reset();
-    report.parts = static_cast<int>(cuts.size()) + 1;
-    encode_parts(job, source, cuts, reorder_depth, is_audited, write, listener, report);
+    encode_parts(
+        job, source, cuts, coding, [&](size_t, const warpenc_packet& packet) { write(packet); }, listener, report);
   } else {
-    report.stages = encode(
-        job, source, *encoder, [&](int64_t sent) { return sent < job.input.frames; }, write, listener);
-    report.count_memory(encoder->info());
+    report.count(encode(
+        job, source, *encoder, [&](int64_t sent) { return sent < job.input.frames; }, write, listener));
     if (job.pass_text) report.pass_text = encoder->pass_text();
   }
   report.encode_seconds = watch.seconds();
-  if (const int64_t damaged = source.damaged_frames(); damaged > 0) {
-    listener.notice(fmt::format("{} is damaged: {} of its frames had errors", source.demuxer()->name(), damaged));
-  }
+  notice_damage(source, listener);
   muxer.finish(/*cut_tracks=*/report.frames == job.input.frames || job.input.duration || listener.wants_stop());
   if (is_audited) audit.correct(outputs.video.descriptor());
   if (outputs.yuv) outputs.yuv->close();

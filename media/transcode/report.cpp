@@ -4,13 +4,34 @@
 #include <utility>
 
 namespace warpenc::media {
+namespace {
+
+void add_time(const StageTime& stage, std::vector<StageTime>& stages) {
+  const auto same = std::ranges::find_if(
+      stages, [&](const StageTime& each) { return each.name == stage.name && each.resource == stage.resource; });
+  if (same == stages.end()) {
+    stages.push_back(stage);
+  } else {
+    same->seconds += stage.seconds;
+  }
+}
+
+}  // namespace
+
+void Costs::add_encoder(const Encoder& encoder) {
+  for (const warpenc_stage_time& stage : encoder.stage_times())
+    add_time({stage.name, stage.resource, stage.seconds, stage.parallelism}, stages);
+  device_bytes += encoder.info().device_bytes;
+  pinned_bytes += encoder.info().pinned_bytes;
+}
 
 Report::Report(VideoFormat video, const warpenc_stream_info& info)
     : format(std::move(video)), device(info.device_name), on_gpu(info.on_gpu != 0), threads(info.threads) {}
 
-void Report::count_memory(const warpenc_stream_info& info) {
-  device_bytes = std::max(device_bytes, info.device_bytes);
-  pinned_bytes = std::max(pinned_bytes, info.pinned_bytes);
+void Report::count(const Costs& costs) {
+  for (const StageTime& stage : costs.stages) add_time(stage, stages);
+  device_bytes = std::max(device_bytes, costs.device_bytes);
+  pinned_bytes = std::max(pinned_bytes, costs.pinned_bytes);
 }
 
 void Report::count(const warpenc_packet& packet) {

@@ -8,10 +8,21 @@
 
 #include "media/base/stopwatch.h"
 #include "media/base/video_format.h"
-#include "warpenc/warpenc.h"
+#include "warpenc/warpenc.hpp"
 
 namespace warpenc::media {
 
+// The time and memory that encoders took side by side.
+struct Costs {
+  std::vector<StageTime> stages;
+  uint64_t device_bytes = 0;
+  uint64_t pinned_bytes = 0;
+
+  // Once it is done, since its memory grows with the first frames.
+  void add_encoder(const Encoder& encoder);
+};
+
+// Of a ladder, the video's figures are those of the top rung.
 struct Report {
   VideoFormat format;
   std::string device;
@@ -31,11 +42,12 @@ struct Report {
   double whole_seconds = 0;
   double encode_seconds = 0;  // From the first frame to the last packet.
   std::vector<StageTime> stages;
+  std::vector<Report> rungs;  // Only their video's figures. Empty but for a ladder.
 
   Report(VideoFormat video, const warpenc_stream_info& info);
   void count(const warpenc_packet& packet);
-  // Of an encoder that is done, since it grows with the first frames. Of several, the largest counts.
-  void count_memory(const warpenc_stream_info& info);
+  // The times of several parts add up, and the largest memory counts.
+  void count(const Costs& costs);
   [[nodiscard]] double kilobits_per_second() const;
 };
 

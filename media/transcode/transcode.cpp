@@ -9,6 +9,8 @@
 
 #include "media/base/errors.h"
 #include "media/read/sections.h"
+#include "media/transcode/ladder.h"
+#include "media/transcode/rungs.h"
 #include "media/transcode/target_size.h"
 
 namespace warpenc::media {
@@ -16,12 +18,15 @@ namespace {
 
 Transcoded run_passes(Job& job, Listener& listener) {
   const Stopwatch watch;
+  check_ladder_choices(job);
   // Before the input is read, so that a name that is taken costs no waiting.
   auto outputs = std::make_unique<Outputs>(job);
-  Report report = job.target_size > 0 ? fit_target_size(job, outputs, listener)
-                                      : run_pass(job, *open_source(job, listener), *outputs, listener);
+  Report report = job.container->is_ladder() ? write_ladder(job, outputs->video, listener)
+                  : job.target_size > 0      ? fit_target_size(job, outputs, listener)
+                                             : run_pass(job, *open_source(job, listener), *outputs, listener);
   report.whole_seconds = watch.seconds();
-  if (listener.wants_stop() && (job.target_size > 0 || report.frames == 0)) throw Stopped();
+  if (listener.wants_stop() && (job.target_size > 0 || job.container->is_ladder() || report.frames == 0))
+    throw Stopped();
   return {std::move(report), std::move(outputs)};
 }
 

@@ -36,8 +36,7 @@ Y4mSource::Y4mSource(std::unique_ptr<InputFile> file, const Y4mHeader& header)
   format_.estimated_frames = (file_->size() - position_) / (frame_bytes_ + kBareFrameHeader.size());
 }
 
-void Y4mSource::feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
-                     const std::function<void()>& after_frame) {
+void Y4mSource::feed(Encoder& encoder, const GoesOn& goes_on, const std::function<void()>& after_frame) {
   const int max_loans = encoder.info().max_borrowed_frames;
   const int cores = std::max(1U, std::thread::hardware_concurrency());
   read_time_.parallelism = std::min({max_loans, cores, kMaxReaders});

@@ -17,8 +17,7 @@ class Y4mSource final : public Source {
   Y4mSource(std::unique_ptr<InputFile> file, const Y4mHeader& header);
 
   [[nodiscard]] const VideoFormat& format() const override { return format_; }
-  void feed(Encoder& encoder, const std::function<bool(int64_t)>& goes_on,
-            const std::function<void()>& after_frame) override;
+  void feed(Encoder& encoder, const GoesOn& goes_on, const std::function<void()>& after_frame) override;
   [[nodiscard]] std::vector<StageTime> stage_times() const override { return {read_time_}; }
 
  private:

@@ -30,8 +30,9 @@ class CopiedTrack final : public Track {
   CopiedTrack(AVStream& output, const AVStream& input, const Container& container) : Track(output) {
     // libavformat strips ADTS headers by itself, but not for a fragmented file.
     const bool adts = input.codecpar->codec_id == AV_CODEC_ID_AAC && input.codecpar->extradata_size == 0;
+    const bool is_mp4 = container.is_mov_family() || container.is_ladder();
     AVBSFContext* filter = nullptr;
-    check(av_bsf_list_parse_str(adts && container.is_mov_family() ? "aac_adtstoasc" : nullptr, &filter), kCannotCopy);
+    check(av_bsf_list_parse_str(adts && is_mp4 ? "aac_adtstoasc" : nullptr, &filter), kCannotCopy);
     filter_ = own(filter);
     filter->time_base_in = input.time_base;
     check(avcodec_parameters_copy(filter->par_in, input.codecpar), kCannotCopy);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "media/base/errors.h"
 #include "media/files/file_names.h"
 #include "media/write/output_streams.h"
 #include "media/write/tags.h"
@@ -45,13 +46,12 @@ Muxer::Muxer(const std::string& name, const Container& container, const VideoFor
       context_(make_output_context(container)),
       video_(&add_video_stream(*context_, container, format, info)),
       left_out_(unplaced_video_data(container, format, info)) {
+  if (container.is_ladder()) throw UsageError(fmt::format("{}: {} is made only from a file", action_, container.title));
   if (&container == &kTransportStream) context_->max_delay = transport_delay(format, info);
 }
 
 void Muxer::add_tracks(Demuxer& demuxer, const Input& input, bool with_audio) {
-  int64_t length = input.duration.value_or(INT64_MAX);
-  if (input.frames < INT32_MAX)
-    length = std::min(length, av_rescale_q(input.frames, av_inv_q(video_->avg_frame_rate), kMicroseconds));
+  const int64_t length = length_of(input, video_->avg_frame_rate);
   others_.emplace(demuxer, *context_, container_, OtherTracks::Wishes{length, with_audio},
                   [this](AVPacket& packet, AVRational timebase, const AVStream& stream) {
                     write_packet(packet, timebase, stream);
@@ -83,12 +83,7 @@ void Muxer::start() {
 void Muxer::write(const warpenc_packet& packet) {
   // The other tracks are held back until the video of their time leaves the encoder, however long that takes.
   if (others_) others_->write_until(av_rescale_q(packet.dts, timebase_, kMicroseconds));
-  check(av_new_packet(packet_.get(), static_cast<int>(packet.size)), action_);
-  std::copy_n(packet.data, packet.size, packet_->data);
-  packet_->pts = packet.pts;
-  packet_->dts = packet.dts;
-  packet_->duration = packet.duration;
-  packet_->flags = (packet.keyframe ? AV_PKT_FLAG_KEY : 0) | (packet.disposable ? AV_PKT_FLAG_DISPOSABLE : 0);
+  copy_packet(packet, *packet_);
   video_end_ = std::max(video_end_, packet.pts + packet.duration);
   write_packet(*packet_, timebase_, *video_);
 }

@@ -22,12 +22,13 @@ const char* file_tags_of(const Container& container) {
            "compilation,track,disc,tmpo,location,creation_time";
   }
   if (&container == &kAvi) return "title,artist,album,date,comment,genre,copyright,language,track,encoded_by,timecode";
+  if (&container == &kDash) return "title";
   return &container == &kTransportStream ? "title,service_name,service_provider" : "";
 }
 
 const char* track_tags_of(const Container& container) {
-  if (container.is_mov_family()) return "language,title";
-  return &container == &kAvi ? "title" : &container == &kTransportStream ? "language" : "";
+  if (container.is_mov_family() || &container == &kHls) return "language,title";
+  return &container == &kAvi ? "title" : &container == &kTransportStream || &container == &kDash ? "language" : "";
 }
 
 // A key may end in a language, as "title-eng" does.

@@ -50,6 +50,15 @@ AVStream& add_video_stream(AVFormatContext& context, const Container& container,
   return video;
 }
 
+void copy_packet(const warpenc_packet& packet, AVPacket& copy) {
+  check(av_new_packet(&copy, static_cast<int>(packet.size)), "cannot copy a packet");
+  std::copy_n(packet.data, packet.size, copy.data);
+  copy.pts = packet.pts;
+  copy.dts = packet.dts;
+  copy.duration = packet.duration;
+  copy.flags = (packet.keyframe ? AV_PKT_FLAG_KEY : 0) | (packet.disposable ? AV_PKT_FLAG_DISPOSABLE : 0);
+}
+
 std::vector<std::string> unplaced_video_data(const Container& container, const VideoFormat& format,
                                              const warpenc_stream_info& info) {
   std::vector<std::string> names;

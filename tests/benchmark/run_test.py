@@ -96,6 +96,13 @@ class BenchmarkTest(unittest.TestCase):
         self.assertEqual([point["underflows"] for point in results["rate"][-1]["warpenc"]], [0] * 4)
         self.assertEqual([run["mode"] for run in results["rate-speed"]], ["CRF 23", "one pass", "1 s buffer"])
 
+    def test_the_ladder_reports(self) -> None:
+        process = self.benchmark("--parts=hls", "--rate-frames=30", "--file-seconds=2", "--runs=1")
+        self.assertEqual(process.returncode, 0, process.stdout + process.stderr)
+        [ladder] = json.loads((self.folder / "results.json").read_text())["hls"]
+        self.assertEqual(list(ladder["rungs"]), ["134x74"])
+        self.assertGreater(ladder["fps"], 0)
+
     def test_mpeg4_reports(self) -> None:
         process = self.benchmark("--parts=mpeg4,mpeg4-speed,drift", "--check", "--frames=9", "--runs=1")
         self.assertEqual(process.returncode, 0, process.stdout + process.stderr)

@@ -88,3 +88,17 @@ def side_data(name, kind):
     return [
         next((data for data in f.get("side_data_list", []) if kind in data["side_data_type"]), None) for f in frames
     ]
+
+
+def numbered_clip(name, frames, rate, more=""):
+    """Each frame is flat, with a luma of 16 and twice its number."""
+    lossless = "" if name.endswith(".y4m") else "-c:v libx264 -qp 0"
+    source = f"color=size=32x32:rate={rate},format=yuv420p,geq=16+2*N:128:128"
+    reference(f"-f lavfi -i {source} -frames:v {frames} {lossless} {more} {name}")
+    return name
+
+
+def numbers(name):
+    """Those of the frames of a numbered clip."""
+    samples = reference(f"-i {name} -an -fps_mode passthrough -f rawvideo -").stdout
+    return [round((luma - 16) / 2) for luma in samples[:: 32 * 32 * 3 // 2]]

@@ -1,4 +1,4 @@
-"""The program on a long compressed file, and its scaler beside swscale's."""
+"""The program on a long compressed file, to MP4 and to an HLS ladder, and its scaler beside swscale's."""
 
 import re
 import subprocess
@@ -81,6 +81,16 @@ def measure_file(bench: Bench) -> list[Json]:
     ]
     print_table(f"A file of {frames} frames with sound, whole process", ["Encoded", "Frames/s", "Bytes", "More"], rows)
     return results
+
+
+def measure_hls(bench: Bench) -> list[Json]:
+    (source, frames), output = long_file(bench), bench.scratch / "ladder.m3u8"
+    runs = [{"seconds": warpenc(bench, source, "-o", output)} for _ in range(bench.options.runs)]
+    fps = frames / median_run(runs)["seconds"]
+    rungs = re.findall(r"AVERAGE-BANDWIDTH=(\d+).*RESOLUTION=(\w+)", output.read_text())
+    rows = [[", ".join(f"{size} at {int(rate) / 1000:,.0f} kb/s" for rate, size in rungs), number(fps)]]
+    print_table(f"A file of {frames} frames with sound into HLS, whole process", ["Rungs", "Source frames/s"], rows)
+    return [{"fps": fps, "rungs": {size: int(rate) for rate, size in rungs}}]
 
 
 def measure_scaler(bench: Bench) -> list[Json]:

@@ -19,7 +19,7 @@ from driver.extremes import measure_2160p, measure_cpu_backend, measure_flatness
 from driver.ffmpeg_speed import measure_ffmpeg
 from driver.ladder import measure_ladder
 from driver.load import measure_load
-from driver.long_file import measure_file, measure_scaler
+from driver.long_file import measure_file, measure_hls, measure_scaler
 from driver.looks import measure_looks
 from driver.made_clips import derived_set, small_set
 from driver.match import check_match
@@ -49,6 +49,7 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "rate-speed": measure_rate_speed,
     "mpeg4-speed": measure_mpeg4_speed,
     "file": measure_file,
+    "hls": measure_hls,
     "scaler": measure_scaler,
     "ffmpeg": measure_ffmpeg,
     "python": measure_python,

@@ -17,6 +17,7 @@ WARPENC_PARTS: tuple[str, ...] = (
     "cpu",
     "rate-speed",
     "file",
+    "hls",
     "scaler",
     "ffmpeg",
     "python",
