@@ -1,14 +1,15 @@
 include(${PROJECT_SOURCE_DIR}/cmake/cpu_targets.cmake)
 
 add_library(warpenc_kernels STATIC
-  runtime/back_off.cpp runtime/cpu_target.cpp runtime/cpu_device.cpp runtime/shelf.cpp runtime/thread_pool.cpp)
+  runtime/back_off.cpp runtime/budget.cpp runtime/cpu_backend.cpp runtime/cpu_target.cpp runtime/device.cpp
+  runtime/engine.cpp runtime/queue.cpp runtime/shelf.cpp runtime/thread_pool.cpp runtime/wave.cpp)
 target_include_directories(warpenc_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(warpenc_kernels PUBLIC Threads::Threads)
 set_target_properties(warpenc_kernels PROPERTIES UNITY_BUILD OFF)
 
 if(WARPENC_HAS_CUDA)
   target_sources(warpenc_kernels PRIVATE
-    runtime/cuda_context.cpp runtime/cuda_device.cpp runtime/cuda_probe.cu runtime/cuda_stock.cpp)
+    runtime/cuda_backend.cpp runtime/cuda_context.cpp runtime/cuda_probe.cu runtime/cuda_stock.cpp)
   target_compile_definitions(warpenc_kernels PUBLIC WARPENC_HAS_CUDA)
   target_compile_options(warpenc_kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   target_link_libraries(warpenc_kernels PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
@@ -40,10 +41,10 @@ function(warpenc_add_kernels name)
 endfunction()
 
 warpenc_add_kernels(shared
-  HEADERS core/deliver input/ingest lookahead/frame_costs lookahead/brightness lookahead/assign_qp lookahead/temporal_filter
-    motion/interpolate
-  KERNELS Deliver Ingest Inspect Downscale Survey WideSearch CoarseSearch FrameCost Brightness Brighten Propagate ShapeQp
-    AssignQp TemporalFilter Interpolate InterpolateLinearly)
+  HEADERS core/deliver core/fill input/ingest lookahead/frame_costs lookahead/brightness lookahead/assign_qp
+    lookahead/temporal_filter motion/interpolate
+  KERNELS Deliver Fill Ingest Inspect Downscale Survey WideSearch CoarseSearch FrameCost Brightness Brighten Propagate
+    ShapeQp AssignQp TemporalFilter Interpolate InterpolateLinearly)
 warpenc_add_kernels(input
   HEADERS input/convert input/recolour input/scale input/denoise
   KERNELS ConvertRgb Recolour ScaleDown ScaleAcross Denoise)

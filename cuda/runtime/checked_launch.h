@@ -33,14 +33,14 @@ template <class Kernel>
 void run_checked(uint32_t seed, const void* jobs, int count) {
   std::minstd_rand random(seed);
   const auto* batch = static_cast<const typename Kernel::Job*>(jobs);
-  const int teams = Kernel::teams(batch[0]);
+  const int teams = most_teams<Kernel>(batch, count);
   std::vector<int> order;
   for (int job = 0; job < count; ++job) {
     if constexpr (kIsWavefront<Kernel>) {
       const uint32_t* listed = batch[job].wavefront.order;
       for (uint32_t i = 1; i <= listed[0]; ++i) order.push_back(job * teams + static_cast<int>(listed[i]));
     } else {
-      for (int index = 0; index < teams; ++index) order.push_back(job * teams + index);
+      for (int index = 0; index < Kernel::teams(batch[job]); ++index) order.push_back(job * teams + index);
     }
   }
   const uint32_t kind = (random() >> 8) % 3;

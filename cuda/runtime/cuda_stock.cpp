@@ -16,7 +16,10 @@ GpuFacts examine(const CudaContext& context) {
   }
   const std::string loading = "loading this build's kernels on " + name + ", of compute capability " + capability;
   context.call(loading.c_str(), load_probe_kernel);
-  return {name, properties.pageableMemoryAccess != 0};
+  size_t free_bytes = 0;
+  size_t all_bytes = 0;
+  context.call("describing the GPU", [&] { return cudaMemGetInfo(&free_bytes, &all_bytes); });
+  return {name, properties.pageableMemoryAccess != 0, free_bytes};
 }
 
 // `create` takes the address of the handle to fill in, and a size.
@@ -105,11 +108,13 @@ CudaStock::CudaStock(const CudaContext& cuda_context)
       streams(stream_shelf(context, 0)),
       urgent_streams(stream_shelf(context, -1)),
       sleeping_events(event_shelf(context, cudaEventDisableTiming | cudaEventBlockingSync)),
+      spinning_events(event_shelf(context, cudaEventDisableTiming)),
       timing_events(event_shelf(context, cudaEventDefault)) {}
 
 uint64_t CudaStock::trim() {
   uint64_t freed = 0;
-  for (Shelf* shelf : {&memory, &pinned, &streams, &urgent_streams, &sleeping_events, &timing_events}) {
+  for (Shelf* shelf :
+       {&memory, &pinned, &streams, &urgent_streams, &sleeping_events, &spinning_events, &timing_events}) {
     freed += shelf->trim();
   }
   heap.release();

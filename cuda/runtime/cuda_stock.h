@@ -12,6 +12,7 @@ namespace warpenc::runtime {
 struct GpuFacts {
   std::string name;
   bool reads_pageable_memory = false;
+  uint64_t free_bytes = 0;  // Before the first encoder took any.
 };
 
 // GPU memory from a pool of our own, since cudaFree would wait for all work on the device, the caller's too. Virtual
@@ -48,6 +49,7 @@ struct CudaStock final : Stock {
   Shelf streams;
   Shelf urgent_streams;
   Shelf sleeping_events;
+  Shelf spinning_events;
   Shelf timing_events;
 };
 

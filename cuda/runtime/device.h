@@ -1,131 +1,70 @@
-// Where kernels run: a GPU, or CPU threads. Work on a stream runs in order; on the CPU it is done when the call
-// returns.
+// One encoder's way to its engine, and the memory that it has borrowed there.
 #pragma once
 
-#include <atomic>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <list>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
-#include <span>
-#include <string>
+#include <utility>
 
-#include "cuda/runtime/device_cache.h"
-#include "cuda/runtime/error.h"
-#include "cuda/runtime/kernel.h"
-#include "cuda/runtime/stage_clock.h"
-#include "cuda/runtime/thread_pool.h"
+#include "cuda/runtime/cutter.h"
+#include "cuda/runtime/engine.h"
 
 namespace warpenc::runtime {
 
-// A point in a stream's work. Before its first recording, waiting for it orders nothing.
-class Event {
- public:
-  virtual ~Event() = default;
-  virtual void wait() = 0;
-};
+// Memory that starts out dirty, and goes back for any encoder to use when its last owner lets go. So an owner must hold
+// on until the kernels are done with it: see Work::hold.
+using Block = std::shared_ptr<uint8_t>;
 
-class Stream {
- public:
-  virtual ~Stream() = default;
-
-  // The jobs must all have the same number of teams, and be independent of each other.
-  template <class Kernel>
-  void launch(std::span<const typename Kernel::Job> jobs) {
-    if (!jobs.empty()) run(kEntryPoints<Kernel>, jobs.data(), static_cast<int>(jobs.size()));
-  }
-
-  template <class Kernel>
-  void launch(const typename Kernel::Job& job) {
-    run(kEntryPoints<Kernel>, &job, 1);
-  }
-
-  virtual void upload(void* device, const void* host, size_t bytes) = 0;
-  virtual void download(void* host, const void* device, size_t bytes) = 0;
-  virtual void clear(void* device, size_t bytes) = 0;
-
-  virtual void record(Event& event) = 0;
-  // Later work waits for the event's last recording.
-  virtual void wait_for(Event& event) = 0;
-  // Order this stream after, or before, what else is done on a CUDA stream of the caller's.
-  virtual void follow(void* foreign_stream) = 0;
-  virtual void precede(void* foreign_stream) = 0;
-
-  // Sleeps until all work so far is done.
-  virtual void finish() = 0;
-
-  // launch(), without the types.
-  virtual void run(const EntryPoints& kernel, const void* jobs, int count) = 0;
-};
-
-enum class Priority { kNormal, kHigh };
-enum class Reader { kHost, kKernel };
-
-// Its memory starts out dirty, and lives as long as it does. Its streams and events must go first, and a stream
-// finishes when it goes. Any thread may allocate.
+// Any thread may use it. The client must be closed, and all blocks gone, before it goes.
 class Device {
  public:
-  virtual ~Device() = default;
+  Device(std::shared_ptr<Engine> engine, Client& client) : engine_(std::move(engine)), client_(client) {}
 
-  [[nodiscard]] virtual bool is_gpu() const = 0;
-  [[nodiscard]] virtual std::string name() const = 0;
-  // False only where that reader is sure to fault on the address.
-  [[nodiscard]] virtual bool may_read(const void* address, Reader reader) const = 0;
+  [[nodiscard]] Engine& engine() const { return *engine_; }
+  [[nodiscard]] Backend& backend() const { return engine_->backend(); }
+  [[nodiscard]] Client& client() const { return client_; }
 
-  template <class T>
-  T* allocate(size_t count) {
-    const std::lock_guard lock(allocating_);
-    device_bytes_ += count * sizeof(T);
-    return static_cast<T*>(allocate_bytes(count * sizeof(T)));
+  Block borrow(size_t bytes, Memory memory = Memory::kDevice);
+
+  // One block for all the arrays that `lay_out` takes from a Cutter.
+  Block borrow_arrays(const auto& lay_out) {
+    Block block = borrow(Cutter::bytes_for(lay_out));
+    Cutter cutter(block.get());
+    lay_out(cutter);
+    return block;
   }
 
-  // Host memory that transfers can reach directly.
+  // Memory that lasts as long as the device.
   template <class T>
-  T* allocate_pinned(size_t count) {
-    const std::lock_guard lock(allocating_);
-    pinned_bytes_ += is_gpu() ? count * sizeof(T) : 0;
-    return static_cast<T*>(allocate_pinned_bytes(count * sizeof(T)));
+  T* allocate(size_t count, Memory memory = Memory::kDevice) {
+    return static_cast<T*>(take(count * sizeof(T), memory)->loan.get());
   }
 
-  [[nodiscard]] uint64_t device_bytes() const { return device_bytes_; }
-  [[nodiscard]] uint64_t pinned_bytes() const { return pinned_bytes_; }
-
-  virtual std::unique_ptr<Stream> make_stream(Priority priority, const Resource& resource) = 0;
-  virtual std::unique_ptr<Event> make_event() = 0;
+  // What the shelves must hold to serve this encoder: the most that it has had at once, of each size.
+  [[nodiscard]] uint64_t footprint(Memory memory) const;
 
  private:
-  virtual void* allocate_bytes(size_t bytes) = 0;
-  virtual void* allocate_pinned_bytes(size_t bytes) = 0;
+  struct Use {
+    int now = 0;
+    int most = 0;
+  };
+  struct Borrowed {
+    Shelf::Loan loan;
+    Use* use;
+  };
+  using Loans = std::list<Borrowed>;
 
-  std::mutex allocating_;
-  std::atomic<uint64_t> device_bytes_ = 0;
-  std::atomic<uint64_t> pinned_bytes_ = 0;
+  Loans::iterator take(size_t bytes, Memory memory);
+  void give_back(Loans::iterator borrowed) noexcept;
+
+  std::shared_ptr<Engine> engine_;
+  Client& client_;
+  mutable std::mutex mutex_;
+  std::map<std::pair<Memory, size_t>, Use> uses_;
+  Loans loans_;
 };
-
-struct Card {
-  std::string name;
-  uint64_t memory_bytes;
-  int compute_capability;
-};
-
-// Nothing past the last. Makes no context. Throws DeviceError where CUDA cannot start.
-std::optional<Card> describe_cuda_device(int index);
-
-// With `checked`, kernels run on one thread in changing orders, and memory starts out poisoned.
-std::unique_ptr<Device> open_cpu_device(ThreadPool& threads, bool checked, DeviceCache& cache, StageClock& clock);
-
-struct CudaOptions {
-  // A CUcontext, or null for the primary context of device `index`. Only the latter uses the cache, since the caller
-  // may destroy its own context after the device.
-  void* context = nullptr;
-  int index = 0;
-  std::chrono::microseconds patience{};  // How long a thread that waits for an event polls before it sleeps.
-  bool overlap = true;                   // Without it, all streams are one.
-};
-
-// Throws DeviceError with the cause.
-std::unique_ptr<Device> open_cuda_device(const CudaOptions& options, DeviceCache& cache, StageClock& clock);
 
 }  // namespace warpenc::runtime

@@ -1,13 +1,20 @@
-// What outlives an encoder, so that the next one opens quickly: a stock for each device that was used.
+// What the encoders of a context share. Each device's stock outlives them, so that the next one opens quickly. Its
+// engine lasts only while one is open.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <tuple>
 
 namespace warpenc::runtime {
+
+class Engine;
+class ThreadPool;
 
 // One device's shelves, and the facts about it.
 class Stock {
@@ -31,7 +38,25 @@ class DeviceCache {
     return std::static_pointer_cast<Kind>(entry->second);
   }
 
+  // On the CPU, encoders share an engine only if they share their threads, and are all checked or all not.
+  using EngineKey = std::tuple<Key, const ThreadPool*, bool>;
+
+  std::shared_ptr<Engine> engine(const EngineKey& key, const std::function<std::shared_ptr<Engine>()>& make) {
+    const std::lock_guard lock(engines_mutex_);
+    std::erase_if(engines_, [](const auto& entry) { return entry.second.expired(); });
+    std::shared_ptr<Engine> engine = engines_[key].lock();
+    if (!engine) engines_[key] = engine = make();
+    return engine;
+  }
+
+  // The bytes that the user allows on each device, or 0.
+  [[nodiscard]] const std::shared_ptr<std::atomic<uint64_t>>& budget() const { return budget_; }
+
   uint64_t trim() {
+    {
+      const std::lock_guard lock(engines_mutex_);
+      std::erase_if(engines_, [](const auto& entry) { return entry.second.expired(); });
+    }
     const std::lock_guard lock(mutex_);
     uint64_t freed = 0;
     for (const auto& entry : stocks_) freed += entry.second->trim();
@@ -42,6 +67,9 @@ class DeviceCache {
  private:
   std::mutex mutex_;
   std::map<Key, std::shared_ptr<Stock>> stocks_;
+  std::mutex engines_mutex_;
+  std::map<EngineKey, std::weak_ptr<Engine>> engines_;
+  std::shared_ptr<std::atomic<uint64_t>> budget_ = std::make_shared<std::atomic<uint64_t>>(0);
 };
 
 }  // namespace warpenc::runtime

@@ -8,14 +8,16 @@
 
 namespace warpenc::runtime {
 
-// Jobs travel as a kernel's arguments. Those hold 4 KiB before CUDA 12.1, and the larger they are, the slower a launch.
-inline constexpr size_t kBatchBytes = CUDART_VERSION >= 12010 ? 5632 : 4064;
+// Jobs travel as a kernel's arguments, which it reads faster than any other memory. Those hold 4 KiB before CUDA 12.1,
+// and the larger they are, the slower a launch.
+inline constexpr size_t kBatchBytes = CUDART_VERSION >= 12010 ? 11264 : 4064;
 template <class Job>
-inline constexpr int kMaxBatch = static_cast<int>(std::min<size_t>(kBatchBytes / sizeof(Job), 16));
+inline constexpr int kMaxBatch = static_cast<int>(std::min<size_t>(kBatchBytes / (sizeof(Job) + sizeof(int)), 64));
 
 template <class Job>
 struct Batch {
   Job jobs[kMaxBatch<Job>];
+  int teams[kMaxBatch<Job>];
 };
 
 // The number of a kernel's teams that a multiprocessor should hold, which caps its registers.
@@ -36,9 +38,12 @@ inline constexpr int kConvoy = [] {
 
 template <class Kernel>
 __global__ void __launch_bounds__(kLanes* kOccupancy<Kernel>, 1)
-    gpu_entry(const __grid_constant__ Batch<typename Kernel::Job> batch, int teams) {
+    gpu_entry(const __grid_constant__ Batch<typename Kernel::Job> batch) {
   extern __shared__ __align__(16) uint8_t memory[];
   const auto& job = batch.jobs[blockIdx.y];
+  // A row of blocks takes a job, and is as long as the largest needs.
+  const int teams = batch.teams[blockIdx.y];
+  if (blockIdx.x * kConvoy<Kernel> >= teams) return;
   WarpTeam<!kIsWavefront<Kernel>> team;
   // Through a shuffle, the compiler knows that all lanes have the same.
   const int place = __shfl_sync(~0U, threadIdx.y, 0);
@@ -46,15 +51,16 @@ __global__ void __launch_bounds__(kLanes* kOccupancy<Kernel>, 1)
   if constexpr (kIsWavefront<Kernel>) {
     // Each team draws one ticket too many, and the last of those takes the counter back to zero.
     const uint32_t count = job.wavefront.order[0];
+    const uint32_t last = count + round_up(teams, kConvoy<Kernel>) - 1;
     for (;;) {
       Lanes<uint32_t> drawn{};
-      team.once([&] { drawn.value = atomicInc(&job.wavefront.control->ticket, count + gridDim.x * blockDim.y - 1); });
+      team.once([&] { drawn.value = atomicInc(&job.wavefront.control->ticket, last); });
       const uint32_t ticket = team.get(drawn, 0);
       if (ticket >= count) return;
       Kernel::run(team, scratch, job, static_cast<int>(job.wavefront.order[1 + ticket]));
     }
   } else {
-    const int index = blockIdx.x * blockDim.y + place;
+    const int index = blockIdx.x * kConvoy<Kernel> + place;
     if (index < teams) Kernel::run(team, scratch, job, index);
   }
 }
@@ -62,20 +68,22 @@ __global__ void __launch_bounds__(kLanes* kOccupancy<Kernel>, 1)
 template <class Kernel>
 int launch_on_gpu(void* stream, const void* jobs, int count) {
   using Job = typename Kernel::Job;
-  int convoy = kConvoy<Kernel>;
-  const size_t shared_bytes = convoy * sizeof(typename Kernel::Scratch);
-  static_assert(kConvoy<Kernel> * sizeof(typename Kernel::Scratch) <= 64 << 10, "More than a T4 has");
-  if (shared_bytes > 48 << 10) {
-    cudaFuncSetAttribute(gpu_entry<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
+  constexpr size_t kSharedBytes = kConvoy<Kernel> * sizeof(typename Kernel::Scratch);
+  static_assert(kSharedBytes <= 64 << 10, "More than a T4 has");
+  // The attribute belongs to the current context, which may be another at each launch.
+  if constexpr (kSharedBytes > 48 << 10) {
+    cudaFuncSetAttribute(gpu_entry<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize, kSharedBytes);
   }
   for (int first = 0; first < count; first += kMaxBatch<Job>) {
     const int size = std::min(count - first, kMaxBatch<Job>);
     Batch<Job> batch{};
-    std::copy_n(static_cast<const Job*>(jobs) + first, size, batch.jobs);
-    int teams = Kernel::teams(batch.jobs[0]);
-    if constexpr (kIsWavefront<Kernel>) teams = std::min(teams, batch.jobs[0].wavefront.workers);
-    gpu_entry<Kernel><<<dim3(divide_up(teams, convoy), size), dim3(kLanes, convoy), shared_bytes,
-                        static_cast<cudaStream_t>(stream)>>>(batch, teams);
+    for (int i = 0; i < size; ++i) {
+      const Job& job = batch.jobs[i] = static_cast<const Job*>(jobs)[first + i];
+      batch.teams[i] = Kernel::teams(job);
+      if constexpr (kIsWavefront<Kernel>) batch.teams[i] = std::min(batch.teams[i], job.wavefront.workers);
+    }
+    const dim3 grid(divide_up(*std::max_element(batch.teams, batch.teams + size), kConvoy<Kernel>), size);
+    gpu_entry<Kernel><<<grid, dim3(kLanes, kConvoy<Kernel>), kSharedBytes, static_cast<cudaStream_t>(stream)>>>(batch);
   }
   return cudaGetLastError();
 }

@@ -1,7 +1,9 @@
 // A kernel's entry points on each backend. The build compiles each kernel for each backend on its own.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace warpenc::runtime {
 
@@ -11,6 +13,13 @@ template <class Kernel>
 inline constexpr bool kIsWavefront = requires {
   requires Kernel::kWavefront;
 };
+
+template <class Kernel>
+int most_teams(const typename Kernel::Job* jobs, int count) {
+  int teams = 0;
+  for (int i = 0; i < count; ++i) teams = Kernel::teams(jobs[i]) > teams ? Kernel::teams(jobs[i]) : teams;
+  return teams;
+}
 
 template <class Kernel>
 void run_on_cpu(ThreadPool& threads, const void* jobs, int count);
@@ -25,18 +34,40 @@ int launch_on_gpu(void* stream, const void* jobs, int count);
 
 struct EntryPoints {
   const char* name;
+  size_t job_bytes;
   void (*cpu)(ThreadPool&, const void*, int);
   void (*checked)(uint32_t, const void*, int);
   int (*gpu)(void*, const void*, int);
 };
 
 template <class Kernel>
-inline constexpr EntryPoints kEntryPoints = {Kernel::kName, run_on_cpu<Kernel>, run_checked<Kernel>,
+inline constexpr EntryPoints kEntryPoints = {Kernel::kName, sizeof(typename Kernel::Job), run_on_cpu<Kernel>,
+                                             run_checked<Kernel>,
 #ifdef WARPENC_HAS_CUDA
                                              launch_on_gpu<Kernel>
 #else
                                              nullptr
 #endif
+};
+
+// Whatever takes launches, and runs them in order.
+class Launcher {
+ public:
+  virtual ~Launcher() = default;
+
+  // The jobs must be independent of each other. They may differ in size.
+  template <class Kernel>
+  void launch(std::span<const typename Kernel::Job> jobs) {
+    if (!jobs.empty()) run(kEntryPoints<Kernel>, jobs.data(), static_cast<int>(jobs.size()));
+  }
+
+  template <class Kernel>
+  void launch(const typename Kernel::Job& job) {
+    run(kEntryPoints<Kernel>, &job, 1);
+  }
+
+  // launch(), without the types.
+  virtual void run(const EntryPoints& kernel, const void* jobs, int count) = 0;
 };
 
 }  // namespace warpenc::runtime

@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "cuda/runtime/back_off.h"
 #include "cuda/runtime/error.h"
 
 namespace warpenc::runtime {
@@ -17,13 +18,19 @@ constexpr uint64_t weight(size_t bytes) { return bytes + 4096; }
 Shelf::Shelf(std::function<void*(size_t)> make, std::function<void(void*)> destroy)
     : make_(std::move(make)), destroy_(std::move(destroy)) {}
 
-Shelf::Loan Shelf::take(size_t bytes) {
+Shelf::Loan Shelf::take(size_t bytes, uint64_t ceiling) {
   void* item = reuse(bytes);
-  if (item == nullptr) item = make(bytes);
-  const std::lock_guard lock(mutex_);
+  if (item == nullptr) {
+    item = make(bytes, ceiling);
+    const std::lock_guard lock(mutex_);
+    count_loan(bytes);
+  }
+  return {item, Return{this, bytes}};
+}
+
+void Shelf::count_loan(size_t bytes) {
   lent_weight_ += weight(bytes);
   peak_weight_ = std::max(peak_weight_, lent_weight_);
-  return {item, Return{this, bytes}};
 }
 
 uint64_t Shelf::trim() {
@@ -36,21 +43,20 @@ uint64_t Shelf::trim() {
 
 // The newest, so that items which are no longer needed grow old.
 void* Shelf::reuse(size_t bytes) {
-  const std::lock_guard lock(mutex_);
-  auto entry = by_size_.upper_bound(bytes);
-  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): || orders the test before the step.
-  if (entry == by_size_.begin() || (--entry)->first != bytes) return nullptr;
-  void* item = entry->second->handle;
-  kept_.erase(entry->second);
-  by_size_.erase(entry);
+  const auto lock = lock_briefly(mutex_);
+  const auto entry = kept_.find(bytes);
+  if (entry == kept_.end() || entry->second.empty()) return nullptr;
+  void* item = entry->second.back().handle;
+  entry->second.pop_back();
   kept_weight_ -= weight(bytes);
+  count_loan(bytes);
   return item;
 }
 
-void* Shelf::make(size_t bytes) {
+void* Shelf::make(size_t bytes, uint64_t ceiling) {
   std::unique_lock lock(mutex_);
   const uint64_t lent = lent_weight_ + weight(bytes);
-  const uint64_t room = 2 * std::max(peak_weight_, lent) - lent;
+  const uint64_t room = std::max(std::min(2 * std::max(peak_weight_, lent), ceiling), lent) - lent;
   lock.unlock();
   shrink_to(room);
   try {
@@ -65,11 +71,9 @@ void* Shelf::make(size_t bytes) {
 
 void Shelf::put_back(void* item, size_t bytes) noexcept {
   try {
-    const std::lock_guard lock(mutex_);
+    const auto lock = lock_briefly(mutex_);
     lent_weight_ -= weight(bytes);
-    Items node{{item, bytes}};
-    by_size_.emplace(bytes, node.begin());
-    kept_.splice(kept_.end(), node);
+    kept_[bytes].push_back({item, returns_++});
     kept_weight_ += weight(bytes);
   } catch (const std::bad_alloc&) {
     destroy_(item);
@@ -77,21 +81,18 @@ void Shelf::put_back(void* item, size_t bytes) noexcept {
 }
 
 uint64_t Shelf::shrink_to(uint64_t limit) {
-  Items dropped;
-  {
-    const std::lock_guard lock(mutex_);
-    while (kept_weight_ > limit) {
-      const size_t bytes = kept_.front().bytes;
-      by_size_.erase(by_size_.lower_bound(bytes));
-      kept_weight_ -= weight(bytes);
-      dropped.splice(dropped.end(), kept_, kept_.begin());
-    }
-  }
-  // This can wait for the GPU, so other encoders are not locked out meanwhile.
   uint64_t freed = 0;
-  for (const Item& item : dropped) {
-    destroy_(item.handle);
-    freed += item.bytes;
+  for (std::unique_lock lock(mutex_);; lock.lock()) {
+    std::erase_if(kept_, [](const auto& entry) { return entry.second.empty(); });
+    if (kept_weight_ <= limit) break;
+    auto& [bytes, items] =
+        *std::ranges::min_element(kept_, {}, [](const auto& entry) { return entry.second[0].returned; });
+    void* const oldest = items[0].handle;
+    items.erase(items.begin());
+    kept_weight_ -= weight(bytes);
+    freed += bytes;
+    lock.unlock();  // This can wait for the GPU, so other encoders are not locked out meanwhile.
+    destroy_(oldest);
   }
   return freed;
 }

@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 namespace warpenc::runtime {
 
@@ -29,8 +29,9 @@ class Shelf {
   Shelf(const Shelf&) = delete;
   Shelf& operator=(const Shelf&) = delete;
 
-  // An item as its last user left it. Handles that are not memory have no size.
-  Loan take(size_t bytes = 0);
+  // An item as its last user left it. Handles that are not memory have no size. To make a new one, it destroys as
+  // much of what is kept as would take the whole over `ceiling`.
+  Loan take(size_t bytes = 0, uint64_t ceiling = UINT64_MAX);
 
   // Destroys all that is not lent, and returns its bytes.
   uint64_t trim();
@@ -38,12 +39,12 @@ class Shelf {
  private:
   struct Item {
     void* handle;
-    size_t bytes;
+    uint64_t returned;  // Counts up, so the least has been idle longest.
   };
-  using Items = std::list<Item>;
 
+  void count_loan(size_t bytes);
   void* reuse(size_t bytes);
-  void* make(size_t bytes);
+  void* make(size_t bytes, uint64_t ceiling);
   void put_back(void* item, size_t bytes) noexcept;
   // Destroys the oldest items until the rest weigh at most `limit`, and returns their bytes.
   uint64_t shrink_to(uint64_t limit);
@@ -51,8 +52,8 @@ class Shelf {
   std::function<void*(size_t)> make_;
   std::function<void(void*)> destroy_;
   std::mutex mutex_;
-  Items kept_;  // The oldest comes first, here and among those of one size.
-  std::multimap<size_t, Items::iterator> by_size_;
+  std::map<size_t, std::vector<Item>> kept_;  // By size, and then the oldest first.
+  uint64_t returns_ = 0;
   uint64_t kept_weight_ = 0;
   uint64_t lent_weight_ = 0;
   uint64_t peak_weight_ = 0;

@@ -56,4 +56,10 @@ class StageClock {
   std::vector<StageTime> stages_;
 };
 
+// To whom a stream reports the time of its work, and as what.
+struct Timing {
+  StageClock& clock;
+  Resource resource;
+};
+
 }  // namespace warpenc::runtime

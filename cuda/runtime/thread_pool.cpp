@@ -9,7 +9,9 @@
 #include <memory>
 #include <string>
 #include <system_error>
+#include <utility>
 
+#include "cuda/runtime/back_off.h"
 #include "cuda/runtime/error.h"
 
 namespace warpenc::runtime {
@@ -28,6 +30,13 @@ int usable_cores() {
   }
   if (quota > 0 && period > 0) cores = static_cast<int>(std::min<int64_t>(cores, (quota + period - 1) / period));
   return std::max(cores, 1);
+}
+
+std::thread start_thread(std::function<void()> body) try {
+  return std::thread(std::move(body));
+} catch (const std::system_error& error) {
+  throw OutOfMemory(std::string("no more threads could be started (") + error.what() +
+                    "): lower the \"threads\" setting");
 }
 
 void ThreadPool::linger_until(const auto& ready) const {
@@ -54,7 +63,7 @@ ThreadPool::~ThreadPool() { stop(); }
 
 void ThreadPool::stop() {
   {
-    const std::lock_guard lock(mutex_);
+    const auto lock = lock_briefly(mutex_);
     stopping_ = true;
   }
   wake_.notify_all();
@@ -62,12 +71,56 @@ void ThreadPool::stop() {
 }
 
 void ThreadPool::post(std::function<void()> task) {
-  {
-    const std::lock_guard lock(mutex_);
-    tasks_.push_back(std::move(task));
-    ++queued_;
+  auto lock = lock_briefly(mutex_);
+  tasks_.push_back(std::move(task));
+  ++queued_;
+  wake_one(lock);
+}
+
+void ThreadPool::post_urgent(std::function<void()> task) {
+  auto lock = lock_briefly(mutex_);
+  urgent_tasks_.push_back(std::move(task));
+  if (++urgent_ > 1 || !helper_is_free_) wake_one(lock);
+}
+
+// A wake-up takes the waker many microseconds, and the engine's thread posts tasks by the dozen. So only a few are
+// under way at once, and each thread that has woken wakes the next.
+void ThreadPool::wake_one(std::unique_lock<std::mutex>& lock) {
+  constexpr int kMostWaking = 2;
+  const bool wakes = waking_ < std::min({kMostWaking, sleeping_, queued_ + urgent_});
+  waking_ += wakes;
+  lock.unlock();
+  if (wakes) wake_.notify_one();
+}
+
+void ThreadPool::help_until(const std::atomic<bool>& done, std::chrono::microseconds patience) {
+  if (helped_.exchange(true)) return;
+  const auto end = std::chrono::steady_clock::now() + patience;
+  const auto is_over = [&] { return done || std::chrono::steady_clock::now() > end; };
+  auto lock = lock_briefly(mutex_);
+  while (!is_over()) {
+    helper_is_free_ = true;
+    lock.unlock();
+    while (urgent_ == 0 && !is_over()) std::this_thread::yield();
+    lock.lock();
+    helper_is_free_ = false;
+    if (urgent_tasks_.empty()) continue;
+    std::function<void()> task = next_task();
+    lock.unlock();
+    std::exchange(task, nullptr)();
+    lock.lock();
   }
-  wake_.notify_one();
+  helped_ = false;
+}
+
+// With the mutex held, and some task queued.
+std::function<void()> ThreadPool::next_task() {
+  const bool urgent = !urgent_tasks_.empty();
+  std::deque<std::function<void()>>& queue = urgent ? urgent_tasks_ : tasks_;
+  std::function<void()> task = std::move(queue.front());
+  queue.pop_front();
+  --(urgent ? urgent_ : queued_);
+  return task;
 }
 
 void ThreadPool::parallel_for(int count, int width, const std::function<void(int)>& body) {
@@ -85,7 +138,7 @@ void ThreadPool::parallel_for(int count, int width, const std::function<void(int
   };
   const int helpers = std::min({count, width, size()}) - 1;
   if (helpers > 0) {
-    const std::lock_guard lock(mutex_);
+    const auto lock = lock_briefly(mutex_);
     try {
       for (int i = 0; i < helpers; ++i, ++queued_) tasks_.emplace_front(take_part);
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): fewer help. Leaving would strand those queued.
@@ -105,14 +158,18 @@ void ThreadPool::work() {
   for (;;) {
     std::function<void()> task;
     {
-      std::unique_lock lock(mutex_);
-      wake_.wait(lock, [this] { return stopping_ || !tasks_.empty(); });
-      if (tasks_.empty()) return;
-      task = std::move(tasks_.front());
-      tasks_.pop_front();
-      --queued_;
+      auto lock = lock_briefly(mutex_);
+      while (queued_ + urgent_ == 0) {
+        if (stopping_) return;
+        ++sleeping_;
+        wake_.wait(lock);
+        --sleeping_;
+        waking_ = std::max(waking_ - 1, 0);
+      }
+      task = next_task();
+      wake_one(lock);
     }
-    task();
+    std::exchange(task, nullptr)();
     linger_until([this] { return queued_ > 0; });
   }
 }

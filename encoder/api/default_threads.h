@@ -7,7 +7,6 @@
 
 namespace warpenc::api {
 
-// The threads end with their last encoder, so a process that has closed them all can fork or unload the library.
 std::shared_ptr<runtime::ThreadPool> default_threads();
 
 }  // namespace warpenc::api

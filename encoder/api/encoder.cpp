@@ -140,8 +140,8 @@ void Encoder::submit(const InputPicture& picture, FrameRequest request, const St
   timeline_.add(stamps.pts, stamps.duration, stamps.tag, aspect_.value_or(config_.sample_aspect));
 }
 
-void Encoder::send(const warpenc_frame& frame) {
-  use_pipeline([&] {
+warpenc_status Encoder::send(const warpenc_frame& frame) {
+  return use_pipeline([&] {
     check_open_for_input();
     InputPicture picture = read_frame(frame, config_);
     check_memory(picture);
@@ -154,27 +154,31 @@ void Encoder::send(const warpenc_frame& frame) {
     }
     timeline_.check(frame.pts, frame.duration);
     FrameRequest request = read_extras(frame, config_);
+    if (!pipeline_.make_room()) return WARPENC_AGAIN;
     std::erase(loans_, frame.planes[0]);
     submit(picture, std::move(request), {.pts = frame.pts, .duration = frame.duration, .tag = frame.tag});
+    return WARPENC_OK;
   });
 }
 
-void Encoder::send(const warpenc_tensor& tensor) {
-  use_pipeline([&] {
+warpenc_status Encoder::send(const warpenc_tensor& tensor) {
+  return use_pipeline([&] {
     check_open_for_input();
     InputPicture picture = read_tensor(tensor, config_);
     check_memory(picture);
     timeline_.check(tensor.pts, tensor.duration, tensor.frames);
     for (int index = 0; index < tensor.frames; ++index) {
+      // A tensor is taken whole, so where the call may not wait, its later frames pass the pipeline's bound.
+      if ((index == 0 || !config_.notify) && !pipeline_.make_room()) return WARPENC_AGAIN;
       for (InputPlane& plane : picture.planes) plane.samples += index > 0 ? tensor.frame_stride : 0;
-      picture.first_of_batch = index == 0;
-      picture.last_of_batch = index + 1 == tensor.frames;
+      picture.following = tensor.frames - 1 - index;
       FrameRequest request;
       request.keyframe = index == 0 && tensor.force_keyframe != 0;
       const int64_t pts = tensor.pts + index * timeline_.duration_of(tensor.duration);
       submit(picture, std::move(request), {.pts = pts, .duration = tensor.duration});
     }
     if (picture.on_gpu && tensor.wait != 0) pipeline_.finish_reading();
+    return WARPENC_OK;
   });
 }
 
@@ -191,13 +195,12 @@ void Encoder::flush() {
 
 warpenc_status Encoder::receive(warpenc_packet& packet) {
   return use_pipeline([&] {
-    if (timeline_.outstanding() == 0) {
-      if (!flushed_) return WARPENC_AGAIN;
+    if (timeline_.outstanding() == 0 && flushed_) {
       if (!pass_text_) pass_text_ = pipeline_.finish();
       if (!config_.rewritable) audit_.finish();
       return WARPENC_END;
     }
-    std::optional<CodedPicture> picture = pipeline_.receive(flushed_);
+    std::optional<CodedPicture> picture = pipeline_.receive();
     if (!picture) return WARPENC_AGAIN;
     picture_ = std::move(*picture);
     if (picture_.underflows && !std::exchange(underflowed_, true)) {

@@ -31,8 +31,9 @@ class Encoder {
 
   void borrow(warpenc_frame& frame);
   void give_back(const warpenc_frame& frame);
-  void send(const warpenc_frame& frame);
-  void send(const warpenc_tensor& tensor);
+  // Both give WARPENC_AGAIN where they would have to wait and may not.
+  warpenc_status send(const warpenc_frame& frame);
+  warpenc_status send(const warpenc_tensor& tensor);
   void reconfigure(const settings::Choices& changes);
   void flush();
 

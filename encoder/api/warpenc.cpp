@@ -2,9 +2,10 @@
 #include "warpenc/warpenc.h"
 
 #include <cstdio>
+#include <functional>
 #include <memory>
 
-#include "cuda/runtime/device.h"
+#include "cuda/runtime/backend.h"
 #include "cuda/runtime/thread_pool.h"
 #include "encoder/api/default_cache.h"
 #include "encoder/api/default_threads.h"
@@ -37,6 +38,8 @@ struct warpenc_settings {
   void* log_user = nullptr;
   void* cuda_context = nullptr;
   bool rewritable = false;
+  warpenc_notify_callback notify = nullptr;
+  void* notify_user = nullptr;
 };
 
 struct warpenc_context {
@@ -124,6 +127,12 @@ void warpenc_settings_set_rewritable(warpenc_settings* settings, int rewritable)
   if (settings != nullptr) settings->rewritable = rewritable != 0;
 }
 
+void warpenc_settings_set_notify(warpenc_settings* settings, warpenc_notify_callback callback, void* user) {
+  if (settings == nullptr) return;
+  settings->notify = callback;
+  settings->notify_user = user;
+}
+
 warpenc_status warpenc_context_create(int threads, warpenc_context** context) {
   return guard([&] {
     require(context, "context") = nullptr;
@@ -136,6 +145,10 @@ warpenc_status warpenc_context_create(int threads, warpenc_context** context) {
 }
 
 void warpenc_context_destroy(warpenc_context* context) { delete context; }
+
+warpenc_status warpenc_context_set_memory_budget(warpenc_context* context, uint64_t bytes) {
+  return guard([&] { *cache_of(context).budget() = bytes; });
+}
 
 uint64_t warpenc_context_trim(warpenc_context* context) {
   uint64_t freed = 0;
@@ -162,6 +175,7 @@ warpenc_status warpenc_open(warpenc_context* context, const warpenc_settings* se
     warpenc::Config config = settings->choices.resolve(log);
     config.cuda_context = settings->cuda_context;
     config.rewritable = settings->rewritable;
+    if (settings->notify != nullptr) config.notify = std::bind_front(settings->notify, settings->notify_user);
     *encoder = new warpenc_encoder(settings->choices, config, threads_for(config, context), cache_of(context), log);
   });
 }
@@ -173,11 +187,11 @@ warpenc_status warpenc_get_stream_info(const warpenc_encoder* encoder, warpenc_s
 }
 
 warpenc_status warpenc_send_frame(warpenc_encoder* encoder, const warpenc_frame* frame) {
-  return guard([&] { require(encoder, "encoder").send(read_sized(frame, "frame")); });
+  return guard([&] { return require(encoder, "encoder").send(read_sized(frame, "frame")); });
 }
 
 warpenc_status warpenc_send_tensor(warpenc_encoder* encoder, const warpenc_tensor* tensor) {
-  return guard([&] { require(encoder, "encoder").send(read_sized(tensor, "tensor")); });
+  return guard([&] { return require(encoder, "encoder").send(read_sized(tensor, "tensor")); });
 }
 
 warpenc_status warpenc_reconfigure(warpenc_encoder* encoder, const warpenc_settings* changes) {

@@ -1,41 +1,23 @@
-// The schedule of a stream's pictures. P-frames form a chain on one stream. An I-frame, or a group's B-frames a level
-// of the hierarchy at a time, take one of the other streams and run beside the chain.
+// Hands each picture of a stream to the engine as soon as its QPs and its references are done. Only then does it take
+// memory, which goes back when its kernels end. So memory follows what the device is working on, not what is planned.
 #pragma once
 
 #include <algorithm>
-#include <map>
+#include <list>
 #include <memory>
-#include <span>
+#include <mutex>
+#include <utility>
 #include <vector>
 
 #include "cuda/kernels/core/deliver.h"
 #include "cuda/kernels/input/ingest.h"
 #include "cuda/kernels/motion/half_planes.h"
-#include "encoder/base/pool.h"
-#include "encoder/coding/capacity.h"
+#include "cuda/runtime/back_off.h"
 #include "encoder/coding/picture_coder.h"
+#include "encoder/coding/picture_parts.h"
+#include "encoder/frames/buffers.h"
 
 namespace warpenc {
-
-struct Reference {
-  uint8_t* picture;  // Null unless the codec predicts from it, or it is inspected.
-  uint8_t* planes;
-  void* colocated;  // What a B-frame's direct mode needs of it.
-  std::unique_ptr<runtime::Event> ready;
-};
-
-using References = std::map<int64_t, std::shared_ptr<Reference>>;
-
-// What a codec makes a picture's job of.
-struct PictureParts {
-  const Layout& layout;
-  const Group& group;
-  const SourceFrame& source;
-  const uint8_t* samples;  // The source's, or the temporal filter's.
-  const References& references;
-  const Reference* own;  // Null where nothing needs the reconstruction.
-  uint8_t* records;
-};
 
 // `Coding` has the types Plan (a PictureRole), Planner, Job and Stages, the constants kPredictsFromPictures,
 // kMbColocatedBytes and kMaxMbRecordBytes, and the functions held_anchors, plan, job and writer. h264/codec.cpp shows
@@ -43,73 +25,60 @@ struct PictureParts {
 template <class Coding>
 class ChainedCoder final : public PictureCoder {
  public:
-  static std::unique_ptr<PictureCoder> make(const Config& config, runtime::Device& device, const Layout& layout,
-                                            const Capacity& capacity) {
-    return std::make_unique<ChainedCoder>(config, device, layout, capacity);
+  static std::unique_ptr<PictureCoder> make(CoderParts parts) {
+    return std::make_unique<ChainedCoder>(std::move(parts));
   }
 
-  ChainedCoder(const Config& config, runtime::Device& device, const Layout& layout, const Capacity& capacity)
-      : config_(config),
-        device_(device),
-        layout_(layout),
-        batch_(capacity.batch),
-        anchors_(Coding::held_anchors(config) + capacity.anchors, [this] { return make_reference(); }),
-        outputs_(capacity.in_flight, [this] { return make_output(); }),
-        anchor_records_(capacity.anchor_records, [this] { return make_host_records(192); }),
-        b_records_(capacity.b_records, [this] { return make_host_records(config_.codec->flat_groups ? 56 : 48); }),
-        state_{typename Coding::Planner(config), {}} {
-    if (config.zero_latency) {
-      anchors_.fill();
-      outputs_.fill();
-      anchor_records_.fill();
-    }
-    add_queue(runtime::Priority::kHigh, {"anchor chain", 1});
-    for (int i = 0; i < capacity.side_queues; ++i)
-      add_queue(runtime::Priority::kNormal, {"side queues", capacity.side_queues});
+  explicit ChainedCoder(CoderParts parts)
+      : parts_(std::move(parts)),
+        config_(parts_.config),
+        layout_(parts_.layout),
+        device_(parts_.lookahead.device()),
+        stages_(parts_.lookahead, layout_, config_.slices),
+        groups_(parts_.monitor),
+        unwritten_(parts_.monitor),
+        state_{typename Coding::Planner(config_), {}} {}
+
+  [[nodiscard]] uint64_t bytes(int64_t frames, int kept_groups) const override {
+    const Capacity& capacity = parts_.capacity;
+    // Anchors wait for each other, but for the one after each keyframe.
+    const int anchors_in_work = std::min(capacity.groups, 2 + capacity.frames / config_.keyint);
+    const int anchors = Coding::held_anchors(config_) + capacity.groups + kept_groups;
+    const size_t reference = Strips::of(layout_).bytes() + Coding::kMbColocatedBytes * layout_.mb_count() +
+                             (has_picture() ? layout_.picture_bytes() : 0);
+    const size_t work = stages_.bytes() + records_size(Coding::kMaxMbRecordBytes);
+    // Half of the B-frames are leaves, and each anchor may have a filtered source.
+    return std::min<int64_t>(frames, capacity.in_work + anchors_in_work) * work +
+           std::min<int64_t>(config_.bframes > 0 ? frames / 2 + 1 : frames, capacity.in_work + anchors) * reference +
+           std::min<int64_t>(frames, capacity.groups) * layout_.picture_bytes();
   }
 
-  void code(const Group& group, runtime::Event& planned, const std::function<void(PictureTask)>& hand_over) override {
-    std::vector<Picture> pictures;
-    for (Plan& plan : Coding::plan(state_.planner, config_, group)) pictures.push_back({std::move(plan), pictures_++});
-    const auto level = [](const Picture& picture) { return 2 * picture.plan.depth + !picture.plan.predicted_from; };
-    std::ranges::stable_sort(pictures, {}, level);
+  [[nodiscard]] bool has_room() const override {
+    return groups_.count() < parts_.capacity.groups &&
+           unwritten_.count() + config_.bframes < std::max(parts_.capacity.unwritten, config_.bframes + 1);
+  }
+  [[nodiscard]] bool all_written() const override { return unwritten_.count() == 0; }
 
-    References& references = state_.references;
-    Queue* queue = anchor_queue(group);
-    queue->stream->wait_for(planned);
-    for (const int64_t frame : pictures[0].plan.refs[0]) queue->stream->wait_for(*references.at(frame)->ready);
-    for (size_t first = 0, end = 0; first < pictures.size(); first = end) {
-      if (first == 1) {
-        queue = side_queue();
-        queue->references_in_use = 0;
-        // Only anchors are left of the earlier groups, and the newest comes after the QPs.
-        for (const auto& [frame, reference] : references) queue->stream->wait_for(*reference->ready);
-      }
-      while (end < std::min(pictures.size(), first + batch_) && level(pictures[end]) == level(pictures[first])) ++end;
-      for (PictureTask& task : code_batch(group, std::span(pictures).subspan(first, end - first), *queue)) {
-        hand_over(std::move(task));
-      }
-    }
-    for (const Picture& picture : pictures) {
-      for (const int64_t frame : picture.plan.released) references.erase(frame);
+  void code(const Group& group) override {
+    const Tally::Token in_flight = groups_.add();
+    Pictures pictures;
+    for (Plan& plan : Coding::plan(state_.planner, config_, group))
+      pictures.push_back(prepare(group, std::move(plan), in_flight));
+    for (const auto& picture : pictures) {
+      for (const int64_t frame : picture->plan.released) state_.references.erase(frame);
       // The decoder may keep B-frames for longer, but no later group names them.
-      if (picture.plan.depth > 0) references.erase(picture.plan.frame);
+      if (picture->plan.depth > 0) state_.references.erase(picture->plan.frame);
     }
+    pictures.sort([](const auto& a, const auto& b) { return a->plan.depth < b->plan.depth; });
+    parts_.lookahead.hold(std::make_shared<Group>(group));
+    parts_.lookahead.then([this, pictures = std::move(pictures)]() mutable {
+      start_ready([&] { waiting_.splice(waiting_.end(), pictures); });
+    });
+    parts_.lookahead.submit();
   }
 
   [[nodiscard]] Checkpoint checkpoint() const override { return state_; }
   void rewind(const Checkpoint& checkpoint) override { state_ = std::any_cast<const State&>(checkpoint); }
-
-  void finish() override {
-    for (const auto& queue : queues_) queue->stream->finish();
-  }
-
-  void close() override {
-    anchors_.close();
-    outputs_.close();
-    anchor_records_.close();
-    b_records_.close();
-  }
 
  private:
   using Plan = typename Coding::Plan;
@@ -119,140 +88,140 @@ class ChainedCoder final : public PictureCoder {
     References references;
   };
 
+  // It keeps all that its kernels read.
   struct Picture {
+    Tally::Token group_in_flight;
     Plan plan;
-    int64_t order;
-  };
+    Group group;
+    References references;
+    std::shared_ptr<Reference> own;
+    PictureTask task;
 
-  struct Queue {
-    std::unique_ptr<runtime::Stream> stream;
-    typename Coding::Stages stages;
-    // For B-frames. Only their own group leans on them, and the stream puts the next group after it.
-    std::vector<std::shared_ptr<Reference>> references{};
-    size_t references_in_use = 0;
+    [[nodiscard]] SourceFrame& source() const { return group.at(group.place_of(plan.frame)); }
+    [[nodiscard]] bool is_ready() const {
+      return std::ranges::all_of(references, [](const auto& entry) { return entry.second->ready; });
+    }
   };
+  using Pictures = std::list<std::shared_ptr<Picture>>;
 
   [[nodiscard]] bool is_inspected() const { return config_.recon || config_.psnr; }
-
-  [[nodiscard]] Reference make_reference() const {
-    const bool has_picture = Coding::kPredictsFromPictures || is_inspected();
-    return {has_picture ? device_.allocate<uint8_t>(layout_.picture_bytes()) + layout_.origin() : nullptr,
-            device_.allocate<uint8_t>(Strips::of(layout_).bytes()),
-            device_.allocate<uint8_t>(Coding::kMbColocatedBytes * layout_.mb_count()), device_.make_event()};
-  }
-
-  std::shared_ptr<Reference> next_reference(Queue& queue) const {
-    if (queue.references_in_use == queue.references.size())
-      queue.references.push_back(std::make_shared<Reference>(make_reference()));
-    return queue.references[queue.references_in_use++];
-  }
+  [[nodiscard]] bool has_picture() const { return Coding::kPredictsFromPictures || is_inspected(); }
 
   [[nodiscard]] size_t records_size(size_t mb_bytes) const {
     return first_record_offset(layout_.mb_count()) + mb_bytes * layout_.mb_count();
   }
 
-  [[nodiscard]] Output make_output() const {
-    return {device_.allocate<uint8_t>(records_size(Coding::kMaxMbRecordBytes)),
-            config_.recon ? device_.allocate<uint8_t>(layout_.packed_bytes()) : nullptr, device_.make_event()};
-  }
-
-  // Records that pass the usual size need a second download, which holds up all the pictures behind.
-  [[nodiscard]] HostRecords make_host_records(size_t usual_mb_bytes) const {
-    return {device_.allocate_pinned<uint8_t>(records_size(usual_mb_bytes)), records_size(usual_mb_bytes)};
-  }
-
-  void add_queue(runtime::Priority priority, const runtime::Resource& resource) {
-    std::unique_ptr<runtime::Stream> stream = device_.make_stream(priority, resource);
-    typename Coding::Stages stages(device_, *stream, layout_, config_.slices);
-    queues_.push_back(std::make_unique<Queue>(Queue{std::move(stream), std::move(stages)}));
-  }
-
-  Queue* side_queue() { return queues_[queues_.size() > 1 ? 1 + groups_++ % (queues_.size() - 1) : 0].get(); }
-
-  // An I-frame takes long and leans on nothing, so it runs beside the chain too. Where keyframes come often, each
-  // starts a short chain of its own.
-  Queue* anchor_queue(const Group& group) {
-    if (group.type != AnchorType::kP) return last_anchor_queue_ = side_queue();
-    return Capacity::has_short_chains(config_) ? last_anchor_queue_ : queues_[0].get();
-  }
-
-  // Takes the picture's buffers from the pools, which may wait.
-  PictureParts gather(const Group& group, Queue& queue, PictureTask& task) {
-    const PictureRole& role = task.role;
-    const int place = group.place_of(role.frame);
-    const SourcePtr& source = group.frames[place];
-    const bool filtered = place == group.length() && group.filtered;
-    task.output = outputs_.take();
-    task.host_records = (role.depth == 0 ? anchor_records_ : b_records_).take();
-    task.inputs = {source, group.frames[0], filtered ? group.filtered : nullptr};
-    for (const auto& list : role.refs) {
-      for (const int64_t frame : list) task.inputs.push_back(state_.references.at(frame));
+  std::shared_ptr<Picture> prepare(const Group& group, Plan plan, const Tally::Token& in_flight) {
+    auto picture = std::make_shared<Picture>();
+    picture->group_in_flight = in_flight;
+    picture->group = plan.depth == 0 ? group : group.with_only(group.place_of(plan.frame));
+    for (const auto& list : plan.refs) {
+      for (const int64_t frame : list) picture->references.emplace(frame, state_.references.at(frame));
     }
-    std::shared_ptr<Reference> own;
-    if (role.predicted_from || is_inspected()) own = role.depth == 0 ? anchors_.take() : next_reference(queue);
-    task.inputs.push_back(own);
-    if (role.predicted_from) state_.references[role.frame] = own;
-    return {layout_,
-            group,
-            *source,
-            filtered ? *group.filtered : source->picture,
-            state_.references,
-            own.get(),
-            task.output->records};
+    if (plan.predicted_from || is_inspected()) picture->own = std::make_shared<Reference>();
+    if (plan.predicted_from) state_.references[plan.frame] = picture->own;
+
+    PictureTask& task = picture->task;
+    task.unwritten = unwritten_.add();
+    task.order = pictures_++;
+    task.role = plan;
+    // Records that pass the usual size need a second download.
+    task.host_bytes = records_size(plan.depth == 0 ? 192 : config_.codec->flat_groups ? 56 : 48);
+    task.host_records = device_.borrow(task.host_bytes, runtime::Memory::kPinned);
+    picture->plan = std::move(plan);
+    picture->source().estimated_bits = SourceFrame::kNoEstimate;
+    return picture;
   }
 
-  void download(const Group& group, std::span<const PictureTask> tasks, runtime::Stream& stream) const {
-    std::vector<Deliver::Job> estimates;
-    std::vector<Deliver::Job> records;
-    for (const PictureTask& task : tasks) {
-      const auto* head = reinterpret_cast<const PictureRecord*>(task.output->records);
-      estimates.push_back(
-          {&group.at(group.place_of(task.role.frame)).news->estimated_bits, &head->bits, sizeof head->bits});
-      records.push_back({task.host_records->data(), head, task.host_records->size(), records_size(0), &head->size});
+  // The rest runs on the engine's threads.
+
+  // `change` is what has happened to the pictures.
+  void start_ready(const auto& change) {
+    Pictures ready;
+    auto lock = runtime::lock_briefly(mutex_);
+    change();
+    for (auto next = waiting_.begin(); next != waiting_.end();) {
+      const auto picture = next++;
+      const bool is_b = (*picture)->plan.depth > 0;
+      if ((is_b && in_work_ == parts_.capacity.in_work) || !(*picture)->is_ready()) continue;
+      in_work_ += is_b;
+      ready.splice(ready.end(), waiting_, picture);
     }
-    if (config_.watches_sizes()) {
-      stream.launch<Deliver>(estimates);
-      for (const PictureTask& task : tasks) stream.record(*group.at(group.place_of(task.role.frame)).estimated);
-    }
-    stream.launch<Deliver>(records);
-    for (const PictureTask& task : tasks) stream.record(*task.output->done);
+    lock.unlock();
+    for (; !ready.empty(); ready.pop_front()) start(ready.front());
   }
 
-  std::vector<PictureTask> code_batch(const Group& group, std::span<const Picture> pictures, Queue& queue) {
-    std::vector<PictureTask> tasks;
-    std::vector<typename Coding::Job> jobs;
-    std::vector<Inspect::Job> inspections;
-    for (const auto& [plan, order] : pictures) {
-      PictureTask& task = tasks.emplace_back(PictureTask{order, static_cast<const PictureRole&>(plan), {}, {}, {}, {}});
-      const PictureParts parts = gather(group, queue, task);
-      task.write = Coding::writer(config_, plan, jobs.emplace_back(Coding::job(config_, plan, parts)));
-      if (!is_inspected()) continue;
-      inspections.push_back({layout_, parts.own->picture, parts.source.picture, task.output->reconstruction,
-                             reinterpret_cast<PictureRecord*>(parts.records)->squared_error});
-    }
-    const PictureRole& first = tasks[0].role;
-    queue.stages.code(jobs, first.predicted_from, [&] {
-      if (first.depth == 0) queue.stream->record(*state_.references.at(first.frame)->ready);
+  void take_memory(Picture& picture) const {
+    picture.task.records = device_.borrow(records_size(Coding::kMaxMbRecordBytes));
+    if (config_.recon) picture.task.reconstruction = device_.borrow(layout_.packed_bytes());
+    if (!picture.own) return;
+    if (has_picture()) picture.own->picture = borrow_picture(device_, layout_);
+    picture.own->planes = device_.borrow(Strips::of(layout_).bytes());
+    picture.own->colocated = device_.borrow(Coding::kMbColocatedBytes * layout_.mb_count());
+  }
+
+  void deliver(const std::shared_ptr<Picture>& picture, runtime::Work& work) {
+    const PictureTask& task = picture->task;
+    const auto* head = reinterpret_cast<const PictureRecord*>(task.records.get());
+    work.launch<Deliver>(Deliver::Job{task.host_records.get(), head, task.host_bytes, records_size(0), &head->size});
+    work.then([this, picture] {
+      picture->source().estimated_bits =
+          static_cast<int64_t>(load<PictureRecord>(picture->task.host_records.get()).bits);
+      parts_.hand_over(std::move(picture->task));
+      if (config_.watches_sizes()) parts_.monitor.poke();
     });
-    queue.stream->template launch<Inspect>(inspections);
-    download(group, tasks, *queue.stream);
-    if (first.depth > 0 && !first.predicted_from && is_inspected()) queue.references_in_use -= tasks.size();
-    return tasks;
   }
 
+  void start(const std::shared_ptr<Picture>& picture) {
+    const Plan& plan = picture->plan;
+    const SourceFrame& source = picture->source();
+    PictureTask& task = picture->task;
+    take_memory(*picture);
+    const uint8_t* samples = picture->group.filtered ? picture->group.filtered.get() : source.picture;
+    typename Coding::Job job = Coding::job(
+        config_, plan,
+        {layout_, picture->group, source, samples, picture->references, picture->own.get(), task.records.get()});
+    task.write = Coding::writer(config_, plan, job);
+
+    using enum runtime::Kind;
+    std::unique_ptr<runtime::Work> work =
+        std::make_unique<runtime::Work>(device_.client(), plan.type == PictureType::kI ? kIntra
+                                                          : plan.depth == 0            ? kPredicted
+                                                                                       : kBipredicted);
+    work->hold(task.records);
+    stages_.code(job, *work);
+    // The records leave as early as they can, so that the host works on them while the reference is made.
+    if (!is_inspected()) deliver(picture, *work);
+    if (picture->own) stages_.finish(job, plan.predicted_from, *work);
+    if (is_inspected()) {
+      work->launch<Inspect>(Inspect::Job{layout_, picture->own->picture.get(), source.picture,
+                                         task.reconstruction.get(),
+                                         reinterpret_cast<PictureRecord*>(task.records.get())->squared_error});
+      deliver(picture, *work);
+    }
+    work->then([this, done = picture]() mutable {
+      start_ready([&] {
+        if (done->own) done->own->ready = true;
+        in_work_ -= done->plan.depth > 0;
+        done = nullptr;  // Before others take memory.
+      });
+    });
+    device_.engine().submit(std::move(work));
+  }
+
+  CoderParts parts_;
   const Config& config_;
+  const Layout& layout_;
   runtime::Device& device_;
-  Layout layout_;
-  int batch_;
-  Pool<Reference> anchors_;
-  Pool<Output> outputs_;
-  Pool<HostRecords> anchor_records_;
-  Pool<HostRecords> b_records_;
+  typename Coding::Stages stages_;
+  Tally groups_;
+  Tally unwritten_;
   State state_;
-  std::vector<std::unique_ptr<Queue>> queues_;  // The anchors' comes first.
-  Queue* last_anchor_queue_ = nullptr;
   int64_t pictures_ = 0;
-  size_t groups_ = 0;
+
+  std::mutex mutex_;
+  Pictures waiting_;  // The oldest group first.
+  int in_work_ = 0;
 };
 
 }  // namespace warpenc

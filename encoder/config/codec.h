@@ -16,14 +16,10 @@
 
 namespace warpenc {
 
-namespace runtime {
-class Device;
-}
 class PictureCoder;
-struct Capacity;
 struct CodedPicture;
+struct CoderParts;
 struct Config;
-struct Layout;
 
 using Log = std::function<void(warpenc_log_level, const std::string&)>;
 
@@ -94,8 +90,7 @@ struct Codec {
   SizeModel sizes;
 
   // The stream.
-  std::unique_ptr<PictureCoder> (*make_coder)(const Config& config, runtime::Device& device, const Layout& layout,
-                                              const Capacity& capacity);
+  std::unique_ptr<PictureCoder> (*make_coder)(CoderParts parts);
   std::vector<uint8_t> (*headers)(const Config& config);
   // The most frames that are decoded before a frame and shown after it.
   int (*reorder_depth)(const Config& config);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -124,8 +125,9 @@ struct Config {
   DeviceKind device = DeviceKind::kAuto;
   int device_index = 0;
   void* cuda_context = nullptr;
-  bool overlap = true;
-  int threads = 0;  // 0 for the context's threads.
+  std::function<void()> notify;  // With it, calls do not wait.
+  bool overlap = true;           // Without it, and with `timing`, stages run one at a time.
+  int threads = 0;               // 0 for the context's threads.
   bool recon = false;
   bool psnr = false;
   bool timing = false;

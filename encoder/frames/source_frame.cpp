@@ -2,31 +2,39 @@
 
 #include <algorithm>
 
+#include "encoder/frames/buffers.h"
+
 namespace warpenc {
 
-SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout, int max_fields, FrameNews* pinned)
-    : ingested(device.make_event()),
-      picture(device.allocate<uint8_t>(layout.picture_bytes()) + layout.origin()),
-      pyramid(device.allocate<uint8_t>(pyramid_level(layout, kPyramidLevels).start)),
-      intra_costs(device.allocate<uint16_t>(layout.mb_count())),
-      fine_costs(device.allocate<uint16_t>(layout.mb_count())),
-      bi_costs(device.allocate<uint16_t>(layout.mb_count())),
-      energies(device.allocate<uint32_t>(layout.mb_count())),
-      importance(device.allocate<uint32_t>(layout.mb_count())),
-      qp_offsets_q8(device.allocate<int16_t>(layout.mb_count())),
-      callers_offsets(device.allocate<int8_t>(layout.mb_count())),
-      qps(device.allocate<uint8_t>(layout.mb_count())),
-      exact_qps_q8(device.allocate<int16_t>(layout.mb_count())),
-      qp_sums(device.allocate<uint32_t>(layout.mb_height)),
-      brightness(device.allocate<BrightnessSums>(1)),
-      news(pinned),
-      measured(device.make_event()),
-      estimated(device.make_event()) {
-  const size_t blocks = pyramid_level(layout, kPyramidLevels).first_block;
+SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout, int max_fields)
+    : picture_memory(borrow_picture(device, layout)),
+      pyramid_memory(device.borrow(pyramid_level(layout, kPyramidLevels).start)) {
+  picture = picture_memory.get();
+  pyramid = pyramid_memory.get();
+  arrays_ = device.borrow_arrays([&](runtime::Cutter& cutter) { lay_out(cutter, layout, max_fields); });
+}
+
+size_t SourceFrame::bytes(const Layout& layout, int max_fields) {
+  return layout.picture_bytes() + pyramid_level(layout, kPyramidLevels).start +
+         runtime::Cutter::bytes_for(
+             [&](runtime::Cutter& cutter) { SourceFrame().lay_out(cutter, layout, max_fields); });
+}
+
+void SourceFrame::lay_out(runtime::Cutter& cutter, const Layout& layout, int max_fields) {
   const size_t mbs = layout.mb_count();
-  auto* vectors = device.allocate<Mv>(max_fields * blocks);
-  auto* costs = device.allocate<uint16_t>(max_fields * mbs);
-  for (int i = 0; i < max_fields; ++i) fields.push_back({vectors + i * blocks, costs + i * mbs});
+  intra_costs = cutter.cut<uint16_t>(mbs);
+  fine_costs = cutter.cut<uint16_t>(mbs);
+  bi_costs = cutter.cut<uint16_t>(mbs);
+  energies = cutter.cut<uint32_t>(mbs);
+  importance = cutter.cut<uint32_t>(mbs);
+  qp_offsets_q8 = cutter.cut<int16_t>(mbs);
+  callers_offsets = cutter.cut<int8_t>(round_up(layout.mb_count(), 4));
+  qps = cutter.cut<uint8_t>(mbs);
+  exact_qps_q8 = cutter.cut<int16_t>(mbs);
+  qp_sums = cutter.cut<uint32_t>(layout.mb_height);
+  brightness = cutter.cut<BrightnessSums>(1);
+  fields.resize(max_fields);
+  for (CoarseField& field : fields) field = cut_field(cutter, layout);
 }
 
 const CoarseField* SourceFrame::field_to(int64_t reference) const {

@@ -1,24 +1,25 @@
 // A frame on the device, with all that the lookahead learns of it.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "cuda/kernels/lookahead/brightness.h"
 #include "cuda/runtime/device.h"
+#include "encoder/base/monitor.h"
 #include "encoder/frames/frame_request.h"
 
 namespace warpenc {
 
-// What kernels tell the scheduler of a frame, in pinned memory.
-struct FrameNews {
-  BrightnessSums brightness;
-  uint64_t estimated_bits;
-};
-
 struct SourceFrame {
-  SourceFrame(runtime::Device& device, const Layout& layout, int max_fields, FrameNews* pinned);
+  static constexpr int64_t kNoEstimate = -1;
+
+  SourceFrame(runtime::Device& device, const Layout& layout, int max_fields);
+
+  // What one takes on the device.
+  static size_t bytes(const Layout& layout, int max_fields);
 
   // The motion against another frame, if it has been searched.
   [[nodiscard]] const CoarseField* field_to(int64_t reference) const;
@@ -29,25 +30,34 @@ struct SourceFrame {
   int excess_qp_q8 = 0;   // How far that would pass the highest that is allowed.
   bool fades = false;     // From the frame before.
   int gain = 64;          // Of an anchor's contrast over the one before, in 64ths.
-  std::unique_ptr<runtime::Event> ingested;
-  uint8_t* picture;
-  uint8_t* pyramid;
-  uint16_t* intra_costs;
-  uint16_t* fine_costs;
-  uint16_t* bi_costs;
-  uint32_t* energies;
-  uint32_t* importance;  // From B-frames.
-  int16_t* qp_offsets_q8;
-  int8_t* callers_offsets;
-  uint8_t* qps;
-  int16_t* exact_qps_q8;
-  uint32_t* qp_sums;
-  BrightnessSums* brightness;
-  FrameNews* news;
-  std::unique_ptr<runtime::Event> measured;  // Each follows its part of the news.
-  std::unique_ptr<runtime::Event> estimated;
+  std::shared_ptr<runtime::Event> ingested;
+  uint8_t* picture = nullptr;
+  uint8_t* pyramid = nullptr;  // Null once the lookahead has taken its memory away.
+  uint16_t* intra_costs = nullptr;
+  uint16_t* fine_costs = nullptr;
+  uint16_t* bi_costs = nullptr;
+  uint32_t* energies = nullptr;
+  uint32_t* importance = nullptr;  // From B-frames.
+  int16_t* qp_offsets_q8 = nullptr;
+  int8_t* callers_offsets = nullptr;
+  uint8_t* qps = nullptr;
+  int16_t* exact_qps_q8 = nullptr;
+  uint32_t* qp_sums = nullptr;
+  BrightnessSums* brightness = nullptr;
+  runtime::Block brightness_on_host;                  // Once its fade has been measured.
+  std::atomic<int64_t> estimated_bits = kNoEstimate;  // By the kernels that coded it.
   std::vector<CoarseField> fields;
   std::vector<int64_t> field_references;  // For as many fields as are in use.
+
+  Tally::Token in_flight;  // Before the memory, so that it outlasts it.
+  runtime::Block picture_memory;
+  runtime::Block pyramid_memory;
+
+ private:
+  SourceFrame() = default;
+  void lay_out(runtime::Cutter& cutter, const Layout& layout, int max_fields);
+
+  runtime::Block arrays_;
 };
 
 using SourcePtr = std::shared_ptr<SourceFrame>;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "encoder/coding/chained_coder.h"
 #include "encoder/h264/access_unit.h"
 #include "encoder/h264/group_planner.h"
 #include "encoder/h264/level.h"

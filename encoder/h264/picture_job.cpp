@@ -78,22 +78,21 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
   job.refreshed = parts.group.refreshed;
   job.records = parts.records;
   if (parts.own != nullptr) {
-    job.picture = parts.own->picture;
-    job.planes = parts.own->planes;
-    job.still = static_cast<uint8_t*>(parts.own->colocated);
+    job.picture = parts.own->picture.get();
+    job.planes = parts.own->planes.get();
+    job.still = parts.own->colocated.get();
   }
   if (const auto fade = plan.depth == 0 && parts.group.may_fade ? measured_fade(source) : std::nullopt) {
     job.weighted = true;
     job.weights = fade->weights;
   }
 
-  if (plan.type == SliceType::kB)
-    job.colocated_still = static_cast<const uint8_t*>(parts.references.at(plan.refs[1][0])->colocated);
+  if (plan.type == SliceType::kB) job.colocated_still = parts.references.at(plan.refs[1][0])->colocated.get();
   for (int list = 0; list < 2; ++list) {
     for (const int64_t frame : plan.refs[list]) {
       const int ref = job.ref_count[list]++;
       if (ref == 0) job.seeds[list] = source.field_to(frame)->vectors;
-      job.refs[list][ref] = parts.references.at(frame)->planes;
+      job.refs[list][ref] = parts.references.at(frame)->planes.get();
       job.distances[list][ref] = static_cast<uint8_t>(std::min<int64_t>(std::abs(frame - plan.frame), 255));
     }
   }

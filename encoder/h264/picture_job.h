@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/kernels/h264/frame_job.h"
-#include "encoder/coding/chained_coder.h"
+#include "encoder/coding/picture_parts.h"
 #include "encoder/h264/picture_plan.h"
 
 namespace warpenc::h264 {

@@ -15,26 +15,31 @@
 #include "cuda/kernels/h264/quick_decide.h"
 #include "cuda/kernels/h264/settle.h"
 #include "cuda/kernels/motion/interpolate.h"
+#include "encoder/frames/buffers.h"
 
 namespace warpenc::h264 {
 namespace {
 
-Workspace make_workspace(runtime::Device& device, const Layout& layout) {
+size_t mail_slots(const Layout& layout) { return size_t{Wavefront::kSlots} * layout.mb_count(); }
+
+void lay_out(runtime::Cutter& cutter, const Layout& layout, Workspace& work, Wavefront& wavefront) {
   const size_t mbs = layout.mb_count();
-  return {{device.allocate<Found>(mbs), device.allocate<Found>(mbs)},
-          device.allocate<Motion>(mbs),
-          device.allocate<Motion>(mbs),
-          device.allocate<Survivors>(mbs),
-          device.allocate<Shortlist>(kPurposes),
-          device.allocate<uint32_t>(mbs),
-          device.allocate<uint8_t>(mbs),
-          device.allocate<uint8_t>(round_up(layout.mb_count(), 16)),
-          device.allocate<uint32_t>(1 + mbs),
-          device.allocate<MbState>(mbs),
-          device.allocate<IntraModes>(mbs),
-          device.allocate<uint8_t>(mbs),
-          device.allocate<MbEdges>(mbs),
+  work = {{cutter.cut<Found>(mbs), cutter.cut<Found>(mbs)},
+          cutter.cut<Motion>(mbs),
+          cutter.cut<Motion>(mbs),
+          cutter.cut<Survivors>(mbs),
+          cutter.cut<Shortlist>(kPurposes),
+          cutter.cut<uint32_t>(mbs),
+          cutter.cut<uint8_t>(mbs),
+          cutter.cut<uint8_t>(round_up(layout.mb_count(), 16)),
+          cutter.cut<uint32_t>(1 + mbs),
+          cutter.cut<MbState>(mbs),
+          cutter.cut<IntraModes>(mbs),
+          cutter.cut<uint8_t>(mbs),
+          cutter.cut<MbEdges>(mbs),
           nullptr};
+  wavefront.control = cutter.cut<Wavefront::Control>(1);
+  wavefront.mail = cutter.cut<uint64_t>(mail_slots(layout));
 }
 
 // A macroblock needs its top right neighbour, so a diagonal steps two to the left for each row.
@@ -50,126 +55,119 @@ std::vector<uint32_t> diagonal_order(const Layout& layout, int slices) {
   return order;
 }
 
-}  // namespace
-
-Stages::Stages(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int slices)
-    : device_(device),
-      stream_(stream),
-      host_order_(diagonal_order(layout, slices)),
-      order_(device.allocate<uint32_t>(host_order_.size())),
-      // Half as many again as the longest diagonal. More would only take room from other kernels.
-      workers_(1 + 3 * std::min(layout.mb_height, slices * divide_up(layout.mb_width, 2)) / 2) {
-  stream_.upload(order_, host_order_.data(), host_order_.size() * sizeof *order_);
-}
-
-void Stages::equip(FrameJob& job, size_t place) {
-  static constexpr Wavefront::Control kAtRest;
-  const Layout& layout = job.layout;
-  const auto make_picture = [&] { return device_.allocate<uint8_t>(layout.picture_bytes()) + layout.origin(); };
-  if (place == places_.size()) {
-    const size_t slots = size_t{Wavefront::kSlots} * layout.mb_count();
-    const Wavefront wavefront{order_, device_.allocate<Wavefront::Control>(1), device_.allocate<uint64_t>(slots), 0,
-                              workers_};
-    stream_.upload(wavefront.control, &kAtRest, sizeof kAtRest);
-    stream_.clear(wavefront.mail, slots * sizeof *wavefront.mail);
-    places_.push_back({make_workspace(device_, layout), wavefront, nullptr});
-    stream_.clear(places_.back().work.shortlists, kPurposes * sizeof(Shortlist));
-  }
-  Place& own = places_[place];
-  if (job.deblock && job.planes != nullptr && own.work.half_filtered == nullptr)
-    own.work.half_filtered = make_picture();
-  if (job.picture == nullptr && own.picture == nullptr) own.picture = make_picture();
-  job.work = own.work;
-  job.wavefront = own.wavefront;
-  if (job.picture == nullptr) job.picture = own.picture;
-}
-
 // A parallel pass reads the motion of the pass before, and writes its own beside it.
 template <class Kernel>
-void Stages::run_pass(std::span<FrameJob> jobs) {
-  for (FrameJob& job : jobs) std::swap(job.work.motion, job.work.estimate);
-  stream_.launch<Kernel>(jobs);
+void run_pass(FrameJob& job, runtime::Work& work) {
+  std::swap(job.work.motion, job.work.estimate);
+  work.launch<Kernel>(job);
 }
 
 template <class Kernel>
-void Stages::run_wavefront(std::span<FrameJob> jobs) {
-  ++stamp_;
-  for (FrameJob& job : jobs) job.wavefront.stamp = stamp_;
-  stream_.launch<Kernel>(jobs);
+void run_wavefront(FrameJob& job, runtime::Work& work) {
+  ++job.wavefront.stamp;
+  work.launch<Kernel>(job);
 }
 
 template <class Kernel>
-void Stages::run_listed(std::span<const FrameJob> jobs) {
-  stream_.launch<ListWork<Kernel>>(jobs);
-  stream_.launch<Kernel>(jobs);
+void run_listed(const FrameJob& job, runtime::Work& work) {
+  work.launch<ListWork<Kernel>>(job);
+  work.launch<Kernel>(job);
 }
 
-void Stages::choose_motion(std::span<FrameJob> jobs) {
-  const Effort& effort = jobs[0].effort;
+void choose_motion(FrameJob& job, runtime::Work& work) {
+  const Effort& effort = job.effort;
   for (int pass = 0; pass < effort.search_passes; ++pass) {
-    for (FrameJob& job : jobs) job.first_pass = pass == 0;
-    run_pass<Search>(jobs);
+    job.first_pass = pass == 0;
+    run_pass<Search>(job, work);
   }
   const int passes = effort.quick_passes + effort.thorough_passes;
   for (int pass = 0; pass < passes; ++pass) {
-    for (FrameJob& job : jobs) {
-      job.first_pass = pass == 0;
-      job.last_pass = pass + 1 == passes;
-      job.settled = pass > 0;
-    }
-    pass < effort.quick_passes ? run_pass<QuickDecide>(jobs) : run_pass<Decide>(jobs);
+    job.first_pass = pass == 0;
+    job.last_pass = pass + 1 == passes;
+    job.settled = pass > 0;
+    pass < effort.quick_passes ? run_pass<QuickDecide>(job, work) : run_pass<Decide>(job, work);
     if (pass == 0 && effort.deepen_threshold > 0) {
-      for (FrameJob& job : jobs) job.first_pass = false;
-      stream_.launch<ListWork<Decide>>(jobs);
-      run_pass<Decide>(jobs);
+      job.first_pass = false;
+      work.launch<ListWork<Decide>>(job);
+      run_pass<Decide>(job, work);
     }
-    if (pass == 0 && effort.intra_margin > 0) run_listed<ProbeIntra>(jobs);
-    for (FrameJob& job : jobs) std::swap(job.work.motion, job.work.estimate);
-    effort.settle_ahead ? run_wavefront<SettleAhead>(jobs) : run_wavefront<Settle>(jobs);
+    if (pass == 0 && effort.intra_margin > 0) run_listed<ProbeIntra>(job, work);
+    std::swap(job.work.motion, job.work.estimate);
+    effort.settle_ahead ? run_wavefront<SettleAhead>(job, work) : run_wavefront<Settle>(job, work);
   }
 }
 
-void Stages::decide_and_reconstruct(std::span<FrameJob> jobs) {
-  const FrameJob& first = jobs[0];
-  const bool inter = first.type != SliceType::kI;
-  if (first.blank) {
-    stream_.launch<Blank>(jobs);
+void decide_and_reconstruct(FrameJob& job, runtime::Work& work) {
+  const bool inter = job.type != SliceType::kI;
+  if (job.blank) {
+    work.launch<Blank>(job);
   } else if (inter) {
-    choose_motion(jobs);
+    choose_motion(job, work);
   } else {
-    stream_.launch<ProbeIntra>(jobs);
+    work.launch<ProbeIntra>(job);
   }
-  if (inter) run_listed<CodeInter>(jobs);
+  if (inter) run_listed<CodeInter>(job, work);
   // A wave of intra refresh is one chain, so ordering it gains nothing.
-  if (inter && first.refreshed.end == 0) {
-    if (first.blank || first.effort.intra_margin == 0) return;
-    stream_.launch<OrderIntra>(jobs);
-    for (FrameJob& job : jobs) job.wavefront.order = job.work.intra_order;
+  if (inter && job.refreshed.end == 0) {
+    if (job.blank || job.effort.intra_margin == 0) return;
+    work.launch<OrderIntra>(job);
+    job.wavefront.order = job.work.intra_order;
   }
-  for (FrameJob& job : jobs) job.wavefront.workers *= 2;  // Intra macroblocks of neighbouring diagonals overlap.
-  run_wavefront<CodeIntra>(jobs);
+  job.wavefront.workers *= 2;  // Intra macroblocks of neighbouring diagonals overlap.
+  run_wavefront<CodeIntra>(job, work);
 }
 
-void Stages::finish_pictures(std::span<const FrameJob> jobs, bool predicted_from) {
-  const bool deblock = jobs[0].deblock;
-  stream_.launch<EdgeStrength>(jobs);
-  if (deblock) {
-    stream_.launch<InheritQp>(jobs);
-    stream_.launch<DeblockStrips>(jobs);
-    stream_.launch<DeblockColumns>(jobs);
-  }
-  if (!predicted_from) return;
-  std::vector<Interpolate::Job> pictures;
-  for (const FrameJob& job : jobs) pictures.push_back({job.layout, job.picture, job.planes});
-  stream_.launch<Interpolate>(pictures);
+}  // namespace
+
+Stages::Stages(runtime::Queue& queue, const Layout& layout, int slices)
+    : device_(queue.device()),
+      layout_(layout),
+      order_(device_.allocate<uint32_t>(1 + layout.mb_count())),
+      // Half as many again as the longest diagonal. More would only take room from other kernels.
+      workers_(1 + 3 * std::min(layout.mb_height, slices * divide_up(layout.mb_width, 2)) / 2) {
+  const std::vector<uint32_t> order = diagonal_order(layout, slices);
+  queue.upload(order_, std::as_bytes(std::span(order)));
 }
 
-void Stages::code(std::span<FrameJob> jobs, bool predicted_from, const std::function<void()>& reconstructed) {
-  for (size_t i = 0; i < jobs.size(); ++i) equip(jobs[i], i);
-  decide_and_reconstruct(jobs);
-  if (jobs[0].planes != nullptr) finish_pictures(jobs, predicted_from);
-  reconstructed();
-  stream_.launch<Pack>(jobs);
+size_t Stages::bytes() const {
+  FrameJob job{};
+  return layout_.picture_bytes() + runtime::Cutter::bytes_for([&](runtime::Cutter& cutter) {
+           lay_out(cutter, layout_, job.work, job.wavefront);
+         });
+}
+
+void Stages::equip(FrameJob& job, runtime::Work& work) const {
+  constexpr Wavefront::Control kAtRest;
+  Wavefront& wavefront = job.wavefront = {order_, nullptr, nullptr, 0, workers_};
+  work.hold(device_.borrow_arrays([&](runtime::Cutter& cutter) { lay_out(cutter, layout_, job.work, wavefront); }));
+  if (job.picture == nullptr) {
+    const runtime::Block picture = borrow_picture(device_, layout_);
+    work.hold(picture);
+    job.picture = picture.get();
+  }
+  const Fill::Job fills[] = {{wavefront.mail, mail_slots(layout_) * sizeof *wavefront.mail},
+                             {&wavefront.control->ticket, sizeof kAtRest.ticket, kAtRest.ticket},
+                             {&wavefront.control->patience, sizeof kAtRest.patience, kAtRest.patience},
+                             {job.work.shortlists, kPurposes * sizeof(Shortlist)}};
+  work.launch<Fill>(fills);
+}
+
+void Stages::code(FrameJob& job, runtime::Work& work) const {
+  equip(job, work);
+  decide_and_reconstruct(job, work);
+  work.launch<Pack>(job);
+}
+
+void Stages::finish(FrameJob& job, bool predicted_from, runtime::Work& work) {
+  work.launch<EdgeStrength>(job);
+  if (job.deblock) {
+    // The planes are larger than a picture, and are not written until it is deblocked.
+    job.work.half_filtered = job.planes + job.layout.origin();
+    work.launch<InheritQp>(job);
+    work.launch<DeblockStrips>(job);
+    work.launch<DeblockColumns>(job);
+  }
+  if (predicted_from) work.launch<Interpolate>(Interpolate::Job{job.layout, job.picture, job.planes});
 }
 
 }  // namespace warpenc::h264

@@ -18,8 +18,7 @@ struct InputPicture {
 
   bool on_gpu = false;
   void* cuda_stream = nullptr;
-  bool first_of_batch = true;  // The caller's stream is ordered against a batch as a whole.
-  bool last_of_batch = true;
+  int following = 0;  // How many more frames of the same batch come in this call.
 
   [[nodiscard]] Extent size_of(int plane) const { return rgb ? size : size.of_plane(plane); }
   [[nodiscard]] int sample_bytes() const { return rgb ? bytes_of(rgb->type) : bytes_of(colour.depth); }

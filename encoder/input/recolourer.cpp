@@ -4,7 +4,7 @@
 
 namespace warpenc {
 
-void Recolourer::plan(const colour::Source& source) {
+void Recolourer::plan(const colour::Source& source, runtime::Stream& stream) {
   const std::optional<colour::Conversion> conversion = colour::plan_conversion(source, config_);
   planned_for_ = source;
   job_.reset();
@@ -16,18 +16,18 @@ void Recolourer::plan(const colour::Source& source) {
   job.map = conversion->map;
   if (!conversion->light) return;
   LightPath* on_device = light_.at_least(device_, 1);
-  stream_.upload(on_device, conversion->light.get(), sizeof(LightPath));
-  stream_.finish();
+  stream.upload(on_device, conversion->light.get(), sizeof(LightPath));
+  stream.finish();
   job.light = on_device;
 }
 
-InputPicture Recolourer::recolour(const InputPicture& picture) {
-  if (picture.colour != planned_for_) plan(picture.colour);
+InputPicture Recolourer::recolour(const InputPicture& picture, runtime::Stream& stream) {
+  if (picture.colour != planned_for_) plan(picture.colour, stream);
   if (!job_) return picture;
   job_->size = picture.size;
   std::ranges::copy(picture.planes, job_->planes);
   job_->packed = packed_.at_least(device_, picture.size.start_of(3));
-  stream_.launch<Recolour>(*job_);
+  stream.launch<Recolour>(*job_);
   return InputPicture::packed(picture.size, job_->packed);
 }
 

@@ -11,18 +11,16 @@ namespace warpenc {
 
 class Recolourer {
  public:
-  Recolourer(const Config& config, runtime::Device& device, runtime::Stream& stream)
-      : config_(config), device_(device), stream_(stream) {}
+  Recolourer(const Config& config, runtime::Device& device) : config_(config), device_(device) {}
 
   // The picture is on the device, and comes back as it is if it needs nothing. The result serves until the next call.
-  InputPicture recolour(const InputPicture& picture);
+  InputPicture recolour(const InputPicture& picture, runtime::Stream& stream);
 
  private:
-  void plan(const colour::Source& source);
+  void plan(const colour::Source& source, runtime::Stream& stream);
 
   const Config& config_;
   runtime::Device& device_;
-  runtime::Stream& stream_;
   std::optional<colour::Source> planned_for_;
   std::optional<Recolour::Job> job_;
   DeviceBuffer<LightPath> light_;

@@ -44,12 +44,11 @@ int add_phases(int outputs, double ratio, double site, std::vector<int32_t>& pha
 
 }  // namespace
 
-Scaler::Scaler(const Config& config, runtime::Device& device, runtime::Stream& stream)
-    : device_(device), stream_(stream), colour_(config.colour) {
+Scaler::Scaler(const Config& config, runtime::Device& device) : device_(device), colour_(config.colour) {
   job_.size = {config.width, config.height};
 }
 
-void Scaler::plan(Extent source) {
+void Scaler::plan(Extent source, runtime::Stream& stream) {
   const Extent size = job_.size;
   const double across = static_cast<double>(source.width) / size.width;
   const double down = static_cast<double>(source.height) / size.height;
@@ -66,19 +65,19 @@ void Scaler::plan(Extent source) {
   add(job_.down[0], size.height, down, 0.5);
   add(job_.down[1], size.height / 2, down, chroma_y);
   int32_t* on_device = phases_.at_least(device_, phases.size());
-  stream_.upload(on_device, phases.data(), phases.size() * sizeof(int32_t));
-  stream_.finish();
+  stream.upload(on_device, phases.data(), phases.size() * sizeof(int32_t));
+  stream.finish();
   for (const auto& [filter, start] : starts) filter->phases = on_device + start;
   job_.between = between_.at_least(device_, Extent{source.width, size.height}.start_of(3));
   job_.packed = packed_.at_least(device_, size.start_of(3));
   job_.source = source;
 }
 
-InputPicture Scaler::scale(const InputPicture& picture) {
-  if (picture.size != job_.source) plan(picture.size);
+InputPicture Scaler::scale(const InputPicture& picture, runtime::Stream& stream) {
+  if (picture.size != job_.source) plan(picture.size, stream);
   std::ranges::copy(picture.planes, job_.planes);
-  stream_.launch<ScaleDown>(job_);
-  stream_.launch<ScaleAcross>(job_);
+  stream.launch<ScaleDown>(job_);
+  stream.launch<ScaleAcross>(job_);
   return InputPicture::packed(job_.size, job_.packed);
 }
 

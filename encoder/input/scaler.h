@@ -10,16 +10,15 @@ namespace warpenc {
 
 class Scaler {
  public:
-  Scaler(const Config& config, runtime::Device& device, runtime::Stream& stream);
+  Scaler(const Config& config, runtime::Device& device);
 
   // The picture is YUV on the device. The result serves until the next call.
-  InputPicture scale(const InputPicture& picture);
+  InputPicture scale(const InputPicture& picture, runtime::Stream& stream);
 
  private:
-  void plan(Extent source);
+  void plan(Extent source, runtime::Stream& stream);
 
   runtime::Device& device_;
-  runtime::Stream& stream_;
   Colour colour_;
   ScaleKernel::Job job_{};
   DeviceBuffer<int32_t> phases_;

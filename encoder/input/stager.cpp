@@ -17,6 +17,12 @@ constexpr int kMaxCopiers = 5;
 constexpr std::chrono::microseconds kCopierLinger{120};
 constexpr size_t kBytesPerCopier = 256 << 10;
 
+// Apart from the context's threads, whose entropy coding would keep a copy waiting for milliseconds.
+std::shared_ptr<runtime::ThreadPool> shared_copiers() {
+  static runtime::SharedThreads copiers;
+  return copiers.get(kMaxCopiers, kCopierLinger);
+}
+
 // Writes around the cache, since only the GPU will read it. That spares reading each line before it is written.
 void copy_to_pinned(uint8_t* to, const uint8_t* from, size_t bytes) {
 #ifdef __SSE2__
@@ -69,18 +75,17 @@ struct Region {
 
 }  // namespace
 
-Stager::Stager(runtime::Device& device, runtime::Stream& stream, size_t loan_bytes, int threads,
-               runtime::StageClock& clock)
-    : device_(device), stream_(stream), loan_bytes_(loan_bytes), threads_(threads), clock_(clock) {}
+Stager::Stager(runtime::Device& device, size_t loan_bytes, int threads)
+    : device_(device), loan_bytes_(loan_bytes), threads_(threads) {}
 
 // Pinning is slow, so buffers are made when first needed: a stream of GPU frames needs none.
 Stager::Staging Stager::take_staging(size_t size) {
-  if (free_.size() < kBuffers) return {device_.allocate_pinned<uint8_t>(size), size, device_.make_event()};
+  if (free_.size() < kBuffers) return {device_.allocate<uint8_t>(size, runtime::Memory::kPinned), size, nullptr};
   Staging& oldest = free_.front();
-  oldest.uploaded->wait();
+  if (oldest.uploaded) oldest.uploaded->wait();
   if (oldest.size < size) {
     size = std::max(size, 2 * oldest.size);
-    oldest.bytes = device_.allocate_pinned<uint8_t>(size);
+    oldest.bytes = device_.allocate<uint8_t>(size, runtime::Memory::kPinned);
     oldest.size = size;
   }
   Staging staging = std::move(oldest);
@@ -97,18 +102,18 @@ void Stager::give_back(const uint8_t* buffer) {
   lent_.erase(loan);
 }
 
-uint8_t* Stager::send_newest(size_t size) {
+uint8_t* Stager::send_newest(size_t size, runtime::Stream& stream) {
   uint8_t* landing = landing_.at_least(device_, size);
-  stream_.upload(landing, free_.back().bytes, size);
-  stream_.record(*free_.back().uploaded);
+  stream.upload(landing, free_.back().bytes, size);
+  free_.back().uploaded = stream.record(runtime::Waiting::kSleeps);
   return landing;
 }
 
-InputPicture Stager::upload(InputPicture picture) {
+InputPicture Stager::upload(InputPicture picture, runtime::Stream& stream) {
   give_back(picture.loan);
-  if (!device_.is_gpu()) return picture;
+  if (!device_.backend().is_gpu()) return picture;
   if (picture.loan != nullptr) {
-    const uint8_t* landing = send_newest(loan_bytes_);
+    const uint8_t* landing = send_newest(loan_bytes_, stream);
     for (InputPlane& plane : picture.planes) plane.samples = landing + (plane.samples - picture.loan);
     return picture;
   }
@@ -124,19 +129,17 @@ InputPicture Stager::upload(InputPicture picture) {
   for (size_t i = 1; i < regions.size(); ++i) regions[i].start = (regions[i - 1].end() + 15) & ~size_t{15};
   const size_t size = regions.back().end();
   const auto bands = static_cast<int>(1 + size / kBytesPerCopier);
-  if (!copiers_) {
-    copiers_ = std::make_unique<runtime::ThreadPool>(std::min({threads_, kMaxCopiers, (bands + 1) / 2}), kCopierLinger);
-  }
+  if (!copiers_) copiers_ = shared_copiers();
   free_.push_back(take_staging(size));
-  clock_.time("staging", {"calling thread", 1}, [&] {
-    copiers_->parallel_for(bands, bands, [&](int band) {
+  device_.client().clock().time("staging", {"calling thread", 1}, [&] {
+    copiers_->parallel_for(bands, std::min(threads_, (bands + 1) / 2), [&](int band) {
       for (const Region& region : regions) {
         const int rows = region.size.height;
         region.copy_rows(rows * band / bands, rows * (band + 1) / bands, free_.back().bytes);
       }
     });
   });
-  const uint8_t* landing = send_newest(size);
+  const uint8_t* landing = send_newest(size, stream);
   for (int plane = 0; plane < 3; ++plane) {
     const Region& region = regions[homes[plane]];
     const ptrdiff_t within = picture.planes[plane].samples - region.from.samples;

@@ -13,32 +13,29 @@ namespace warpenc {
 class Stager {
  public:
   // Buffers of `loan_bytes` can be borrowed.
-  Stager(runtime::Device& device, runtime::Stream& stream, size_t loan_bytes, int threads, runtime::StageClock& clock);
+  Stager(runtime::Device& device, size_t loan_bytes, int threads);
 
-  [[nodiscard]] int max_loans() const { return device_.is_gpu() ? 12 : 2; }
+  [[nodiscard]] int max_loans() const { return device_.backend().is_gpu() ? 12 : 2; }
   uint8_t* borrow();
   void give_back(const uint8_t* buffer);
 
   // Ends the picture's loan, if it has one. The result is on the device, and serves until the next call.
-  InputPicture upload(InputPicture picture);
+  InputPicture upload(InputPicture picture, runtime::Stream& stream);
 
  private:
   struct Staging {
     uint8_t* bytes;
     size_t size;
-    std::unique_ptr<runtime::Event> uploaded;
+    std::unique_ptr<runtime::Event> uploaded;  // Null before its first upload.
   };
 
   Staging take_staging(size_t size);
-  uint8_t* send_newest(size_t size);
+  uint8_t* send_newest(size_t size, runtime::Stream& stream);
 
   runtime::Device& device_;
-  runtime::Stream& stream_;
   size_t loan_bytes_;
   int threads_;
-  runtime::StageClock& clock_;
-  // Apart from the shared threads, whose entropy coding would keep a copy waiting for milliseconds.
-  std::unique_ptr<runtime::ThreadPool> copiers_;
+  std::shared_ptr<runtime::ThreadPool> copiers_;
   DeviceBuffer<uint8_t> landing_;
   std::deque<Staging> free_;  // The one that was uploaded longest ago comes first.
   std::vector<Staging> lent_;

@@ -3,23 +3,22 @@
 #include <cstdlib>
 #include <utility>
 
-#include "cuda/kernels/core/deliver.h"
 #include "encoder/lookahead/fade.h"
 
 namespace warpenc {
 
-Analyser::Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int rounds)
-    : stream_(stream),
+Analyser::Analyser(runtime::Queue& queue, Monitor& monitor, const Layout& layout, int rounds)
+    : queue_(queue),
       layout_(layout),
       rounds_(rounds),
-      brightened_(device.allocate<uint8_t>(pyramid_level(layout, kPyramidLevels).start)),
-      totals_(device.allocate<uint64_t>(kMaxResults)),
-      host_totals_(device.allocate_pinned<uint64_t>(kMaxResults)),
-      downloaded_(device.make_event()) {}
+      brightened_(queue.device().allocate<uint8_t>(pyramid_level(layout, kPyramidLevels).start)),
+      totals_(queue.device().allocate<uint64_t>(kMaxResults)),
+      host_totals_(queue.device().allocate<uint64_t>(kMaxResults, runtime::Memory::kPinned)),
+      reader_(queue, monitor) {}
 
 void Analyser::prepare(std::span<const SourcePtr> frames) {
   if (frames.empty()) return;
-  stream_.wait_for(*frames.back()->ingested);
+  queue_.start_after(frames.back()->ingested);
   for (int level = 0; level < kPyramidLevels; ++level) {
     const PyramidLevel larger = pyramid_level(layout_, level - 1);
     std::vector<Downscale::Job> jobs;
@@ -29,17 +28,15 @@ void Analyser::prepare(std::span<const SourcePtr> frames) {
                                 : Downscale::Job{frame->pyramid + larger.offset(0, 0), larger.pitch, 8 * larger.columns,
                                                  8 * larger.rows, pyramid_level(layout_, level), frame->pyramid});
     }
-    stream_.launch<Downscale>(jobs);
+    queue_.launch<Downscale>(jobs);
   }
   std::vector<Survey::Job> jobs;
   for (const SourcePtr& frame : frames) {
-    frame->field_references.clear();
-    frame->gain = 64;
-    frame->fades = false;
+    frame->ingested = nullptr;
     jobs.push_back({layout_, pyramid_level(layout_, 0), frame->picture, frame->pyramid, frame->intra_costs,
                     frame->fine_costs, frame->energies, frame->importance});
   }
-  stream_.launch<Survey>(jobs);
+  queue_.launch<Survey>(jobs);
 }
 
 void Analyser::search(SourceFrame& frame, const SourceFrame& reference) {
@@ -91,7 +88,7 @@ int Analyser::brightness(const SourceFrame& frame, const SourceFrame& reference)
 }
 
 void Analyser::search_through_fade(SourceFrame& frame, const SourceFrame& reference, int scale, int offset) {
-  stream_.launch<Brighten>(
+  queue_.launch<Brighten>(
       Brighten::Job{reference.pyramid, brightened_, pyramid_level(layout_, kPyramidLevels).start, scale, offset});
   if (const CoarseField* field = frame.field_to(reference.index)) {
     search(frame, reference, *field);
@@ -111,22 +108,21 @@ void Analyser::launch() {
       // Large areas are followed for 256 samples either way, or 512 from afar, and areas of 64 by 64 for 64.
       if (level < kPyramidLevels - 1) job.range = level == kPyramidLevels - 2 ? 8 : 0;
     }
-    if (level >= kPyramidLevels - 2) stream_.launch<WideSearch>(searches_);
-    stream_.launch<CoarseSearch>(searches_);
+    if (level >= kPyramidLevels - 2) queue_.launch<WideSearch>(searches_);
+    queue_.launch<CoarseSearch>(searches_);
   }
   searches_.clear();
   if (results_ == 0) return;
   launched_results_ = std::exchange(results_, 0);
-  stream_.clear(totals_, launched_results_ * sizeof *totals_);
-  stream_.launch<FrameCost>(std::exchange(costs_, {}));
-  stream_.launch<Brightness>(std::exchange(brightnesses_, {}));
-  stream_.launch<Deliver>(Deliver::Job{host_totals_, totals_, launched_results_ * sizeof *totals_});
-  stream_.record(*downloaded_);
+  queue_.clear(totals_, launched_results_ * sizeof *totals_);
+  queue_.launch<FrameCost>(std::exchange(costs_, {}));
+  queue_.launch<Brightness>(std::exchange(brightnesses_, {}));
+  reader_.read(host_totals_, totals_, launched_results_ * sizeof *totals_);
 }
 
-std::vector<int64_t> Analyser::wait() {
-  downloaded_->wait();
-  return {host_totals_, host_totals_ + launched_results_};
+Task<std::vector<int64_t>> Analyser::wait() {
+  co_await reader_.all_read();
+  co_return std::vector<int64_t>(host_totals_, host_totals_ + launched_results_);
 }
 
 }  // namespace warpenc

@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "cuda/kernels/lookahead/frame_costs.h"
-#include "cuda/runtime/device.h"
+#include "encoder/base/task.h"
 #include "encoder/frames/source_frame.h"
+#include "encoder/lookahead/reader.h"
 
 namespace warpenc {
 
@@ -17,7 +18,7 @@ class Analyser {
   // In a flat group, each shorter one that is tried adds another.
   static int max_fields(const Config& config) { return config.codec->flat_groups ? 9 : 6; }
 
-  Analyser(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int rounds);
+  Analyser(runtime::Queue& queue, Monitor& monitor, const Layout& layout, int rounds);
 
   // Once for each frame, before anything else.
   void prepare(std::span<const SourcePtr> frames);
@@ -36,20 +37,20 @@ class Analyser {
   void search_through_fade(SourceFrame& frame, const SourceFrame& reference, int scale, int offset);
 
   void launch();
-  std::vector<int64_t> wait();
+  Task<std::vector<int64_t>> wait();
 
  private:
   static constexpr size_t kMaxResults = 16 * (6 + BrightnessSums::kCount);
 
   void add_reference(FrameCost::Job& job, SourceFrame& frame, const SourceFrame& reference);
 
-  runtime::Stream& stream_;
+  runtime::Queue& queue_;
   Layout layout_;
   int rounds_;
   uint8_t* brightened_;  // A pyramid.
   uint64_t* totals_;
   uint64_t* host_totals_;
-  std::unique_ptr<runtime::Event> downloaded_;
+  Reader reader_;
   std::vector<CoarseSearch::Job> searches_;
   std::vector<FrameCost::Job> costs_;
   std::vector<Brightness::Job> brightnesses_;

@@ -48,16 +48,15 @@ Brightness::Job brightness_job(const Layout& layout, const SourceFrame& frame, c
           sums};
 }
 
-void measure_fade(runtime::Stream& stream, const Layout& layout, SourceFrame& frame, const SourceFrame& reference) {
-  stream.clear(frame.brightness, sizeof *frame.brightness);
-  stream.launch<Brightness>(brightness_job(layout, frame, reference, frame.brightness));
-  stream.launch<Deliver>(Deliver::Job{&frame.news->brightness, frame.brightness, sizeof *frame.brightness});
-  stream.record(*frame.measured);
+void measure_fade(runtime::Queue& queue, const Layout& layout, SourceFrame& frame, const SourceFrame& reference) {
+  frame.brightness_on_host = queue.device().borrow(sizeof *frame.brightness, runtime::Memory::kPinned);
+  queue.clear(frame.brightness, sizeof *frame.brightness);
+  queue.launch<Brightness>(brightness_job(layout, frame, reference, frame.brightness));
+  queue.launch<Deliver>(Deliver::Job{frame.brightness_on_host.get(), frame.brightness, sizeof *frame.brightness});
 }
 
 std::optional<Fade> measured_fade(const SourceFrame& frame) {
-  frame.measured->wait();
-  return fit_fade(frame.news->brightness);
+  return fit_fade(load<BrightnessSums>(frame.brightness_on_host.get()));
 }
 
 std::optional<Fade> fit_fade(const BrightnessSums& brightness) {

@@ -5,7 +5,7 @@
 
 #include "cuda/kernels/lookahead/brightness.h"
 #include "cuda/kernels/motion/motion.h"
-#include "cuda/runtime/device.h"
+#include "cuda/runtime/queue.h"
 #include "encoder/frames/source_frame.h"
 
 namespace warpenc {
@@ -43,8 +43,8 @@ std::optional<Fade> fit_fade(const BrightnessSums& brightness);
 Brightness::Job brightness_job(const Layout& layout, const SourceFrame& frame, const SourceFrame& reference,
                                BrightnessSums* sums);
 
-// The first queues the measuring of a P-frame against its reference, and the second waits for that.
-void measure_fade(runtime::Stream& stream, const Layout& layout, SourceFrame& frame, const SourceFrame& reference);
+// The first queues the measuring of a P-frame against its reference, and the second is for once that is done.
+void measure_fade(runtime::Queue& queue, const Layout& layout, SourceFrame& frame, const SourceFrame& reference);
 std::optional<Fade> measured_fade(const SourceFrame& frame);
 
 }  // namespace warpenc

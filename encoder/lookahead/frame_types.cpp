@@ -28,8 +28,10 @@ int FrameTypes::capacity(const Config& config) {
   return kFlashFrames + 1 + config.bframes + 1 + frames_past_span(config);
 }
 
-bool FrameTypes::can_begin(bool ended) const {
-  return waiting() >= (ended ? 1 : config_.bframes + 1 + frames_past_span(config_));
+int FrameTypes::hindsight() { return kFlashFrames; }
+
+int FrameTypes::missing(bool ended) const {
+  return std::max((ended ? 1 : config_.bframes + 1 + frames_past_span(config_)) - waiting(), 0);
 }
 
 bool FrameTypes::wants_costs() const {
@@ -99,9 +101,9 @@ void FrameTypes::analyse(int length) {
   analyser_.launch();
 }
 
-void FrameTypes::collect() {
-  if (length_ == 0 || !wants_costs()) return;
-  costs_ = analyser_.wait();
+Task<> FrameTypes::collect() {
+  if (length_ == 0 || !wants_costs()) co_return;
+  costs_ = co_await analyser_.wait();
   for (const auto& [place, first] : brightnesses_) {
     BrightnessSums sums{};
     std::copy_n(costs_.begin() + first, BrightnessSums::kCount, sums.of);
@@ -160,8 +162,7 @@ bool FrameTypes::affords_intra(const SourceFrame& frame) const {
   return rate.buffer == 0 || 4 * least <= std::min(static_cast<double>(rate.buffer), earned);
 }
 
-// A cut also parts the frames a little further off on either side, which a flash does not.
-bool FrameTypes::is_cut(int place) {
+bool FrameTypes::may_be_cut(int place) const {
   const auto fade = fades_.find(place);
   // Near black, weights explain little, but a fade that was under way goes on.
   const auto goes_on = [&] {
@@ -169,7 +170,11 @@ bool FrameTypes::is_cut(int place) {
            std::max(moments_.at(place - 1).variance, moments_.at(place).variance) < kDarkVariance;
   };
   const bool fades = fade != fades_.end() && (fade->second.explains || goes_on());
-  if (fades || !affords_intra(at(place)) || !differs(p_cost(place - 1, place), place)) return false;
+  return !fades && affords_intra(at(place)) && differs(p_cost(place - 1, place), place);
+}
+
+// A cut also parts the frames a little further off on either side, which a flash does not.
+Task<bool> FrameTypes::is_cut(int place) {
   std::vector<std::pair<int, int>> pairs{{place - 1, place}};
   for (int i = 1; i <= kFlashFrames; ++i) {
     if (place + i <= visible_) pairs.emplace_back(place - 1, place + i);
@@ -183,12 +188,12 @@ bool FrameTypes::is_cut(int place) {
     analyser_.cost(at(later));
   }
   analyser_.launch();
-  const std::vector<int64_t> costs = analyser_.wait();
+  const std::vector<int64_t> costs = co_await analyser_.wait();
   for (int later = place; later <= visible_; ++later) at(later).field_references.resize(fields_in_use[later - place]);
   for (size_t i = 0; i < pairs.size(); ++i) {
-    if (!differs(in_terms_of(place, costs[2 * i], costs[2 * i + 1]), place)) return false;
+    if (!differs(in_terms_of(place, costs[2 * i], costs[2 * i + 1]), place)) co_return false;
   }
-  return true;
+  co_return true;
 }
 
 // The cheaper of one group and the best that its two halves can do. Returns the cost.
@@ -225,14 +230,18 @@ Group FrameTypes::take(int length, AnchorType type) {
   return group;
 }
 
-std::vector<Group> FrameTypes::end() {
-  if (length_ == 0) return {take(1, AnchorType::kIdr)};
-  collect();
+Task<std::vector<Group>> FrameTypes::end() {
+  if (length_ == 0) co_return std::vector(1, take(1, AnchorType::kIdr));
+  co_await collect();
   int cut = 0;
-  for (int place = 1; place <= length_ && cut == 0 && config_.scenecut > 0; ++place) cut = is_cut(place) ? place : 0;
+  for (int place = 1; place <= length_ && cut == 0 && config_.scenecut > 0; ++place) {
+    if (!may_be_cut(place)) continue;
+    const bool confirmed = co_await is_cut(place);
+    if (confirmed) cut = place;
+  }
   if (cut > 0) {
     analyse(cut - 1);
-    collect();
+    co_await collect();
   }
 
   std::vector<int> anchors;
@@ -256,10 +265,10 @@ std::vector<Group> FrameTypes::end() {
     // A fade too slow to show from one frame to the next may still show over a group.
     group.may_fade = config_.weighted_p && (group.length() > 1 || fades_.contains(anchor));
   }
-  if (cut == 0) return groups;
+  if (cut == 0) co_return groups;
   const bool plain = config_.intra_refresh || at(1).index - last_idr_ < config_.min_keyint;
   groups.push_back(take(1, plain ? AnchorType::kI : AnchorType::kIdr));
-  return groups;
+  co_return groups;
 }
 
 }  // namespace warpenc

@@ -22,14 +22,18 @@ class FrameTypes {
   // The most frames that it keeps.
   static int capacity(const Config& config);
 
+  // How many frames before an anchor it may still search.
+  static int hindsight();
+
   void add(SourcePtr frame) { frames_.push_back(std::move(frame)); }
 
-  // Whether there are frames enough for begin(). `ended` says that no more will come.
-  [[nodiscard]] bool can_begin(bool ended) const;
+  // How many more frames begin() needs. `ended` says that no more will come.
+  [[nodiscard]] int missing(bool ended) const;
+  [[nodiscard]] bool can_begin(bool ended) const { return missing(ended) == 0; }
 
   // The first starts the analysis of the next span. The second waits for it, and gives its groups.
   void begin();
-  std::vector<Group> end();
+  Task<std::vector<Group>> end();
 
   // Whether end() has anything to wait for.
   [[nodiscard]] bool wants_costs() const;
@@ -43,14 +47,15 @@ class FrameTypes {
   void schedule_refresh(Group& group) const;
   void ask_b(const Split& split, bool kept);
   void analyse(int length);
-  void collect();
+  Task<> collect();
   [[nodiscard]] int fading(int past, int future) const;
   void search_anchor(int past, int place);
   [[nodiscard]] int64_t p_cost(int past, int place) const;
   [[nodiscard]] int64_t in_terms_of(int place, int64_t cost, int64_t intra_cost) const;
   [[nodiscard]] bool differs(int64_t inter_cost, int place) const;
   [[nodiscard]] bool affords_intra(const SourceFrame& frame) const;
-  bool is_cut(int place);
+  [[nodiscard]] bool may_be_cut(int place) const;
+  Task<bool> is_cut(int place);
   int64_t choose_anchors(int past, int future, std::vector<int>& anchors) const;
   Group take(int length, AnchorType type);
 

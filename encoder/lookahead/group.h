@@ -43,9 +43,9 @@ struct Group {
   AnchorType type = AnchorType::kP;
   // In display order, from the anchor before, which is null for the stream's first group.
   std::vector<SourcePtr> frames;
-  std::vector<SourcePtr> following;    // The next few frames, as far as they lean on the anchor.
-  std::shared_ptr<uint8_t*> filtered;  // If set, the picture to code in place of the anchor's own.
-  bool may_fade = false;               // Whether to look for weights for the anchor.
+  std::vector<SourcePtr> following;  // The next few frames, as far as they lean on the anchor.
+  runtime::Block filtered;           // If set, the picture to code in place of the anchor's own.
+  bool may_fade = false;             // Whether to look for weights for the anchor.
   Columns refreshed;
   bool starts_wave = false;  // Of intra refresh.
   int usual_qp_q8 = 0;       // About what it will get.
@@ -59,6 +59,17 @@ struct Group {
   [[nodiscard]] SourceFrame& anchor() const { return *frames.back(); }
   [[nodiscard]] int place_of(int64_t frame) const { return static_cast<int>(length() - (anchor().index - frame)); }
   [[nodiscard]] const Rate& rate() const { return anchor().request.terms.rate; }
+
+  // A copy that keeps no frames alive but that one and the anchor.
+  [[nodiscard]] Group with_only(int place) const {
+    Group part = *this;
+    for (int other = 0; other < length(); ++other) {
+      if (other != place) part.frames[other] = nullptr;
+    }
+    part.following.clear();
+    part.filtered = nullptr;
+    return part;
+  }
 };
 
 }  // namespace warpenc

@@ -3,22 +3,20 @@
 #include <algorithm>
 
 #include "cuda/kernels/motion/interpolate.h"
+#include "encoder/frames/buffers.h"
 
 namespace warpenc {
 
-Prefilter::Prefilter(const Config& config, runtime::Device& device, runtime::Stream& stream, Analyser& analyser,
-                     const Layout& layout, int in_flight)
-    : config_(config),
-      stream_(stream),
-      analyser_(analyser),
-      layout_(layout),
-      pictures_(in_flight + 1,
-                [&device, layout] { return device.allocate<uint8_t>(layout.picture_bytes()) + layout.origin(); }) {
-  for (int i = 0; i < 2 * reach(config); ++i) {
-    neighbours_.push_back({device.allocate<uint8_t>(Strips::of(layout).bytes()),
-                           {device.allocate<Mv>(pyramid_level(layout, kPyramidLevels).first_block),
-                            device.allocate<uint16_t>(layout.mb_count())}});
-  }
+size_t Prefilter::bytes(const Config& config, const Layout& layout) {
+  const size_t field = runtime::Cutter::bytes_for([&](runtime::Cutter& cutter) { cut_field(cutter, layout); });
+  return size_t{2} * reach(config) * (Strips::of(layout).bytes() + field);
+}
+
+Prefilter::Neighbour Prefilter::make_neighbour() {
+  Neighbour made{queue_.device().borrow(Strips::of(layout_).bytes()), nullptr};
+  made.arrays =
+      queue_.device().borrow_arrays([&](runtime::Cutter& cutter) { made.field = cut_field(cutter, layout_); });
+  return made;
 }
 
 // An anchor is filtered where B-frames lean on it, and an I-frame where anything does. Filtering B-frames gains
@@ -53,22 +51,27 @@ void Prefilter::filter(Group& group, int qp_q8) {
   job.strength = {tuning.filter_weight, tuning.filter_falloff, scale(64), scale(tuning.filter_sample_share),
                   tuning.filter_mean_share};
 
+  std::shared_ptr<Neighbours> neighbours = neighbours_.lock();
+  if (!neighbours) neighbours_ = neighbours = std::make_shared<Neighbours>();
+  while (std::ssize(*neighbours) < before + after) neighbours->push_back(make_neighbour());
   std::vector<Interpolate::Job> interpolations;
   for (int list = 0; list < 2; ++list) {
     for (int ref = 0; ref < job.ref_count[list]; ++ref) {
       const SourceFrame& other = group.at(list == 0 ? place - 1 - ref : place + 1 + ref);
-      const Neighbour& neighbour = neighbours_[interpolations.size()];
-      interpolations.push_back({layout_, other.picture, neighbour.planes});
+      const Neighbour& neighbour = (*neighbours)[interpolations.size()];
+      interpolations.push_back({layout_, other.picture, neighbour.planes.get()});
       analyser_.search(frame, other, neighbour.field);
-      job.refs[list][ref] = neighbour.planes;
+      job.refs[list][ref] = neighbour.planes.get();
       job.neighbour_seeds[list][ref] = neighbour.field.vectors;
     }
   }
-  group.filtered = pictures_.take();
-  job.picture = *group.filtered;
+  group.filtered = borrow_picture(queue_.device(), layout_);
+  job.picture = group.filtered.get();
   analyser_.launch();
-  stream_.launch<Interpolate>(interpolations);
-  stream_.launch<TemporalFilter>(job);
+  queue_.launch<Interpolate>(interpolations);
+  queue_.launch<TemporalFilter>(job);
+  queue_.hold(neighbours);
+  queue_.hold(group.filtered);
 }
 
 }  // namespace warpenc

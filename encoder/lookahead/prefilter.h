@@ -5,8 +5,6 @@
 #include <vector>
 
 #include "cuda/kernels/lookahead/temporal_filter.h"
-#include "cuda/runtime/device.h"
-#include "encoder/base/pool.h"
 #include "encoder/config/config.h"
 #include "encoder/lookahead/analyser.h"
 #include "encoder/lookahead/group.h"
@@ -15,9 +13,11 @@ namespace warpenc {
 
 class Prefilter {
  public:
-  // `in_flight` is how many filtered frames may be in use at once.
-  Prefilter(const Config& config, runtime::Device& device, runtime::Stream& stream, Analyser& analyser,
-            const Layout& layout, int in_flight);
+  Prefilter(const Config& config, runtime::Queue& queue, Analyser& analyser, const Layout& layout)
+      : config_(config), queue_(queue), analyser_(analyser), layout_(layout) {}
+
+  // What it takes on the device while it filters, beside the result.
+  static size_t bytes(const Config& config, const Layout& layout);
 
   // How many frames past a group it reads.
   static int reach(const Config& config) {
@@ -27,20 +27,21 @@ class Prefilter {
   // The group's QPs must be queued already.
   void filter(Group& group, int qp_q8);
 
-  void close() { pictures_.close(); }
-
  private:
   struct Neighbour {
-    uint8_t* planes;
-    CoarseField field;
+    runtime::Block planes;
+    runtime::Block arrays;
+    CoarseField field{};
   };
+  using Neighbours = std::vector<Neighbour>;
+
+  Neighbour make_neighbour();
 
   const Config& config_;
-  runtime::Stream& stream_;
+  runtime::Queue& queue_;
   Analyser& analyser_;
   Layout layout_;
-  std::vector<Neighbour> neighbours_;
-  Pool<uint8_t*> pictures_;
+  std::weak_ptr<Neighbours> neighbours_;  // While queued work has them, later work may too.
 };
 
 }  // namespace warpenc

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <iterator>
 
-#include "cuda/kernels/core/deliver.h"
 #include "encoder/lookahead/prefilter.h"
 #include "encoder/rate/qp_scale.h"
 #include "encoder/rate/quality.h"
@@ -27,14 +26,14 @@ int variable_rate_offset_q8(const Config& config, const Group& group) {
 
 }  // namespace
 
-QpPlanner::QpPlanner(const Config& config, runtime::Device& device, runtime::Stream& stream, const Layout& layout)
+QpPlanner::QpPlanner(const Config& config, runtime::Queue& queue, Monitor& monitor, const Layout& layout)
     : config_(config),
-      stream_(stream),
+      queue_(queue),
       layout_(layout),
-      from_anchors_(device.allocate<uint32_t>(size_t{1} * layout.mb_count() * (1 + capacity(config)))),
-      censuses_(device.allocate<Census>(config.bframes + 1)),
-      host_censuses_(device.allocate_pinned<Census>(config.bframes + 1)),
-      counted_(device.make_event()) {}
+      from_anchors_(queue.device().allocate<uint32_t>(size_t{1} * layout.mb_count() * (1 + capacity(config)))),
+      censuses_(queue.device().allocate<Census>(config.bframes + 1)),
+      host_censuses_(queue.device().allocate<Census>(config.bframes + 1, runtime::Memory::kPinned)),
+      reader_(queue, monitor) {}
 
 int QpPlanner::reach(const Config& config) {
   return std::max(config.propagate ? config.lookahead : 0, Prefilter::reach(config));
@@ -72,7 +71,7 @@ void QpPlanner::add(Group group) {
       job.fields[1] = *frame.field_to(future.index);
       job.targets[1] = future.importance;
     }
-    stream_.launch<Propagate>(jobs);
+    queue_.launch<Propagate>(jobs);
   }
   window_.push_back(std::move(group));
 }
@@ -86,12 +85,12 @@ const uint32_t* QpPlanner::propagate_anchors() {
   }
   if (last == 0) return nullptr;
   const auto plane = [&](size_t group) { return from_anchors_ + group * layout_.mb_count(); };
-  stream_.clear(from_anchors_, (plane(last) - from_anchors_) * sizeof(uint32_t));
+  queue_.clear(from_anchors_, (plane(last) - from_anchors_) * sizeof(uint32_t));
   for (size_t group = last; group > 0; --group) {
     Propagate::Job job = propagation(window_[group], window_[group].anchor(), window_[group - 1].anchor());
     job.importance.from_anchors = group < last ? plane(group) : nullptr;
     job.targets[0] = plane(group - 1);
-    stream_.launch<Propagate>(job);
+    queue_.launch<Propagate>(job);
   }
   return from_anchors_;
 }
@@ -105,7 +104,7 @@ int QpPlanner::frame_offset_q8(const Group& group, int depth, bool leaf) const {
 
 ShapeQp::Job QpPlanner::shaping(const SourceFrame& frame, int offset_q8) {
   const std::vector<int8_t>& offsets = frame.request.qp_offsets;
-  if (!offsets.empty()) stream_.upload(frame.callers_offsets, offsets.data(), offsets.size());
+  if (!offsets.empty()) queue_.upload(frame.callers_offsets, std::as_bytes(std::span(offsets)));
   ShapeQp::Job job{};
   job.layout = layout_;
   job.offset_q8 = offset_q8;
@@ -136,16 +135,15 @@ void QpPlanner::shape(const Group& group) {
     job.inter_costs[2] = frame.bi_costs;
   }
   if (config_.watches_sizes()) {
-    stream_.clear(censuses_, jobs.size() * sizeof(Census));
+    queue_.clear(censuses_, jobs.size() * sizeof(Census));
     for (size_t i = 0; i < jobs.size(); ++i) jobs[i].census = censuses_ + i;
   }
-  stream_.launch<ShapeQp>(jobs);
+  queue_.launch<ShapeQp>(jobs);
 }
 
-rate::GroupForecast QpPlanner::forecast(const Group& group) {
-  stream_.launch<Deliver>(Deliver::Job{host_censuses_, censuses_, group.length() * sizeof(Census)});
-  stream_.record(*counted_);
-  counted_->wait();
+Task<rate::GroupForecast> QpPlanner::forecast(const Group& group) {
+  reader_.read(host_censuses_, censuses_, group.length() * sizeof(Census));
+  co_await reader_.all_read();
   rate::GroupForecast result;
   const auto add_frame = [&](const SourceFrame& frame, rate::Kind kind) {
     const Census& census = host_censuses_[result.frames.size()];
@@ -155,7 +153,7 @@ rate::GroupForecast QpPlanner::forecast(const Group& group) {
   for (const Split& split : splits_between(0, group.length(), config_.codec->flat_groups))
     add_frame(group.at(split.middle), rate::kBipredicted);
   for (int place = 1; place <= group.length(); ++place) result.terms.push_back(group.at(place).request.terms);
-  return result;
+  co_return result;
 }
 
 void QpPlanner::assign(const Group& group, int qp_q8) {
@@ -169,7 +167,7 @@ void QpPlanner::assign(const Group& group, int qp_q8) {
                     config_.tuning.hysteresis, dither, frame.qp_offsets_q8, callers_offsets(frame), frame.qps,
                     exact ? frame.exact_qps_q8 : nullptr, frame.qp_sums});
   }
-  stream_.launch<AssignQp>(jobs);
+  queue_.launch<AssignQp>(jobs);
 }
 
 std::optional<Group> QpPlanner::next(bool ended) {

@@ -7,16 +7,17 @@
 #include <vector>
 
 #include "cuda/kernels/lookahead/assign_qp.h"
-#include "cuda/runtime/device.h"
+#include "encoder/base/task.h"
 #include "encoder/config/config.h"
 #include "encoder/lookahead/group.h"
+#include "encoder/lookahead/reader.h"
 #include "encoder/rate/forecast.h"
 
 namespace warpenc {
 
 class QpPlanner {
  public:
-  QpPlanner(const Config& config, runtime::Device& device, runtime::Stream& stream, const Layout& layout);
+  QpPlanner(const Config& config, runtime::Queue& queue, Monitor& monitor, const Layout& layout);
 
   // The most frames that it keeps, once next() has given all that it can.
   static int capacity(const Config& config) { return reach(config) > 0 ? reach(config) + config.bframes + 1 : 0; }
@@ -27,7 +28,7 @@ class QpPlanner {
   std::optional<Group> next(bool ended);
 
   // Of the group that next() gave last, where the config watches sizes. Waits for the device.
-  rate::GroupForecast forecast(const Group& group);
+  Task<rate::GroupForecast> forecast(const Group& group);
 
   // Queues the work on a group's QPs. `qp_q8` is that of a P-frame's blocks that nothing leans on.
   void assign(const Group& group, int qp_q8);
@@ -42,12 +43,12 @@ class QpPlanner {
   void shape(const Group& group);
 
   const Config& config_;
-  runtime::Stream& stream_;
+  runtime::Queue& queue_;
   Layout layout_;
   uint32_t* from_anchors_;  // A plane for each anchor in the window.
   Census* censuses_;        // For each frame of a group.
   Census* host_censuses_;
-  std::unique_ptr<runtime::Event> counted_;
+  Reader reader_;
   std::deque<Group> window_;
 };
 

@@ -38,17 +38,17 @@ void write_vop(const Config& config, const VopPlan& plan, const uint8_t* records
 
 void add_references(const VopPlan& plan, const PictureParts& parts, VopJob& job) {
   for (int list = 0; list < job.lists(); ++list) {
-    job.refs[list] = parts.references.at(plan.refs[list][0])->picture;
-    job.ref_planes[list] = parts.references.at(plan.refs[list][0])->planes;
+    job.refs[list] = parts.references.at(plan.refs[list][0])->picture.get();
+    job.ref_planes[list] = parts.references.at(plan.refs[list][0])->planes.get();
     job.seeds[list] = parts.source.field_to(plan.refs[list][0])->vectors;
   }
   if (plan.type == PictureType::kB) {
     job.past_distance = static_cast<int>(plan.frame - plan.refs[0][0]);
     job.anchor_distance = parts.group.length();
-    job.colocated = static_cast<const Choice*>(parts.references.at(plan.refs[1][0])->colocated);
+    job.colocated = reinterpret_cast<const Choice*>(parts.references.at(plan.refs[1][0])->colocated.get());
     return;
   }
-  job.work.chosen = static_cast<Choice*>(parts.own->colocated);
+  job.work.chosen = reinterpret_cast<Choice*>(parts.own->colocated.get());
   for (int place = 1; place < parts.group.length(); ++place)
     job.between[job.between_count++] = parts.group.at(place).picture;
   job.between_qps_q8 = parts.group.at(1).exact_qps_q8;
@@ -91,8 +91,8 @@ struct Coding {
     job.qp_sums = source.qp_sums;
     job.excess_qp_q8 = source.excess_qp_q8;
     if (parts.own != nullptr) {
-      job.picture = parts.own->picture;
-      job.planes = parts.own->planes;
+      job.picture = parts.own->picture.get();
+      job.planes = parts.own->planes.get();
     }
     job.records = parts.records;
     job.effort = config.efforts.of(plan.type, plan.predicted_from);

@@ -13,61 +13,61 @@
 namespace warpenc::mpeg4 {
 namespace {
 
-Workspace make_workspace(runtime::Device& device, const Layout& layout) {
+Workspace lay_out(runtime::Cutter& cutter, const Layout& layout) {
   const size_t mbs = layout.mb_count();
-  return {{device.allocate<Found>(mbs), device.allocate<Found>(mbs)},
-          device.allocate<Motion>(mbs),
-          device.allocate<Motion>(mbs),
-          device.allocate<Options>(mbs),
-          device.allocate<Choice>(mbs),
-          device.allocate<uint8_t>(mbs),
-          device.allocate<uint8_t>(size_t{kLanes} * layout.mb_height),
-          device.allocate<Facts>(1)};
+  return {{cutter.cut<Found>(mbs), cutter.cut<Found>(mbs)},
+          cutter.cut<Motion>(mbs),
+          cutter.cut<Motion>(mbs),
+          cutter.cut<Options>(mbs),
+          cutter.cut<Choice>(mbs),
+          cutter.cut<uint8_t>(mbs),
+          cutter.cut<uint8_t>(size_t{kLanes} * layout.mb_height),
+          cutter.cut<Facts>(1)};
+}
+
+// A parallel pass reads the motion of the pass before, and writes its own beside it.
+template <class Kernel>
+void run_pass(VopJob& job, runtime::Work& work) {
+  std::swap(job.work.motion, job.work.estimate);
+  work.launch<Kernel>(job);
+}
+
+template <class Kernel>
+void repeat(VopJob& job, int passes, runtime::Work& work) {
+  for (int pass = 0; pass < passes; ++pass) {
+    job.first_pass = pass == 0;
+    run_pass<Kernel>(job, work);
+  }
 }
 
 }  // namespace
 
-Stages::Stages(runtime::Device& device, runtime::Stream& stream, const Layout& /*layout*/, int /*slices*/)
-    : device_(device), stream_(stream) {}
-
-// A parallel pass reads the motion of the pass before, and writes its own beside it.
-template <class Kernel>
-void Stages::run_pass(std::span<VopJob> jobs) {
-  for (VopJob& job : jobs) std::swap(job.work.motion, job.work.estimate);
-  stream_.launch<Kernel>(jobs);
+size_t Stages::bytes() const {
+  return runtime::Cutter::bytes_for([&](runtime::Cutter& cutter) { lay_out(cutter, layout_); });
 }
 
-template <class Kernel>
-void Stages::repeat(std::span<VopJob> jobs, int passes) {
-  for (int pass = 0; pass < passes; ++pass) {
-    for (VopJob& job : jobs) job.first_pass = pass == 0;
-    run_pass<Kernel>(jobs);
+void Stages::code(VopJob& job, runtime::Work& work) const {
+  Choice* const chosen = job.work.chosen;
+  work.hold(device_.borrow_arrays([&](runtime::Cutter& cutter) { job.work = lay_out(cutter, layout_); }));
+  if (chosen != nullptr) job.work.chosen = chosen;
+
+  const bool decides = job.type != PictureType::kI && !job.blank;
+  if (decides) repeat<Search>(job, job.effort.search_passes, work);
+  work.launch<Prepare>(job);
+  for (int pass = 0; decides && pass < job.effort.thorough_passes; ++pass) {
+    run_pass<Propose>(job, work);
+    work.launch<Measure>(job);
+    repeat<Settle>(job, job.effort.settle_passes, work);
   }
+  if (job.steered) repeat<Steer>(job, 2, work);
+  work.launch<Code>(job);
 }
 
-void Stages::code(std::span<VopJob> jobs, bool predicted_from, const std::function<void()>& reconstructed) {
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    if (i == workspaces_.size()) workspaces_.push_back(make_workspace(device_, jobs[i].layout));
-    Choice* const chosen = std::exchange(jobs[i].work, workspaces_[i]).chosen;
-    if (chosen != nullptr) jobs[i].work.chosen = chosen;
-  }
-  const VopJob& first = jobs[0];
-  const bool decides = first.type != PictureType::kI && !first.blank;
-  if (decides) repeat<Search>(jobs, first.effort.search_passes);
-  stream_.launch<Prepare>(jobs);
-  for (int pass = 0; decides && pass < first.effort.thorough_passes; ++pass) {
-    run_pass<Propose>(jobs);
-    stream_.launch<Measure>(jobs);
-    repeat<Settle>(jobs, first.effort.settle_passes);
-  }
-  if (first.steered) repeat<Steer>(jobs, 2);
-  stream_.launch<Code>(jobs);
-  if (predicted_from) {
-    stream_.launch<Pad>(first);
-    const InterpolateJob job{first.layout, first.picture, first.planes};
-    first.quarter_sample ? stream_.launch<Interpolate>(job) : stream_.launch<InterpolateLinearly>(job);
-  }
-  reconstructed();
+void Stages::finish(const VopJob& job, bool predicted_from, runtime::Work& work) {
+  if (!predicted_from) return;
+  work.launch<Pad>(job);
+  const InterpolateJob planes{job.layout, job.picture, job.planes};
+  job.quarter_sample ? work.launch<Interpolate>(planes) : work.launch<InterpolateLinearly>(planes);
 }
 
 }  // namespace warpenc::mpeg4

@@ -1,31 +1,24 @@
-// The workspaces of the pictures on one stream, and the order of a picture's kernels.
+// A picture's workspace, and the order of its kernels.
 #pragma once
 
-#include <functional>
-#include <span>
-#include <vector>
-
 #include "cuda/kernels/mpeg4/vop_job.h"
-#include "cuda/runtime/device.h"
+#include "cuda/runtime/queue.h"
 
 namespace warpenc::mpeg4 {
 
+// As h264::Stages. A job that has its own place for the choices keeps it.
 class Stages {
  public:
-  Stages(runtime::Device& device, runtime::Stream& stream, const Layout& layout, int slices);
+  Stages(runtime::Queue& queue, const Layout& layout, int /*slices*/) : device_(queue.device()), layout_(layout) {}
 
-  // As h264::Stages::code. A job that has its own place for the choices keeps it.
-  void code(std::span<VopJob> jobs, bool predicted_from, const std::function<void()>& reconstructed);
+  [[nodiscard]] size_t bytes() const;
+
+  void code(VopJob& job, runtime::Work& work) const;
+  static void finish(const VopJob& job, bool predicted_from, runtime::Work& work);
 
  private:
-  template <class Kernel>
-  void run_pass(std::span<VopJob> jobs);
-  template <class Kernel>
-  void repeat(std::span<VopJob> jobs, int passes);
-
-  std::vector<Workspace> workspaces_;
   runtime::Device& device_;
-  runtime::Stream& stream_;
+  Layout layout_;
 };
 
 }  // namespace warpenc::mpeg4

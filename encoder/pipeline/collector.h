@@ -1,15 +1,10 @@
-// Waits for each picture's kernels, and has it entropy coded on the shared threads.
+// Has each picture entropy coded on the shared threads, once its records are on the host.
 #pragma once
 
-#include <condition_variable>
 #include <cstdint>
-#include <exception>
 #include <functional>
-#include <mutex>
-#include <thread>
+#include <vector>
 
-#include "cuda/runtime/device.h"
-#include "encoder/base/pool.h"
 #include "encoder/coding/picture_task.h"
 #include "encoder/config/config.h"
 #include "encoder/pipeline/outbox.h"
@@ -18,44 +13,22 @@ namespace warpenc {
 
 class Collector {
  public:
-  // `fail` is called, on any thread, while an exception is being handled.
-  Collector(const Config& config, runtime::Device& device, runtime::ThreadPool& threads, runtime::StageClock& clock,
-            Outbox& outbox, std::function<void()> fail);
-  ~Collector();
+  Collector(const Config& config, runtime::Device& device, runtime::ThreadPool& threads, Outbox& outbox)
+      : config_(config), device_(device), threads_(threads), outbox_(outbox) {}
 
-  // At zero latency, returns when the picture is in the outbox.
+  // Returns at once.
   void add(PictureTask task);
 
-  void close() { tasks_.close(); }
-
  private:
-  struct Downloaded {
-    PictureTask task;
-    std::vector<uint8_t> records;  // Where they did not fit the task's own buffer.
-    std::vector<uint8_t> reconstruction;
-    bool wanted = true;
-  };
-
-  void collect();
-  Downloaded download(PictureTask task);
-  void post(Downloaded picture);
-  void finish(Downloaded picture);
-  CodedPicture write(Downloaded picture);
+  [[nodiscard]] size_t size_of(const PictureRecord& header) const;
+  [[nodiscard]] std::vector<uint8_t> fetch(const runtime::Block& block, size_t bytes) const;
+  CodedPicture write(const PictureTask& task);
   void side_by_side(int slices, const std::function<void(int)>& write_slice);
 
   const Config& config_;
+  runtime::Device& device_;
   runtime::ThreadPool& threads_;
-  runtime::StageClock& clock_;
   Outbox& outbox_;
-  std::function<void()> fail_;
-  std::unique_ptr<runtime::Stream> stream_;
-  Channel<PictureTask> tasks_;
-
-  std::mutex mutex_;
-  std::condition_variable idle_;
-  int writing_ = 0;
-
-  std::thread thread_;
 };
 
 }  // namespace warpenc

@@ -14,8 +14,8 @@ int to_q8(double qp) { return static_cast<int>(256 * qp); }
 
 }  // namespace
 
-GroupCoder::GroupCoder(const Config& config, runtime::Device& device, const Stages& stages)
-    : config_(config), stages_(stages), lags_(rate::Lags::of(config)), planned_(device.make_event()) {
+GroupCoder::GroupCoder(const Config& config, const Stages& stages)
+    : config_(config), stages_(stages), lags_(rate::Lags::of(config)) {
   if (config.watches_sizes()) controller_.emplace(config);
 }
 
@@ -24,22 +24,32 @@ int GroupCoder::capacity(const Config& config) {
   return config.watches_sizes() ? lags.frames_ahead + (lags.full_groups() + 2) * (config.bframes + 1) : 0;
 }
 
+int GroupCoder::kept_groups(const Config& config) {
+  // The ending goes back to where it began.
+  return (config.watches_sizes() ? rate::Lags::of(config).sizes + 1 : 0) + (config.rate.bitrate > 0 ? config.refs : 0);
+}
+
 int GroupCoder::usual_qp_q8(const Group& group) const {
   return group.rate().bitrate > 0 ? to_q8(controller_->usual_qp()) : rate::constant_qp_q8(config_, group.rate());
 }
 
+auto GroupCoder::room() {
+  return stages_.monitor.until([this] { return stages_.coder.has_room(); });
+}
+
 void GroupCoder::queue_kernels(Group& group) {
-  stages_.lookahead.record(*planned_);
-  stages_.coder.code(group, *planned_, [this](PictureTask task) { stages_.collector.add(std::move(task)); });
+  stages_.coder.code(group);
   group.filtered = nullptr;
 }
 
-void GroupCoder::add(Group group) {
+Task<> GroupCoder::add(Group group) {
   if (controller_) {
-    controller_->add(stages_.qp_planner.forecast(group));
+    rate::GroupForecast forecast = co_await stages_.qp_planner.forecast(group);
+    controller_->add(std::move(forecast));
     waiting_.push_back(std::move(group));
-    return;
+    co_return;
   }
+  co_await room();
   stages_.qp_planner.assign(group, group.usual_qp_q8);
   stages_.prefilter.filter(group, group.usual_qp_q8);
   queue_kernels(group);
@@ -50,38 +60,41 @@ rate::Age GroupCoder::age_of(size_t unsettled) const {
           static_cast<int>(unsettled_.back().group.anchor().index - unsettled_[unsettled].group.anchor().index)};
 }
 
-void GroupCoder::hear_next_estimate(size_t unsettled) {
+Task<> GroupCoder::hear_next_estimate(size_t unsettled) {
   std::vector<SourceFrame*>& unheard = unsettled_[unsettled].unheard;
-  unheard.back()->estimated->wait();
-  controller_->hear_estimate(unsettled, static_cast<double>(unheard.back()->news->estimated_bits));
+  const std::atomic<int64_t>& bits = unheard.back()->estimated_bits;
+  co_await stages_.monitor.until([&bits] { return bits != SourceFrame::kNoEstimate; });
+  controller_->hear_estimate(unsettled, static_cast<double>(bits));
   unheard.pop_back();
 }
 
-void GroupCoder::hear_estimates() {
+Task<> GroupCoder::hear_estimates() {
   for (size_t i = 0; i < unsettled_.size(); ++i) {
     const rate::Age age = age_of(i);
     // An I-frame is slow and leans on nothing, so it starts beside the last group of the scene before.
     const bool ends_scene =
         age.groups == 0 && unsettled_[i].group.type == AnchorType::kP && waiting_.front().type != AnchorType::kP;
-    if (lags_.step && ends_scene) return;
+    if (lags_.step && ends_scene) co_return;
     const std::vector<SourceFrame*>& unheard = unsettled_[i].unheard;
     const auto heard = [&] { return static_cast<unsigned>(unsettled_[i].group.length() - std::ssize(unheard)); };
-    while (!unheard.empty() && lags_.estimate_is_due(age, heard())) hear_next_estimate(i);
+    while (!unheard.empty() && lags_.estimate_is_due(age, heard())) co_await hear_next_estimate(i);
   }
 }
 
-void GroupCoder::code_next(bool ended) {
+Task<> GroupCoder::code_next(bool ended) {
+  co_await room();
   Group& group = waiting_.front();
   // The filter needs only about the right QP, so it runs while the anchor before is still being coded.
   if (Prefilter::reach(config_) > 0) {
     const int likely_q8 = to_q8(controller_->propose(ended).qp);
     stages_.qp_planner.assign(group, likely_q8);
     stages_.prefilter.filter(group, likely_q8);
+    stages_.lookahead.submit();
   }
-  hear_estimates();
+  co_await hear_estimates();
   if (controller_->expects_refusal()) {
     group.filtered = nullptr;
-    return;
+    co_return;
   }
 
   const rate::GroupForecast forecast = controller_->next();
@@ -102,11 +115,12 @@ void GroupCoder::code_next(bool ended) {
   queue_kernels(unsettled_.back().group);
 }
 
-void GroupCoder::settle_oldest() {
+Task<> GroupCoder::settle_oldest() {
+  co_await stages_.monitor.until([this] { return stages_.outbox.has_verdict(); });
   const Verdict verdict = stages_.outbox.verdict();
   refused_ = !verdict.accepted;
   controller_->settle(verdict);
-  if (verdict.accepted) return unsettled_.pop_front();
+  if (verdict.accepted) co_return unsettled_.pop_front();
   stages_.coder.rewind(unsettled_.front().before);
   for (; !unsettled_.empty(); unsettled_.pop_back()) waiting_.push_front(std::move(unsettled_.back().group));
 }
@@ -117,43 +131,51 @@ bool GroupCoder::must_settle(bool ended, bool can_code) const {
   return can_code && (lags_.sizes_are_due(age_of(0)) || controller_->expects_refusal());
 }
 
-void GroupCoder::code_waiting(bool ended) {
+Task<> GroupCoder::code_waiting(bool ended) {
   for (;;) {
     const bool can_code =
         !waiting_.empty() &&
         (ended || waiting_.back().anchor().index - waiting_.front().anchor().index >= lags_.frames_ahead);
     if (must_settle(ended, can_code)) {
-      settle_oldest();
+      co_await settle_oldest();
     } else if (can_code) {
-      code_next(ended);
+      co_await code_next(ended);
     } else {
-      return;
+      co_return;
     }
   }
 }
 
-void GroupCoder::code_ending() {
+Task<> GroupCoder::code_ending() {
   const std::deque<Group> groups = waiting_;
   const PictureCoder::Checkpoint before = stages_.coder.checkpoint();
   controller_->begin_ending();
   stages_.outbox.hold();
-  for (code_waiting(true); controller_->repeat_ending(); code_waiting(true)) {
+  co_await code_waiting(true);
+  while (controller_->repeat_ending()) {
     stages_.outbox.drop_held();
     stages_.coder.rewind(before);
     waiting_ = groups;
+    co_await code_waiting(true);
   }
   stages_.outbox.release_held();
 }
 
-void GroupCoder::advance(bool ended) {
-  if (!ended || !rate::must_meet_bitrate(config_)) return code_waiting(ended);
+Task<> GroupCoder::advance(bool ended) {
+  if (!ended || !rate::must_meet_bitrate(config_)) {
+    co_await code_waiting(ended);
+    co_return;
+  }
   // What was spent under an earlier bitrate is no part of the ending.
   const auto changes_bitrate = [&] {
     return std::ranges::any_of(
         waiting_, [&](const Group& group) { return group.rate().bitrate != controller_->settled_bitrate(); });
   };
-  while (!unsettled_.empty() || changes_bitrate()) unsettled_.empty() ? code_next(true) : settle_oldest();
-  if (!waiting_.empty()) code_ending();
+  while (!unsettled_.empty() || changes_bitrate()) {
+    Task<> step = unsettled_.empty() ? code_next(true) : settle_oldest();
+    co_await step;
+  }
+  if (!waiting_.empty()) co_await code_ending();
 }
 
 std::string GroupCoder::finish() { return controller_ ? controller_->finish() : ""; }

@@ -3,13 +3,12 @@
 #pragma once
 
 #include <deque>
-#include <memory>
 #include <optional>
 
 #include "encoder/coding/picture_coder.h"
 #include "encoder/lookahead/prefilter.h"
 #include "encoder/lookahead/qp_planner.h"
-#include "encoder/pipeline/collector.h"
+#include "encoder/pipeline/outbox.h"
 #include "encoder/rate/controller.h"
 #include "encoder/rate/lags.h"
 
@@ -18,25 +17,27 @@ namespace warpenc {
 class GroupCoder {
  public:
   struct Stages {
-    runtime::Stream& lookahead;
+    Monitor& monitor;
+    runtime::Queue& lookahead;
     QpPlanner& qp_planner;
     Prefilter& prefilter;
     PictureCoder& coder;
-    Collector& collector;
     Outbox& outbox;
   };
 
-  GroupCoder(const Config& config, runtime::Device& device, const Stages& stages);
+  GroupCoder(const Config& config, const Stages& stages);
 
   // The most frames that it keeps.
   static int capacity(const Config& config);
+  // The most groups whose references it keeps, beyond those that the next picture could name.
+  static int kept_groups(const Config& config);
 
   [[nodiscard]] int usual_qp_q8(const Group& group) const;
 
   // Straight from QpPlanner::next.
-  void add(Group group);
+  Task<> add(Group group);
   // Codes all that it can. With `ended`, returns when every group is accepted.
-  void advance(bool ended);
+  Task<> advance(bool ended);
   // After that, on any thread. See PassWriter::commit.
   std::string finish();
 
@@ -47,20 +48,20 @@ class GroupCoder {
     std::vector<SourceFrame*> unheard;  // Whose estimates are still to come, from the last.
   };
 
+  auto room();
   void queue_kernels(Group& group);
   [[nodiscard]] rate::Age age_of(size_t unsettled) const;
-  void hear_next_estimate(size_t unsettled);
-  void hear_estimates();
-  void code_next(bool ended);
+  Task<> hear_next_estimate(size_t unsettled);
+  Task<> hear_estimates();
+  Task<> code_next(bool ended);
   [[nodiscard]] bool must_settle(bool ended, bool can_code) const;
-  void settle_oldest();
-  void code_waiting(bool ended);
-  void code_ending();
+  Task<> settle_oldest();
+  Task<> code_waiting(bool ended);
+  Task<> code_ending();
 
   const Config& config_;
   Stages stages_;
   rate::Lags lags_;
-  std::unique_ptr<runtime::Event> planned_;
   std::optional<rate::Controller> controller_;
   std::deque<Group> waiting_;
   std::deque<Unsettled> unsettled_;

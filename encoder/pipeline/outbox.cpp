@@ -4,39 +4,34 @@
 #include <iterator>
 #include <utility>
 
-#include "encoder/base/pool.h"
+#include "cuda/runtime/back_off.h"
 
 namespace warpenc {
 
-Outbox::Outbox(const Config& config) {
+Outbox::Outbox(const Config& config, Monitor& monitor) : monitor_(monitor) {
   if (config.watches_sizes()) gate_.emplace(config);
 }
 
-void Outbox::wait_until(std::unique_lock<std::mutex>& lock, const auto& holds) {
-  changed_.wait(lock, [&] { return closed_ || holds(); });
-  if (closed_) throw Stopped();
-}
-
 void Outbox::expect(Delivery delivery) {
-  const std::lock_guard lock(mutex_);
+  const auto lock = runtime::lock_briefly(mutex_);
   expected_.push_back(std::move(delivery));
 }
 
 bool Outbox::may_pass(int64_t order, double estimated_bits) {
-  const std::lock_guard lock(mutex_);
+  const auto lock = runtime::lock_briefly(mutex_);
+  bool doomed = has_refused();
   int64_t end = next_;
   for (Delivery& delivery : expected_) {
     end += std::ssize(delivery.terms);
-    if (order >= end) continue;
-    delivery.estimated_bits += estimated_bits;
-    doomed_ |= delivery.estimated_bits > delivery.hopeless_bits;
-    break;
+    if (order < end) delivery.estimated_bits += estimated_bits;
+    doomed |= delivery.estimated_bits > delivery.hopeless_bits;
+    if (order < end) break;
   }
-  return !doomed_;
+  return !doomed;
 }
 
 bool Outbox::release_next() {
-  if (gate_ && (expected_.empty() || (!verdicts_.empty() && !verdicts_.back().accepted))) return false;
+  if (gate_ && (expected_.empty() || has_refused())) return false;
   const int64_t count = gate_ ? std::ssize(expected_.front().terms) : 1;
   if (std::distance(finished_.begin(), finished_.lower_bound(next_ + count)) < count) return false;
   std::vector<CodedPicture> pictures(count);
@@ -44,9 +39,8 @@ bool Outbox::release_next() {
   if (gate_) {
     verdicts_.push_back(gate_->judge(expected_.front(), pictures));
     expected_.pop_front();
-    doomed_ |= !verdicts_.back().accepted;
   }
-  if (gate_ && !verdicts_.back().accepted) return true;
+  if (has_refused()) return true;
   if (gate_at_hold_) {
     std::ranges::move(pictures, std::back_inserter(held_));
   } else {
@@ -56,25 +50,31 @@ bool Outbox::release_next() {
 }
 
 void Outbox::put(int64_t order, CodedPicture picture) {
-  std::unique_lock lock(mutex_);
+  auto lock = runtime::lock_briefly(mutex_);
   finished_.emplace(order, std::move(picture));
-  bool news = !verdicts_.empty() && !verdicts_.front().accepted;
+  bool news = has_refused();
   while (release_next()) news = true;
-  lock.unlock();  // Or the receiver would wake only to sleep again on the mutex.
-  if (news) changed_.notify_all();
+  lock.unlock();
+  if (news) monitor_.poke();
+}
+
+int64_t Outbox::expected_pictures() const {
+  int64_t count = 0;
+  for (const Delivery& delivery : expected_) count += std::ssize(delivery.terms);
+  return count;
+}
+
+bool Outbox::has_verdict() {
+  const auto lock = runtime::lock_briefly(mutex_);
+  return !verdicts_.empty() && (verdicts_.front().accepted || std::ssize(finished_) == expected_pictures());
 }
 
 Verdict Outbox::verdict() {
-  std::unique_lock lock(mutex_);
-  wait_until(lock, [this] { return !verdicts_.empty(); });
+  const auto lock = runtime::lock_briefly(mutex_);
   if (!verdicts_.front().accepted) {
-    int64_t later = 0;
-    for (const Delivery& delivery : expected_) later += std::ssize(delivery.terms);
-    wait_until(lock, [&] { return std::ssize(finished_) == later; });
-    next_ += later;
+    next_ += expected_pictures();
     finished_.clear();
     expected_.clear();
-    doomed_ = false;
   }
   Verdict oldest = std::move(verdicts_.front());
   verdicts_.pop_front();
@@ -82,35 +82,34 @@ Verdict Outbox::verdict() {
 }
 
 void Outbox::hold() {
-  const std::lock_guard lock(mutex_);
+  const auto lock = runtime::lock_briefly(mutex_);
   gate_at_hold_.emplace(*gate_);
 }
 
 void Outbox::drop_held() {
-  const std::lock_guard lock(mutex_);
+  const auto lock = runtime::lock_briefly(mutex_);
   held_.clear();
   gate_.emplace(*gate_at_hold_);
 }
 
 void Outbox::release_held() {
-  const std::lock_guard lock(mutex_);
+  auto lock = runtime::lock_briefly(mutex_);
   std::ranges::move(held_, std::back_inserter(ready_));
-  changed_.notify_all();
+  lock.unlock();
+  monitor_.poke();
 }
 
-std::optional<CodedPicture> Outbox::receive(bool wait) {
-  std::unique_lock lock(mutex_);
-  wait_until(lock, [&] { return !wait || !ready_.empty(); });
+bool Outbox::has_picture() {
+  const auto lock = runtime::lock_briefly(mutex_);
+  return !ready_.empty();
+}
+
+std::optional<CodedPicture> Outbox::receive() {
+  const auto lock = runtime::lock_briefly(mutex_);
   if (ready_.empty()) return std::nullopt;
   std::optional<CodedPicture> picture = std::move(ready_.front());
   ready_.pop_front();
   return picture;
-}
-
-void Outbox::close() {
-  const std::lock_guard lock(mutex_);
-  closed_ = true;
-  changed_.notify_all();
 }
 
 }  // namespace warpenc

@@ -1,35 +1,29 @@
-// The caller's thread stages and uploads. The scheduler's thread runs the lookahead and queues each picture's kernels.
-// The collector's thread waits for them and posts the entropy coding. Only the pools hold any of them back.
-// At zero latency there is nothing to overlap, and waking a thread takes time, so the caller's does all three jobs.
+// The caller's thread stages and uploads. All else happens on threads that the encoders share: the scheduler's steps
+// and the entropy coding on the context's pool, and the launches on the engine's thread.
 #include "encoder/pipeline/pipeline.h"
 
-#include <chrono>
-#include <thread>
+#include <algorithm>
 #include <utility>
 
-#include "encoder/coding/capacity.h"
 #include "encoder/config/codec.h"
 #include "encoder/input/intake.h"
-#include "encoder/lookahead/fade.h"
-#include "encoder/lookahead/frame_types.h"
-#include "encoder/pipeline/group_coder.h"
+#include "encoder/pipeline/collector.h"
+#include "encoder/pipeline/scheduler.h"
 
 namespace warpenc {
 namespace {
 
-std::unique_ptr<runtime::Device> open_device(const Config& config, runtime::ThreadPool& threads,
-                                             runtime::DeviceCache& cache, runtime::StageClock& clock, const Log& log) {
+std::shared_ptr<runtime::Engine> open_engine(const Config& config, const std::shared_ptr<runtime::ThreadPool>& threads,
+                                             runtime::DeviceCache& cache, const Log& log) {
   if (config.device == DeviceKind::kAuto || config.device == DeviceKind::kCuda) {
     try {
-      const std::chrono::milliseconds patience(config.zero_latency ? 4 : 0);
-      return runtime::open_cuda_device({config.cuda_context, config.device_index, patience, config.overlap}, cache,
-                                       clock);
+      return runtime::Engine::on_cuda({config.cuda_context, config.device_index}, cache);
     } catch (const runtime::DeviceError& error) {
       if (config.device == DeviceKind::kCuda) throw;
       log(WARPENC_LOG_WARNING, std::string("no usable GPU (") + error.what() + "): encoding on the CPU");
     }
   }
-  return runtime::open_cpu_device(threads, config.device == DeviceKind::kCheck, cache, clock);
+  return runtime::Engine::on_cpu(threads, config.device == DeviceKind::kCheck, cache);
 }
 
 }  // namespace
@@ -39,160 +33,138 @@ struct Pipeline::Parts {
       : config(settings),
         layout(Layout::of(config.width, config.height)),
         threads(std::move(pool)),
-        clock(config.timing),
-        device(open_device(config, *threads, cache, clock, log)),
-        capacity(Capacity::of(config, device->is_gpu())),
-        sources(make_sources()),
-        intake(config, *device, layout, threads->size(), clock),
-        lookahead(device->make_stream(runtime::Priority::kHigh, {"lookahead queue", 1})),
-        analyser(*device, *lookahead, layout, config.efforts.coarse_rounds),
-        frame_types(config, analyser),
-        qp_planner(config, *device, *lookahead, layout),
-        prefilter(config, *device, *lookahead, analyser, layout, capacity.anchors),
-        coder(config.codec->make_coder(config, *device, layout, capacity)),
-        outbox(config),
-        collector(config, *device, *threads, clock, outbox, [this] { fail(); }),
-        groups(config, *device, {*lookahead, qp_planner, prefilter, *coder, collector, outbox}) {
-    if (config.zero_latency) sources.fill();
-    if (!config.zero_latency) scheduler = std::jthread([this] { schedule(); });
+        engine(open_engine(config, threads, cache, log)),
+        capacity(Capacity::of(config, engine->backend().is_gpu())),
+        most_sources(Scheduler::capacity(config) + capacity.frames),
+        client({layout.mb_count(), config.zero_latency, config.timing, config.timing && !config.overlap},
+               [this] {
+                 share.set_backlog(false);
+                 monitor.poke();
+               }),
+        monitor(client, *threads, config.notify),
+        share(engine->budget(), config.zero_latency, [this] { monitor.poke(); }),
+        device(engine, client),
+        sources(monitor),
+        outbox(config, monitor),
+        collector(config, device, *threads, outbox),
+        lookahead(std::make_unique<runtime::Queue>(device)),
+        coder(config.codec->make_coder({config, *lookahead, monitor, layout, capacity,
+                                        [this](PictureTask task) { collector.add(std::move(task)); }})),
+        scheduler(config, layout, *lookahead, monitor, *coder, outbox, [this] { share.set_backlog(false); }),
+        intake(config, device, layout, threads->size()),
+        lasting_bytes(device.footprint(runtime::Memory::kDevice)) {
+    share.set_need(bytes_for(INT32_MAX));
   }
 
-  ~Parts() { stop(); }
-
-  Pool<SourceFrame> make_sources() {
-    const int count = FrameTypes::capacity(config) + QpPlanner::capacity(config) + GroupCoder::capacity(config) +
-                      (capacity.defers_groups ? config.bframes + 1 : 0) + capacity.in_flight;
-    FrameNews* pinned = device->allocate_pinned<FrameNews>(count);
-    return {count,
-            [this, pinned]() mutable { return SourceFrame(*device, layout, Analyser::max_fields(config), pinned++); }};
+  ~Parts() {
+    monitor.forget_wish(Monitor::kToSend);
+    monitor.forget_wish(Monitor::kToReceive);
+    share.stop_waiting();
+    client.close();
+    lookahead.reset();  // What waits there holds parts of the rest.
   }
 
-  void plan(Group group) {
-    if (group.may_fade) measure_fade(*lookahead, layout, group.anchor(), group.at(0));
-    group.usual_qp_q8 = groups.usual_qp_q8(group);
-    qp_planner.add(std::move(group));
+  // The most that a stream of so many frames takes on the device.
+  [[nodiscard]] uint64_t bytes_for(int64_t frames) const {
+    return std::min<int64_t>(frames, most_sources) * SourceFrame::bytes(layout, Analyser::max_fields(config)) +
+           coder->bytes(frames, GroupCoder::kept_groups(config)) + Prefilter::bytes(config, layout) +
+           Intake::bytes(layout) + lasting_bytes;
   }
 
-  void pass_on_groups(bool ended) {
-    while (std::optional<Group> group = qp_planner.next(ended)) groups.add(std::move(*group));
+  bool await(Monitor::Wish wish, Monitor::Condition condition) {
+    if (config.notify) return monitor.holds_or_notify(wish, std::move(condition));
+    monitor.wait(std::move(condition));
+    return true;
   }
 
-  // Takes the next frame, or null at the end, and queues all that this makes ready.
-  void advance(SourcePtr frame) {
-    const bool ended = frame == nullptr;
-    if (!ended) frame_types.add(std::move(frame));
-    while (frame_types.can_begin(ended)) {
-      frame_types.begin();
-      // Queueing the last span's kernels hides the wait for this one's costs.
-      pass_on_groups(false);
-      if (!ended) groups.advance(false);  // Rate control does best with the whole ending before it.
-      for (Group& group : frame_types.end()) plan(std::move(group));
-    }
-    if (!ended && capacity.defers_groups && frame_types.wants_costs()) return;
-    pass_on_groups(ended);
-    groups.advance(ended);
+  // A failure here loses frames, so it ends the stream.
+  void attempt(const auto& step) {
+    client.attempt(step);
+    client.throw_failure();
   }
 
-  void schedule() {
-    try {
-      while (SourcePtr frame = arrivals.pop()) advance(std::move(frame));
-      advance(nullptr);
-    } catch (...) {
-      fail();
-    }
-  }
-
-  // Turns being stopped into its cause.
-  auto guarded(const auto& call) {
-    try {
-      return call();
-    } catch (const Stopped&) {
-      const std::lock_guard lock(failure_mutex);
-      std::rethrow_exception(failure);
-    }
-  }
-
-  void submit(SourcePtr frame) {
-    if (!config.zero_latency) return arrivals.push(std::move(frame));
-    guarded([&] { advance(std::move(frame)); });
-  }
-
-  // Keeps the exception that is being handled, if it is the first, and wakes every thread.
-  void fail() {
-    {
-      const std::lock_guard lock(failure_mutex);
-      if (!failure) failure = std::current_exception();
-    }
-    stop();
-  }
-
-  void stop() {
-    sources.close();
-    arrivals.close();
-    prefilter.close();
-    coder->close();
-    collector.close();
-    outbox.close();
+  void pass_on_frames() {
+    attempt([this] { scheduler.add(intake.launch()); });
   }
 
   const Config config;
   const Layout layout;
   std::shared_ptr<runtime::ThreadPool> threads;
-  runtime::StageClock clock;
-  std::mutex failure_mutex;
-  std::exception_ptr failure;
-  std::unique_ptr<runtime::Device> device;
+  std::shared_ptr<runtime::Engine> engine;
   Capacity capacity;
-  Pool<SourceFrame> sources;
-  Intake intake;
-  Channel<SourcePtr> arrivals;  // Null marks the end.
-  int64_t sent = 0;
-  std::unique_ptr<runtime::Stream> lookahead;
-  Analyser analyser;
-  FrameTypes frame_types;
-  QpPlanner qp_planner;
-  Prefilter prefilter;
-  std::unique_ptr<PictureCoder> coder;
+  int most_sources;
+  runtime::Client client;
+  Monitor monitor;
+  runtime::Budget::Share share;
+  runtime::Device device;
+  Tally sources;
   Outbox outbox;
   Collector collector;
-  GroupCoder groups;
-  std::jthread scheduler;
+  std::unique_ptr<runtime::Queue> lookahead;
+  std::unique_ptr<PictureCoder> coder;
+  Scheduler scheduler;
+  Intake intake;
+  uint64_t lasting_bytes;  // What it takes with no frames.
+  int64_t sent = 0;
+  bool flushed = false;
 };
 
 Pipeline::Pipeline(const Config& config, std::shared_ptr<runtime::ThreadPool> threads, runtime::DeviceCache& cache,
                    const Log& log)
-    : parts_(std::make_unique<Parts>(config, std::move(threads), cache, log)), device_name_(parts_->device->name()) {}
+    : parts_(std::make_unique<Parts>(config, std::move(threads), cache, log)),
+      device_name_(parts_->engine->backend().name()) {}
 
 Pipeline::~Pipeline() = default;
 
 PipelineFacts Pipeline::facts() const {
-  const runtime::Device& device = *parts_->device;
-  return {device.is_gpu(), device_name_.c_str(), parts_->intake.stager().max_loans(), device.device_bytes(),
-          device.pinned_bytes()};
+  const runtime::Device& device = parts_->device;
+  return {device.backend().is_gpu(), device_name_.c_str(), parts_->intake.stager().max_loans(),
+          device.footprint(runtime::Memory::kDevice), device.footprint(runtime::Memory::kPinned)};
 }
 
 std::vector<StageTime> Pipeline::stage_times() const {
   parts_->intake.finish();
-  parts_->lookahead->finish();
-  parts_->coder->finish();
-  return parts_->clock.stages();
+  parts_->monitor.wait([this] { return parts_->scheduler.has_caught_up(); });
+  return parts_->client.clock().stages();
 }
 
 bool Pipeline::may_read(const void* address, bool on_gpu) const {
-  return parts_->device->may_read(address, on_gpu ? runtime::Reader::kKernel : runtime::Reader::kHost);
+  return parts_->engine->backend().may_read(address, on_gpu ? runtime::Reader::kKernel : runtime::Reader::kHost);
 }
 
 uint8_t* Pipeline::borrow() { return parts_->intake.stager().borrow(); }
 
 void Pipeline::give_back(const uint8_t* buffer) { parts_->intake.stager().give_back(buffer); }
 
+bool Pipeline::make_room() {
+  Parts& parts = *parts_;
+  parts.client.throw_failure();
+  if (parts.config.zero_latency) parts.engine->rouse();
+  while (!parts.share.ask()) {
+    if (!parts.await(Monitor::kToSend, [&parts] { return !parts.share.is_waiting(); })) return false;
+  }
+  if (parts.sources.count() < parts.most_sources) return true;
+  parts.pass_on_frames();
+  return parts.await(Monitor::kToSend, [&parts] {
+    const bool is_full = parts.sources.count() >= parts.most_sources;
+    parts.share.set_backlog(is_full);
+    return !is_full;
+  });
+}
+
 void Pipeline::send(const InputPicture& picture, FrameRequest request) try {
-  SourcePtr source = parts_->guarded([&] { return parts_->sources.take(); });
-  source->index = parts_->sent;
-  source->request = std::move(request);
-  parts_->intake.take(picture, *source);
-  ++parts_->sent;
-  parts_->submit(std::move(source));
+  Parts& parts = *parts_;
+  bool is_due = false;
+  parts.attempt([&] {
+    auto source = std::make_shared<SourceFrame>(parts.device, parts.layout, Analyser::max_fields(parts.config));
+    source->in_flight = parts.sources.add();
+    source->index = parts.sent++;
+    source->request = std::move(request);
+    is_due = parts.intake.take(picture, std::move(source));
+  });
+  if (is_due) parts.pass_on_frames();
+  if (is_due && parts.config.zero_latency && !parts.config.notify)
+    parts.monitor.wait([&parts] { return parts.scheduler.has_caught_up(); });
 } catch (...) {
   give_back(picture.loan);
   throw;
@@ -200,16 +172,27 @@ void Pipeline::send(const InputPicture& picture, FrameRequest request) try {
 
 void Pipeline::finish_reading() { parts_->intake.finish(); }
 
-void Pipeline::flush() { parts_->submit(nullptr); }
-
-std::string Pipeline::finish() {
-  if (parts_->scheduler.joinable()) parts_->scheduler.join();
-  receive(false);  // Throws if the scheduler failed.
-  return parts_->groups.finish();
+void Pipeline::flush() {
+  parts_->client.throw_failure();
+  parts_->flushed = true;
+  parts_->monitor.forget_wish(Monitor::kToSend);
+  parts_->share.stop_waiting();
+  parts_->share.set_need(parts_->bytes_for(parts_->sent));
+  parts_->share.set_backlog(true);
+  parts_->scheduler.end();
 }
 
-std::optional<CodedPicture> Pipeline::receive(bool wait) {
-  return parts_->guarded([&] { return parts_->outbox.receive(wait); });
+std::string Pipeline::finish() {
+  parts_->monitor.wait([this] { return parts_->scheduler.has_ended(); });
+  return parts_->scheduler.finish();
+}
+
+std::optional<CodedPicture> Pipeline::receive() {
+  Parts& parts = *parts_;
+  parts.client.throw_failure();
+  if (parts.flushed || parts.config.notify)
+    parts.await(Monitor::kToReceive, [&parts] { return parts.outbox.has_picture(); });
+  return parts.outbox.receive();
 }
 
 }  // namespace warpenc

@@ -44,6 +44,8 @@ class Pipeline {
   uint8_t* borrow();
   void give_back(const uint8_t* buffer);
 
+  // Whether a frame may be sent. It waits until one may, unless the config has a `notify`.
+  bool make_room();
   void send(const InputPicture& picture, FrameRequest request);
   // Waits until all that was sent has been read.
   void finish_reading();
@@ -51,8 +53,9 @@ class Pipeline {
   // Once the last picture has been received after the flush. Returns the statistics, where they are kept in memory.
   std::string finish();
 
-  // The next picture, if it is ready. With `wait`, one must be on its way.
-  std::optional<CodedPicture> receive(bool wait);
+  // The next picture, if it is ready. After the flush one must be on its way, and it waits for that, unless the config
+  // has a `notify`.
+  std::optional<CodedPicture> receive();
 
  private:
   struct Parts;

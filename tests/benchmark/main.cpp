@@ -11,6 +11,7 @@
 
 #include "tests/benchmark/measure/bd_rate.h"
 #include "tests/benchmark/measure/gpu_clip.h"
+#include "tests/benchmark/measure/live.h"
 #include "tests/benchmark/measure/load.h"
 #include "tests/benchmark/measure/quality.h"
 #include "tests/benchmark/measure/speed.h"
@@ -19,6 +20,7 @@ namespace warpenc::bench {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RatePoint, bytes, decibels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadWindow, fps, host_bytes, gpu_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveRun, delays, cpu_seconds, gpu_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, windows, gops, distinct_gops)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Facts, version, device, on_gpu, device_bytes, pinned_bytes, stage_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedRun, seconds, total_seconds, open_seconds, close_seconds, cpu_seconds, bytes,
@@ -125,6 +127,19 @@ Json measure_latency(const Json& request) {
                                    request.at("rate"))}};
 }
 
+// The first run is a short one, which warms the process.
+Json measure_live(const Json& request) {
+  const Clip clip = input_clip(request);
+  const auto run = [&](int frames) {
+    return run_live(clip, request.at("options"), request.at("streams"), frames, request.at("rate"));
+  };
+  release_kept_memory();
+  const uint64_t warming_bytes = run(request.at("warming_frames")).gpu_bytes;
+  LiveRun timed = run(request.at("frames"));
+  timed.gpu_bytes += warming_bytes;
+  return timed;
+}
+
 Json measure_load(const Json& request) {
   const Clip clip = input_clip(request);
   const Options options = request.at("options");
@@ -144,6 +159,7 @@ void serve(const Json& request) {
   if (task == "points") return measure_points(request);
   if (task == "speed") return reply(measure_speed(request));
   if (task == "latency") return reply(measure_latency(request));
+  if (task == "live") return reply(measure_live(request));
   if (task == "load") return reply(measure_load(request));
   if (task == "bd_rate") return reply(compare_curves(request));
   throw std::runtime_error("unknown task " + task);

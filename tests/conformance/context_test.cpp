@@ -6,7 +6,7 @@
 #include <future>
 #include <map>
 
-#include "cuda/runtime/device.h"
+#include "cuda/runtime/backend.h"
 #include "cuda/runtime/shelf.h"
 #include "tests/support/backend.h"
 
@@ -40,21 +40,30 @@ std::vector<uint8_t> run(Encoder encoder, const Clip& clip) { return run_on(enco
 
 WARPENC_BACKEND_SUITE(Contexts, "cpu", "cuda");
 
+// With more frames, how much is in use at once depends on timing.
 TEST_P(Contexts, LaterEncodersAllocateNothing) {
+  constexpr Clip kStill{kClip.content, kClip.width, kClip.height, 1};
+  Context context(2);
+  const Settings settings = quiet_settings(kStill, on_backend());
+  const uint64_t used = bytes_of(Encoder(context, settings), kStill);
+  const uint64_t kept = context.trim();
+  EXPECT_EQ(kept, used);
+  EXPECT_EQ(context.trim(), 0);
+
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(bytes_of(Encoder(context, settings), kStill), used);
+  EXPECT_EQ(context.trim(), kept);
+}
+
+TEST_P(Contexts, TrimmingLeavesWhatAnOpenEncoderUses) {
   Context context(2);
   const Settings settings = quiet_settings(kClip, on_backend());
-  const uint64_t used = bytes_of(Encoder(context, settings));
-  const uint64_t kept = context.trim();
-  EXPECT_GE(kept, used);
-  EXPECT_EQ(context.trim(), 0);
-
-  for (int i = 0; i < 3; ++i) EXPECT_EQ(bytes_of(Encoder(context, settings)), used);
-  EXPECT_EQ(context.trim(), kept);
-
-  EXPECT_EQ(bytes_of(Encoder(context, settings)), used);
-  Encoder open(context, settings);
-  run_on(open, kClip);
-  EXPECT_EQ(context.trim(), 0);
+  const std::vector<uint8_t> alone = run(Encoder(context, settings), kClip);
+  Encoder encoder(context, settings);
+  for (int index = 0; index < kClip.frames; ++index) {
+    encoder.send(kClip.picture(index).frame(index));
+    context.trim();
+  }
+  EXPECT_EQ(run_on(encoder, {kClip.content, kClip.width, kClip.height, 0}), alone);
 }
 
 TEST_P(Contexts, AShortClipTakesOnlyWhatItsFramesNeed) {
@@ -129,14 +138,14 @@ TEST_P(GpuContexts, AHostPlaneInAGpuFrameDoesNoHarm) {
 }
 
 TEST(CheckedDevice, PoisonsReusedMemory) {
-  runtime::ThreadPool threads(1);
   runtime::DeviceCache cache;
-  runtime::StageClock clock(false);
-  auto device = runtime::open_cpu_device(threads, true, cache, clock);
-  auto* first = device->allocate<uint8_t>(100);
-  std::memset(first, 0, 100);
-  device = runtime::open_cpu_device(threads, true, cache, clock);
-  const auto* second = device->allocate<uint8_t>(100);
+  const auto backend = runtime::open_cpu_backend(std::make_shared<runtime::ThreadPool>(1), true, cache);
+  const auto take = [&] { return backend->take(runtime::Memory::kDevice, 100, UINT64_MAX); };
+  runtime::Shelf::Loan loan = take();
+  void* const first = std::memset(loan.get(), 0, 100);
+  loan.reset();
+  loan = take();
+  const auto* second = static_cast<uint8_t*>(loan.get());
   EXPECT_EQ(second, first);
   EXPECT_EQ(std::count(second, second + 100, 0xA5), 100);
 }
@@ -173,6 +182,12 @@ TEST_F(Shelves, HoldAtMostTwiceThePeak) {
     const auto second = take(1 + i * 13 % 20);
     ASSERT_LE(held, 2 * (30 + 20));
   }
+}
+
+TEST_F(Shelves, KeepNothingThatWouldPassTheCeiling) {
+  take(10);
+  const auto loan = shelf.take(9 * kMegabyte, 15 * kMegabyte);
+  EXPECT_EQ(held, 9);
 }
 
 TEST_F(Shelves, MakeRoomWhenMemoryRunsOut) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <future>
 #include <memory>
 #include <type_traits>
 
@@ -60,6 +61,41 @@ TEST_P(GpuFrames, EachFormatAndPitchOnASideStream) {
           << "format " << format << ", pitch " << pitch;
     }
   }
+}
+
+__global__ void wait_for(const volatile int* go) {
+  while (*go == 0) continue;
+}
+
+TEST_P(GpuFrames, ACallersStreamThatIsHeldUpHoldsUpNoOtherEncoder) {
+  const Clip clip{Content::kObjects, 128, 64, 20};
+  const Options options = on_backend({{"recon", "off"}, {"bframes", "0"}, {"rc-lookahead", "0"}});
+  const Stream alone = encode(clip, options);  // It also loads the kernels, which would wait for the one that spins.
+  const DeviceBuffer samples = allocate(clip.picture(0).samples.size());
+  check(cudaMemset(samples.get(), 0, clip.picture(0).samples.size()));
+  int* go = nullptr;
+  cudaStream_t stream = nullptr;
+  check(cudaMallocHost(&go, sizeof *go));
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  {
+    Recorder held_up(clip, options);
+    *go = 0;
+    wait_for<<<1, 1, 0, stream>>>(go);
+    for (int index = 0; index < 4; ++index) {
+      warpenc_frame frame = clip.picture(index).frame(index);
+      frame.memory = WARPENC_MEMORY_CUDA;
+      frame.cuda_stream = stream;
+      frame.planes[0] = frame.planes[1] = frame.planes[2] = samples.get();
+      held_up.send(frame);
+    }
+    std::future<Stream> beside = std::async(std::launch::async, [&] { return encode(clip, options); });
+    EXPECT_EQ(beside.wait_for(std::chrono::seconds(20)), std::future_status::ready);
+    *go = 1;
+    EXPECT_TRUE(same_bytes(beside.get(), alone));
+    EXPECT_EQ(held_up.finish().packets.size(), 4);
+  }
+  check(cudaStreamDestroy(stream));
+  check(cudaFreeHost(go));
 }
 
 TEST_P(GpuFrames, TenBitsAreToneMappedWhereTheyLie) {

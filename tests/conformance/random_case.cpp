@@ -133,7 +133,7 @@ void run_random_case(uint32_t seed, bool mpeg4, const std::function<void(const C
     options.erase("ref");
   }
   if (random.one_in(3)) options["slices"] = std::to_string(random.pick({2, 3, 5, 512}));
-  if (random.one_in(8)) options["overlap"] = "off";
+  if (random.one_in(8)) options.insert({{"timing", "on"}, {"overlap", "off"}});
   if (mpeg4) turn_to_mpeg4(random, options);
   if (!mpeg4 && random.one_in(12)) options["input-color"] = random.pick({"9:16:9:tv", "9:18:9:pc"});
 

@@ -48,7 +48,7 @@ TEST(Driver, OneThatIsTooOldIsNamedOrPassedOver) {
 WARPENC_BACKEND_SUITE(Cuda, "cuda", "cuda_mpeg4");
 
 TEST_P(Cuda, GpuAndPinnedMemoryRunOutAtEveryCall) {
-  const Options options = on_backend({{"bframes", "3"}, {"rc-lookahead", "4"}, {"overlap", "off"}});
+  const Options options = on_backend({{"bframes", "3"}, {"rc-lookahead", "4"}});
   EXPECT_GT(fail_in_turn(Fault::kNoCudaMemory, kClip, options, WARPENC_ERROR_MEMORY, "out of memory"), 5);
 }
 

@@ -11,13 +11,8 @@ constexpr Clip kTinyClip{Content::kObjects, 32, 16, 7};
 
 // Between them they make every kind of buffer, and take each path through the threads.
 const Options kWays[] = {
-    {{"bframes", "3"}, {"rc-lookahead", "2"}, {"overlap", "off"}, {"denoise", "on"}, {"scale", "on"}},
-    {{"bframes", "1"},
-     {"rc-lookahead", "0"},
-     {"overlap", "off"},
-     {"bitrate", "20"},
-     {"vbv-bufsize", "10"},
-     {"recon", "on"}},
+    {{"bframes", "3"}, {"rc-lookahead", "2"}, {"denoise", "on"}, {"scale", "on"}},
+    {{"bframes", "1"}, {"rc-lookahead", "0"}, {"bitrate", "20"}, {"vbv-bufsize", "10"}, {"recon", "on"}},
     {{"tune", "zerolatency"}, {"timing", "on"}},
 };
 

@@ -8,12 +8,13 @@ namespace warpenc::test {
 
 enum class Fault {
   kNone,
-  kNoMemory,      // From one allocation on.
-  kNoCudaMemory,  // The same in the calls of CUDA itself, below the slabs and shelves.
-  kNoHostMemory,  // The same in operator new.
-  kLaunch,        // One launch fails.
-  kLost,          // Every call fails from one on.
-  kStall,         // One wavefront takes its macroblocks in an order that cannot finish.
+  kNoMemory,       // From one allocation on.
+  kNoCudaMemory,   // The same in the calls of CUDA itself, below the shelves.
+  kNoHostMemory,   // The same in operator new.
+  kOneAllocation,  // One allocation fails.
+  kLaunch,         // One launch fails.
+  kLost,           // Every call fails from one on.
+  kStall,          // One wavefront takes its macroblocks in an order that cannot finish.
 };
 
 // The fault holds while this lives.

@@ -78,7 +78,6 @@ struct Pack : MbKernel {
     uint8_t* slot = job.records + first_record_offset(index);
     if (index == 0) {
       team.once([&] { reinterpret_cast<PictureRecord*>(job.records)->stalled = job.wavefront.control->patience == 0; });
-      team.each(kPurposes, [&](int purpose) { job.work.shortlists[purpose] = {}; });  // For the next picture.
     }
 
     MbType type = state.type;

@@ -32,7 +32,7 @@ extern "C" {
 
 typedef enum warpenc_status {
   WARPENC_OK = 0,
-  WARPENC_AGAIN = 1,           /* No packet is ready: send another frame, or flush. */
+  WARPENC_AGAIN = 1,           /* No packet is ready: send another frame, or flush. See also the notify callback. */
   WARPENC_END = 2,             /* The encoder is flushed and every packet has been received. */
   WARPENC_ERROR_SETTING = -1,  /* An unknown key, a value out of range, or settings that contradict each other. */
   WARPENC_ERROR_ARGUMENT = -2, /* A null pointer or a frame that does not fit. The encoder is still usable. */
@@ -110,15 +110,30 @@ WARPENC_API void warpenc_settings_set_cuda_context(warpenc_settings* settings, v
 /* Non-zero promises that the caller will correct the finished stream with warpenc_audit_correct. */
 WARPENC_API void warpenc_settings_set_rewritable(warpenc_settings* settings, int rewritable);
 
+typedef void (*warpenc_notify_callback)(void* user);
+
+/* Lets one thread serve many encoders. With a callback, a send or a receive that would wait returns WARPENC_AGAIN, and
+ * has then done nothing. The callback is called once that call is worth repeating, or the encoder has failed, and may
+ * be called at other times. It runs on any thread, perhaps within a call of another encoder's, but never after the
+ * close. It must be quick, and may call no function of this library: let it note the encoder, and wake your loop. */
+WARPENC_API void warpenc_settings_set_notify(warpenc_settings* settings, warpenc_notify_callback callback, void* user);
+
 /* ---- Contexts ---- */
 
-/* What encoders share: host threads, and the memory that closed encoders leave, which makes the next open quick. An
- * encoder keeps its context alive, so it may be destroyed at any time. Several threads may use a context at once. */
+/* What encoders share: host threads, and for each device an engine, which puts their pictures into shared launches, and
+ * its memory. What closed encoders leave makes the next open quick. An encoder keeps its context alive, so it may be
+ * destroyed at any time. Several threads may use a context at once. */
 typedef struct warpenc_context warpenc_context;
 
 /* `threads` is 0 for as many as the process may use. */
 WARPENC_API warpenc_status warpenc_context_create(int threads, warpenc_context** context);
 WARPENC_API void warpenc_context_destroy(warpenc_context* context);
+
+/* The most memory that the context's encoders take on each device, or 0 for the default. `context` is NULL for the
+ * default one. An encoder that does not fit waits in its first send until earlier ones have closed. Where that cannot
+ * help, it fails with WARPENC_ERROR_MEMORY: it is too large alone, or is live, or no open one has had a frame for ten
+ * seconds. The default is 3,200 MB, or half of the free memory if that is less. It grows where waiting cannot help. */
+WARPENC_API warpenc_status warpenc_context_set_memory_budget(warpenc_context* context, uint64_t bytes);
 
 /* Frees the GPU, pinned and host memory that the context keeps from closed encoders, and returns how many bytes that
  * was. `context` is NULL for the default one. Open encoders are not affected. It may wait for all work on the GPU. */
@@ -303,7 +318,7 @@ typedef struct warpenc_stream_info {
   const char* device_name; /* The card's name, or "CPU". */
   int threads;
   int max_borrowed_frames;
-  uint64_t device_bytes; /* Memory that the encoder holds on its device. It grows over the first frames. */
+  uint64_t device_bytes; /* The memory that the encoder has needed on its device so far. */
   uint64_t pinned_bytes;
   int64_t bitrate; /* In bit/s, as is the next. All three are 0 where they do not apply. */
   int64_t max_bitrate;

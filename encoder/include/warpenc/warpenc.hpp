@@ -114,12 +114,21 @@ class Settings {
     return *this;
   }
 
+  // The encoders that are opened with these settings then never wait. They keep the function alive.
+  Settings& set_notify(std::function<void()> notify) {
+    notify_ = std::make_shared<std::function<void()>>(std::move(notify));
+    const auto call = [](void* user) { (*static_cast<std::function<void()>*>(user))(); };
+    warpenc_settings_set_notify(get(), *notify_ ? +call : nullptr, notify_.get());
+    return *this;
+  }
+
   [[nodiscard]] warpenc_settings* get() const noexcept { return handle_.get(); }
 
  private:
   friend class Encoder;
 
   std::shared_ptr<LogFunction> log_;
+  std::shared_ptr<std::function<void()>> notify_;
   detail::Owner<warpenc_settings> handle_;
 };
 
@@ -129,6 +138,12 @@ class Context {
     warpenc_context* context = nullptr;
     detail::throw_on_error(warpenc_context_create(threads, &context));
     handle_.reset(context);
+  }
+
+  // In bytes for each device, or 0 for the default. The second is for the default context.
+  void set_memory_budget(uint64_t bytes) { detail::throw_on_error(warpenc_context_set_memory_budget(get(), bytes)); }
+  static void set_default_memory_budget(uint64_t bytes) {
+    detail::throw_on_error(warpenc_context_set_memory_budget(nullptr, bytes));
   }
 
   // Both free what closed encoders left, and return its bytes.
@@ -152,8 +167,13 @@ class Encoder {
     return result;
   }
 
-  void send(const warpenc_frame& frame) { detail::throw_on_error(warpenc_send_frame(get(), &frame)); }
-  void send(const warpenc_tensor& tensor) { detail::throw_on_error(warpenc_send_tensor(get(), &tensor)); }
+  // Both return whether it was taken, which without Settings::set_notify it always is.
+  bool send(const warpenc_frame& frame) {
+    return detail::throw_on_error(warpenc_send_frame(get(), &frame)) == WARPENC_OK;
+  }
+  bool send(const warpenc_tensor& tensor) {
+    return detail::throw_on_error(warpenc_send_tensor(get(), &tensor)) == WARPENC_OK;
+  }
 
   void reconfigure(const Settings& changes) { detail::throw_on_error(warpenc_reconfigure(get(), changes.get())); }
 
@@ -177,9 +197,14 @@ class Encoder {
   // until the next call of this function.
   [[nodiscard]] std::optional<warpenc_packet> receive() {
     auto packet = sized<warpenc_packet>();
-    if (detail::throw_on_error(warpenc_receive_packet(get(), &packet)) != WARPENC_OK) return std::nullopt;
+    const warpenc_status status = detail::throw_on_error(warpenc_receive_packet(get(), &packet));
+    ended_ = status == WARPENC_END;
+    if (status != WARPENC_OK) return std::nullopt;
     return packet;
   }
+
+  // Whether receive() has found that no packet is left.
+  [[nodiscard]] bool has_ended() const noexcept { return ended_; }
 
   void flush() { detail::throw_on_error(warpenc_flush(get())); }
 
@@ -198,13 +223,15 @@ class Encoder {
  private:
   friend class Audit;
 
-  Encoder(warpenc_context* context, const Settings& settings) : log_(settings.log_) {
+  Encoder(warpenc_context* context, const Settings& settings) : log_(settings.log_), notify_(settings.notify_) {
     warpenc_encoder* encoder = nullptr;
     detail::throw_on_error(warpenc_open(context, settings.get(), &encoder));
     handle_.reset(encoder);
   }
 
   std::shared_ptr<LogFunction> log_;
+  std::shared_ptr<std::function<void()>> notify_;
+  bool ended_ = false;
   detail::Owner<warpenc_encoder> handle_{nullptr, warpenc_close};
 };
 

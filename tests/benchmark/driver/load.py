@@ -37,5 +37,5 @@ def measure_load(bench: Bench) -> list[Json]:
     one = worker.ask("load", clip=long.path, options=settings, frames=options.load_frames, windows=WINDOWS)
     results = [_report(bench, f"One stream of {options.load_frames:,} frames of {long.name}", one)]
     crowd = {"threads": options.load_threads, "clips_each": CLIPS_EACH, "windows": WINDOWS}
-    many = worker.ask("load", clip=short.path, options={"overlap": "off"} | settings, **crowd)
+    many = worker.ask("load", clip=short.path, options=settings, **crowd)
     return [*results, _report(bench, f"{options.load_threads} threads that open, encode {short.name} and close", many)]

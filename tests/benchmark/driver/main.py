@@ -18,6 +18,7 @@ from driver.crf_scale import measure_crf_scale
 from driver.extremes import measure_2160p, measure_cpu_backend, measure_flatness, measure_heavy
 from driver.ffmpeg_speed import measure_ffmpeg
 from driver.ladder import measure_ladder
+from driver.live import measure_live
 from driver.load import measure_load
 from driver.long_file import measure_file, measure_hls, measure_scaler
 from driver.looks import measure_looks
@@ -45,6 +46,7 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "cli": measure_cli,
     "short": measure_short_clip,
     "latency": measure_latency,
+    "live": measure_live,
     "cpu": measure_cpu_backend,
     "rate-speed": measure_rate_speed,
     "mpeg4-speed": measure_mpeg4_speed,

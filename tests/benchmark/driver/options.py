@@ -23,7 +23,7 @@ WARPENC_PARTS: tuple[str, ...] = (
     "python",
     "batch",
 )
-WARPENC_PARTS += ("mpeg4", "mpeg4-speed", "drift", "load", "nvdec")
+WARPENC_PARTS += ("mpeg4", "mpeg4-speed", "drift", "load", "live", "nvdec")
 PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "looks", "crf", "ladder", "rate", "match")
 ENCODERS = ("warpenc", "x264")
 METRICS = ("psnr", "ssim")
@@ -48,6 +48,8 @@ class Options:
     x264_frames: int | None
     cpu_frames: int
     latency_frames: int
+    live_frames: int
+    live_streams: list[int]
     rate_frames: int
     load_frames: int
     load_threads: int
@@ -105,6 +107,10 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _counts(text: str) -> list[int]:
+    return [_count(each) for each in text.split(",")]
+
+
 def _setting(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not equals:
@@ -135,6 +141,8 @@ def parse_options() -> Options:
     add("--x264-frames", type=_count, help="of x264's long run; default 600, and 150 from the preset slower")
     add("--cpu-frames", type=_count, default=60, help="of the CPU backend in the part cpu; default %(default)s")
     add("--latency-frames", type=_count, default=250, help="for each clip; default %(default)s")
+    add("--live-frames", type=_count, default=300, help="of each live stream; default %(default)s")
+    add("--live-streams", type=_counts, default="100", help="numbers of live streams to try; default %(default)s")
     add("--file-seconds", type=_count, default=600, help="of the long file; default %(default)s")
     add("--rate-frames", type=_count, default=900, help="of the joined clip; default %(default)s")
     add("--load-frames", type=_count, default=500_000, help="of the stream in load; default %(default)s")
