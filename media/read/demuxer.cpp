@@ -172,6 +172,12 @@ void Demuxer::keep_only(std::set<int> tracks) {
   kept_ = std::move(tracks);
 }
 
+void Demuxer::drop_video() {
+  video_dropped_ = true;
+  // Then libav steps over its bytes. In other formats, the other tracks' times may depend on the video's.
+  if (can_seek()) video().discard = AVDISCARD_ALL;
+}
+
 int64_t Demuxer::time_of(const TrackPacket& packet) const {
   return av_rescale_q(packet.data->pts, packet.stream->time_base, kMicroseconds) - origin_;
 }

@@ -59,7 +59,7 @@ class Demuxer {
   // Until this is called all tracks are queued, because the output cannot be opened before a frame is decoded.
   void keep_only(std::set<int> tracks);
   // From now on only take_packet reads.
-  void drop_video() { video_dropped_ = true; }
+  void drop_video();
 
   // The next queued packet that starts before `until`, in microseconds. Both count from the origin.
   std::optional<TrackPacket> take_packet(int64_t until);
