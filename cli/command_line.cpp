@@ -23,6 +23,7 @@ constexpr const char* kDescription =
   warpenc input.mov -o small.mp4 --scale 1280x-2 --seek 1:30 --duration 10
   warpenc input.mov -o upload.mp4 --target-size 25M
   warpenc input.mov -o movie.m3u8
+  warpenc input.mov -o shot.mp4 --clips scenes
   warpenc *.avi -o converted/ --preset veryfast --crf 20
   warpenc input.mov -o old-player.avi --codec mpeg4 --qp 4
   warpenc frame%04d.png --fps 24 -o out.mp4
@@ -128,6 +129,9 @@ void add_own_options(CLI::App& app, Command& command) {
       [&](Text text) { options.crop = read_crop(text); });
   add("--scale", "WxH", "Scale to this size, after any crop; a side of -2 follows the other",
       [&](Text text) { options.scale = read_scale(text); });
+  add("--clips", "HOW",
+      "Cut into numbered files: ranges as in 0-10,1:30-1:45, at times as in 10,25, every:TIME, or scenes[:SHORTEST]",
+      [&](Text text) { options.clips = read_clips(text); });
   add("--rungs", "LIST", "The lines of each rung of a ladder, with or without kb/s, as in 1080:5000,720,360",
       [&](Text text) { options.rungs = read_rungs(text); });
   add("--segment", "TIME", "How long a ladder's segments are (default: 4)",

@@ -108,6 +108,36 @@ media::Crop read_crop(const std::string& text) {
           numbers.size() == 4 ? std::optional(media::Size{numbers[2], numbers[3]}) : std::nullopt};
 }
 
+media::Clips read_clips(const std::string& text) {
+  constexpr int64_t kUsualShortestScene = AV_TIME_BASE / 2;
+  const auto time_of = [](const std::string& part, int64_t least) { return read_microseconds("clips", part, least); };
+  const std::string after_colon = text.substr(text.find(':') + 1);
+  media::Clips clips;
+  if (text.starts_with("every:")) {
+    clips.every = time_of(after_colon, 1);
+  } else if (text == "scenes" || text.starts_with("scenes:")) {
+    clips.shortest_scene = text == "scenes" ? kUsualShortestScene : time_of(after_colon, 0);
+  } else if (text.find_first_not_of("0123456789.:,-") != std::string::npos) {
+    refuse("clips", text, "ranges as in 0-10,1:30-1:45, times as in 10,25, every:TIME, or scenes[:SHORTEST]");
+  } else {
+    const bool has_ranges = text.find('-') != std::string::npos;
+    if (!has_ranges) clips.ranges.push_back({0});
+    std::istringstream items(text + ",");
+    for (std::string item; std::getline(items, item, ',');) {
+      const size_t dash = item.find('-');
+      if (has_ranges && dash == std::string::npos) refuse("clips", item, "START-END for each, or single times for all");
+      const int64_t start = time_of(item.substr(0, dash), 0);
+      if (!has_ranges && start == 0 && clips.ranges.size() == 1) continue;
+      if (!has_ranges) clips.ranges.back().end = start;
+      clips.ranges.push_back(
+          {start, has_ranges && !item.ends_with('-') ? time_of(item.substr(dash + 1), 0) : INT64_MAX});
+    }
+    if (std::ranges::any_of(clips.ranges, [](const auto& range) { return range.start >= range.end; }))
+      refuse("clips", text, "times that rise");
+  }
+  return clips;
+}
+
 std::vector<media::Rung> read_rungs(const std::string& text) {
   constexpr size_t kMostRungs = 16;
   constexpr double kMostKilobits = 500'000;

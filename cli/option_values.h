@@ -16,6 +16,7 @@ AVRational read_rate(const char* option, const std::string& text);
 media::Size read_input_size(const std::string& text);
 media::Size read_scale(const std::string& text);
 media::Crop read_crop(const std::string& text);
+media::Clips read_clips(const std::string& text);
 std::vector<media::Rung> read_rungs(const std::string& text);
 const media::Container* read_container(const std::string& name);
 

@@ -48,6 +48,10 @@ Limit limit_of(const media::Report& report) {
 
 }  // namespace
 
+std::string clip_line(const media::ClipReport& clip) {
+  return fmt::format("clip '{}', {:.3f} to {:.3f} s", clip.name, clip.start, clip.end);
+}
+
 std::string rung_line(const media::Report& rung) {
   return fmt::format("rung {}x{}, {:.2f} kb/s", rung.format.width, rung.format.height, rung.kilobits_per_second());
 }
@@ -82,6 +86,9 @@ std::string stats_json(const media::Report& report) {
                       {"seconds", stage.seconds},
                       {"parallelism", stage.parallelism}});
   }
+  Json clips = Json::array();
+  for (const auto& [name, start, end, frames, bytes] : report.clips)
+    clips.push_back({{"name", name}, {"start", start}, {"end", end}, {"frames", frames}, {"bytes", bytes}});
   Json rungs = Json::array();
   for (const media::Report& rung : report.rungs) {
     rungs.push_back({{"width", rung.format.width},
@@ -110,13 +117,15 @@ std::string stats_json(const media::Report& report) {
       {"frames_per_second", report.frames / report.encode_seconds},
       {"psnr", {{"y", psnr.y}, {"u", psnr.u}, {"v", psnr.v}, {"weighted", psnr.weighted()}}},
       {"rungs", rungs},
+      {"clips", clips},
       {"stages", stages},
       {"limit",
        {{"stage", limit.stage},
         {"resource", limit.resource},
         {"frames_per_second", report.frames / limit.busy_seconds}}},
   };
-  return json.dump(2) + "\n";
+  // A file's name need not be UTF-8.
+  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace warpenc::cli

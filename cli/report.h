@@ -7,6 +7,7 @@
 
 namespace warpenc::cli {
 
+std::string clip_line(const media::ClipReport& clip);
 std::string rung_line(const media::Report& rung);
 std::string summary_line(const media::Report& report);
 std::string stats_table(const media::Report& report);

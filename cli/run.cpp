@@ -29,17 +29,18 @@ void run(const Options& options, Console& console) {
   std::optional<media::OutputFile> json;
   if (!options.stats_json.empty() && options.stats_json != media::kStandardStream)
     json.emplace(options.stats_json, options.overwrite);
-  const auto [report, outputs] = media::transcode(options, console);
-  if (console.wants_stop()) {
-    const std::string name = outputs->video.commit_partial();
+  const media::Transcoded done = media::transcode(options, console);
+  const media::Report& report = done.report;
+  if (console.wants_stop() && done.outputs) {
+    const std::string name = done.outputs->video.commit_partial();
     if (!name.empty()) console.notice(fmt::format("interrupted: '{}' has the first {} frames", name, report.frames));
     return;
   }
   if (!options.stats_json.empty()) write_json(report, json);
 
-  if (outputs->yuv) outputs->yuv->commit();
   if (json) json->commit();
-  outputs->video.commit();
+  done.commit();
+  for (const media::ClipReport& clip : report.clips) console.print(clip_line(clip));
   for (const media::Report& rung : report.rungs) console.print(rung_line(rung));
   console.print(summary_line(report));
   if (options.stats) console.print(stats_table(report));

@@ -13,11 +13,10 @@ Transcoding::Transcoding(const std::vector<std::string>& arguments)
     : job_(cli::plan_jobs(with_argv(arguments, cli::parse_command_line).value()).at(0)) {}
 
 std::string Transcoding::run() {
-  const auto [report, outputs] = media::transcode(job_, *this);
+  const media::Transcoded done = media::transcode(job_, *this);
   if (stops_) throw media::Stopped();
-  if (outputs->yuv) outputs->yuv->commit();
-  outputs->video.commit();
-  return cli::stats_json(report);
+  done.commit();
+  return cli::stats_json(done.report);
 }
 
 media::Progress Transcoding::latest() {

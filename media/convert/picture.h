@@ -18,6 +18,7 @@ struct Picture {
   AvPtr<AVFrame> frame;
   FrameTime time;
   std::vector<SeiMessage> messages;
+  bool starts_scene = false;
 };
 
 }  // namespace warpenc::media

@@ -49,6 +49,7 @@ void Retimer::push(std::optional<Picture> picture) {
   const bool is_in_part = is_first_part_ || first_frame_from(shown_->time.pts) >= next_;
   if (is_in_part) std::ranges::copy_if(shown_->messages, std::back_inserter(captions_), is_caption);
   std::erase_if(shown_->messages, is_caption);
+  starts_scene_ |= shown_->starts_scene;
 }
 
 std::optional<Picture> Retimer::pull() {
@@ -56,7 +57,8 @@ std::optional<Picture> Retimer::pull() {
     shown_.reset();
     return std::nullopt;
   }
-  Picture picture{own(av_frame_clone(shown_->frame.get())), {next_++, 1}, shown_->messages};
+  Picture picture{
+      own(av_frame_clone(shown_->frame.get())), {next_++, 1}, shown_->messages, std::exchange(starts_scene_, false)};
   const auto taken = captions_.begin() + std::min(captions_.size(), kMostMessages - picture.messages.size());
   std::move(captions_.begin(), taken, std::back_inserter(picture.messages));
   captions_.erase(captions_.begin(), taken);

@@ -47,6 +47,7 @@ class Retimer {
   std::optional<Picture> shown_;
   std::optional<Picture> coming_;
   std::vector<SeiMessage> captions_;  // They are a stream of commands, so each goes out exactly once.
+  bool starts_scene_ = false;
   bool has_output_ = false;
   int64_t next_ = 0;
   int64_t shown_until_ = 0;

@@ -9,14 +9,35 @@ namespace {
 // Sound that leads the picture by less is an encoder's priming or a recorder's slack, and must not delay the video.
 constexpr int64_t kMaxHiddenSound = AV_TIME_BASE / 2;
 
-// How far apart a file is taken to hold the sound and the picture of one moment.
-constexpr int64_t kMaxInterleaveGap = int64_t{10} * AV_TIME_BASE;
+constexpr int64_t kMostPeekedBytes = int64_t{1} << 27;
 
 // A seek looks back for subtitles over this much of the file, and at least this long.
 constexpr int64_t kSubtitleSearchBytes = int64_t{1} << 28;
 constexpr int64_t kLeastSubtitleSearch = 30;  // In seconds.
 
 AVMediaType type_of(const TrackPacket& packet) { return packet.stream->codecpar->codec_type; }
+
+// In microseconds.
+int64_t time_after(const TrackPacket& packet, int64_t ticks) {
+  return av_rescale_q(packet.data->pts + ticks, packet.stream->time_base, kMicroseconds);
+}
+
+// A subtitle that states no duration lasts until the next.
+bool is_open_ended(const TrackPacket& packet) {
+  return type_of(packet) == AVMEDIA_TYPE_SUBTITLE && packet.data->duration <= 0;
+}
+
+// An audio decoder needs a little of what comes before.
+bool is_over(const TrackPacket& packet, int64_t time) {
+  const int64_t duration = packet.data->duration;
+  return !is_open_ended(packet) &&
+         time_after(packet, type_of(packet) == AVMEDIA_TYPE_AUDIO ? 2 * duration : duration) <= time;
+}
+
+TrackPacket moved_to(int64_t origin, TrackPacket packet) {
+  packet.data->pts = packet.data->dts -= av_rescale_q(origin, kMicroseconds, packet.stream->time_base);
+  return packet;
+}
 
 }  // namespace
 
@@ -88,16 +109,16 @@ std::optional<TrackPacket> Demuxer::read_video() {
 }
 
 std::vector<int64_t> Demuxer::peek_video_times(size_t count) {
-  constexpr int64_t kMostBytes = int64_t{1} << 27;
-  for (int64_t bytes = 0; peeked_video_.size() < count && bytes < kMostBytes;) {
+  for (int64_t bytes = 0; peeked_video_.size() < count && bytes < kMostPeekedBytes;) {
     auto packet = read_next_video();
     if (!packet) break;
     bytes += packet->data->size;
     peeked_video_.push_back(std::move(*packet));
   }
   std::vector<int64_t> times;
-  for (const auto& [data, stream] : peeked_video_) {
-    if (const int64_t time = data->pts != AV_NOPTS_VALUE ? data->pts : data->dts; time != AV_NOPTS_VALUE)
+  for (const TrackPacket& packet : peeked_video_) {
+    const AVPacket& data = *packet.data;
+    if (const int64_t time = data.pts != AV_NOPTS_VALUE ? data.pts : data.dts; time != AV_NOPTS_VALUE)
       times.push_back(time);
   }
   return times;
@@ -125,7 +146,8 @@ void Demuxer::queue(TrackPacket packet) {
   if (data.pts == AV_NOPTS_VALUE) return;
   data.dts = data.pts;
   queue.last_position = data.pos;
-  const bool may_be_over = av_rescale_q(data.pts, packet.stream->time_base, kMicroseconds) <= skipped_to_;
+  packet.serial = next_serial_++;
+  const bool may_be_over = time_after(packet, 0) <= skipped_to_;
   queue.packets.push_back(std::move(packet));
   if (may_be_over) drop_skipped(queue);
 }
@@ -147,19 +169,12 @@ void Demuxer::skip_tracks_to(int64_t time) {
 }
 
 void Demuxer::drop_skipped(Queue& queue) const {
-  const auto is_past = [&](const TrackPacket& packet, int64_t ticks_later) {
-    return av_rescale_q(packet.data->pts + ticks_later, packet.stream->time_base, kMicroseconds) <= skipped_to_;
-  };
   int64_t latest_start = INT64_MIN;
   for (const TrackPacket& packet : queue.packets) {
-    if (is_past(packet, 0)) latest_start = std::max(latest_start, packet.data->pts);
+    if (time_after(packet, 0) <= skipped_to_) latest_start = std::max(latest_start, packet.data->pts);
   }
   std::erase_if(queue.packets, [&](const TrackPacket& packet) {
-    const int64_t duration = packet.data->duration;
-    // A subtitle that states no duration lasts until the next.
-    if (type_of(packet) == AVMEDIA_TYPE_SUBTITLE && duration <= 0) return packet.data->pts < latest_start;
-    // An audio decoder needs a little of what comes before.
-    return is_past(packet, type_of(packet) == AVMEDIA_TYPE_AUDIO ? 2 * duration : duration);
+    return is_open_ended(packet) ? packet.data->pts < latest_start : is_over(packet, skipped_to_);
   });
 }
 
@@ -178,9 +193,7 @@ void Demuxer::drop_video() {
   if (can_seek()) video().discard = AVDISCARD_ALL;
 }
 
-int64_t Demuxer::time_of(const TrackPacket& packet) const {
-  return av_rescale_q(packet.data->pts, packet.stream->time_base, kMicroseconds) - origin_;
-}
+int64_t Demuxer::time_of(const TrackPacket& packet) const { return time_after(packet, 0) - origin_; }
 
 std::optional<TrackPacket> Demuxer::take_packet(int64_t until) {
   if (video_dropped_) read_tracks_until(until);
@@ -193,17 +206,45 @@ std::optional<TrackPacket> Demuxer::take_packet(int64_t until) {
   if (earliest == nullptr) return std::nullopt;
   TrackPacket packet = std::move(earliest->front());
   earliest->pop_front();
-  packet.data->pts = packet.data->dts -= av_rescale_q(origin_, kMicroseconds, packet.stream->time_base);
-  return packet;
+  return moved_to(origin_, std::move(packet));
+}
+
+std::optional<TrackPacket> Demuxer::copy_packet(Tap& tap, int64_t until) {
+  const TrackPacket* earliest = nullptr;
+  for (const auto& [number, queue] : queues_) {
+    auto next = std::ranges::lower_bound(queue.packets, tap.next_serials[number], {}, &TrackPacket::serial);
+    while (next != queue.packets.end() && is_over(*next, tap.origin)) tap.next_serials[number] = (next++)->serial + 1;
+    if (next == queue.packets.end() || time_after(*next, 0) - tap.origin >= until) continue;
+    until = time_after(*next, 0) - tap.origin;
+    earliest = &*next;
+  }
+  if (earliest == nullptr) return std::nullopt;
+  tap.next_serials[earliest->data->stream_index] = earliest->serial + 1;
+  return moved_to(tap.origin, {own(av_packet_clone(earliest->data.get())), earliest->stream});
+}
+
+bool Demuxer::lacks_tracks_until(int64_t until) {
+  return std::ranges::any_of(*kept_, [&](int number) {
+    const auto& packets = queues_[number].packets;
+    return packets.empty() || time_of(packets.back()) < until;
+  });
+}
+
+void Demuxer::read_ahead(int64_t time) {
+  const int64_t farthest = av_rescale_q(time + kMaxInterleaveGap, kMicroseconds, video().time_base);
+  int64_t bytes = 0;
+  for (const TrackPacket& packet : peeked_video_) bytes += packet.data->size;
+  while (video_time_ < farthest && bytes < kMostPeekedBytes && lacks_tracks_until(time - origin_)) {
+    auto packet = read_next_video();
+    if (!packet) return;
+    bytes += packet->data->size;
+    peeked_video_.push_back(std::move(*packet));
+  }
 }
 
 // A file may hold sound later than the video of its time.
 void Demuxer::read_tracks_until(int64_t until) {
-  const auto is_short = [&](int number) {
-    const auto& packets = queues_[number].packets;
-    return packets.empty() || time_of(packets.back()) < until;
-  };
-  while (read_until_ - kMaxInterleaveGap < until && std::ranges::any_of(*kept_, is_short)) {
+  while (read_until_ - kMaxInterleaveGap < until && lacks_tracks_until(until)) {
     auto packet = reader_.read();
     if (!packet) return;
     if (packet->data->pts != AV_NOPTS_VALUE) read_until_ = time_of(*packet);

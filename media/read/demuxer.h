@@ -64,6 +64,19 @@ class Demuxer {
   // The next queued packet that starts before `until`, in microseconds. Both count from the origin.
   std::optional<TrackPacket> take_packet(int64_t until);
 
+  // For one of several outputs that want the same packets. Those stay queued until skip_tracks_to passes them.
+  struct Tap {
+    int64_t origin;  // In microseconds.
+    std::map<int, int64_t> next_serials{};
+  };
+  // As take_packet, from the tap's own origin.
+  std::optional<TrackPacket> copy_packet(Tap& tap, int64_t until);
+  // Reads on until the other tracks have reached this time in microseconds, and keeps the video for later.
+  void read_ahead(int64_t time);
+
+  // How far apart a file is taken to hold the sound and the picture of one moment, in microseconds.
+  static constexpr int64_t kMaxInterleaveGap = int64_t{10} * AV_TIME_BASE;
+
  private:
   struct Queue {
     std::optional<TimestampMender> mender;  // Only for sound, since subtitles may overlap.
@@ -76,6 +89,7 @@ class Demuxer {
   void queue(TrackPacket packet);
   void drop_skipped(Queue& queue) const;
   void read_tracks_until(int64_t until);
+  [[nodiscard]] bool lacks_tracks_until(int64_t until);
   [[nodiscard]] int64_t time_of(const TrackPacket& packet) const;
 
   PacketReader reader_;
@@ -86,6 +100,7 @@ class Demuxer {
   std::map<int, Queue> queues_;          // By track.
   std::optional<std::set<int>> kept_;
   int64_t skipped_to_ = INT64_MIN;
+  int64_t next_serial_ = 0;
   bool video_dropped_ = false;
   int64_t read_until_ = 0;  // The time of the last packet, once the video is dropped.
   int64_t origin_ = 0;      // In microseconds.

@@ -97,9 +97,24 @@ void FrameReader::jump_before(int64_t pts) {
   }
 }
 
-void FrameReader::advance_to(int64_t pts) {
+bool FrameReader::is_worth_a_jump(int64_t pts) const {
   constexpr int kFramesWorthAJump = 30;
-  if (demuxer_->can_seek() && (pts - time_.pts) / kFramesWorthAJump > time_.duration) jump_before(pts);
+  return demuxer_->can_seek() && (pts - time_.pts) / kFramesWorthAJump > time_.duration;
+}
+
+void FrameReader::jump_towards(int64_t pts) {
+  const int64_t now = time_.pts;
+  const AVIndexEntry* keyframe =
+      avformat_index_get_entry_from_timestamp(&demuxer_->video(), pts / ticks_, AVSEEK_FLAG_BACKWARD);
+  if (keyframe == nullptr || !is_worth_a_jump(keyframe->timestamp * ticks_)) return;
+  const int64_t damaged = damaged_frames();
+  jump_before(pts);
+  while (frame_ != nullptr && time_.pts < now) advance();
+  damaged_before_ = decoder_->damaged_frames() - damaged;
+}
+
+void FrameReader::advance_to(int64_t pts) {
+  if (is_worth_a_jump(pts)) jump_before(pts);
   while (frame_ != nullptr && time_.pts < pts) {
     demuxer_->skip_tracks_to(av_rescale_q(time_.pts, timebase_, kMicroseconds));
     advance();

@@ -28,10 +28,13 @@ class FrameReader {
   void advance();
   // To the first frame at this time or after it.
   void advance_to(int64_t pts);
+  // To a keyframe before this time, if it is far off and the file has an index. It never goes back.
+  void jump_towards(int64_t pts);
 
  private:
   void start(const Input& input, AVBufferRef* gpu);
   void stamp();
+  [[nodiscard]] bool is_worth_a_jump(int64_t pts) const;
   void jump_before(int64_t pts);
 
   Listener& listener_;

@@ -13,6 +13,7 @@ using StreamRef = std::shared_ptr<AVStream>;
 struct TrackPacket {
   AvPtr<AVPacket> data;  // Its stream_index is the number of the track.
   StreamRef stream;
+  int64_t serial = 0;  // Rises through a demuxer's queues.
 };
 
 }  // namespace warpenc::media

@@ -55,6 +55,7 @@ DecodedSource::DecodedSource(const Job& job, Listener& listener)
   format_.timecodes_in_stream = message_rules_.has_sei && !format_.timecode.empty() &&
                                 (brings_timecode(*reader_.frame()) || !job.container->keeps_timecode());
   filter_.emplace(plan_geometry(job));
+  if (job.clips && job.clips->shortest_scene) scenes_.emplace();
   describe_pictures(job);
 }
 
@@ -174,23 +175,45 @@ void DecodedSource::describe_pictures(const Job& job) {
   }
 }
 
-void DecodedSource::next_picture() {
-  const ScopedTimer timer(decode_time_.seconds);
+// The deinterlacer and the retimer look at the pictures before.
+void DecodedSource::skip_to(int64_t pts) {
+  constexpr int kLeadFrames = 3;
+  const AVRational timebase = reader_.timebase();
+  wanted_from_ = origin_ + av_rescale_q(pts, format_.timebase, timebase) -
+                 av_rescale_q(kLeadFrames, av_inv_q(reader_.fps()), timebase);
+}
+
+void DecodedSource::advance() {
+  reader_.advance();
+  if (reader_.frame() == nullptr || reader_.time().pts >= wanted_from_) return;
+  reader_.jump_towards(std::exchange(wanted_from_, INT64_MIN));
+}
+
+std::optional<Picture> DecodedSource::read_picture() {
   // Fields are filtered with their neighbours, and a window may part the two of a frame.
   const bool by_fields = field_rule_ == FieldRule::kTwiceTheRate;
-  while ((picture_ = deinterlacer_.pull()) || !read_all_) {
-    if (picture_) {
-      if (by_fields && (picture_->time.pts < window_.start || picture_->time.pts >= window_.end)) continue;
-      picture_->frame = filter_->apply(std::move(picture_->frame));
-      return;
+  std::optional<Picture> picture;
+  while ((picture = deinterlacer_.pull()) || !read_all_) {
+    if (picture) {
+      if (by_fields && (picture->time.pts < window_.start || picture->time.pts >= window_.end)) continue;
+      picture->frame = filter_->apply(std::move(picture->frame));
+      break;
     }
-    if (std::exchange(read_any_, true)) reader_.advance();
+    if (std::exchange(read_any_, true)) advance();
     const AVFrame* frame = reader_.frame();
     read_all_ = frame == nullptr || reader_.time().pts >= window_.end;
     if (frame != nullptr && (by_fields || !read_all_))
       deinterlacer_.push({own(av_frame_clone(frame)), reader_.time(), messages_of(*frame, message_rules_, listener_)});
     if (read_all_) deinterlacer_.flush();
   }
+  return picture;
+}
+
+void DecodedSource::next_picture() {
+  const ScopedTimer timer(decode_time_.seconds);
+  picture_.reset();
+  if (!scenes_) picture_ = read_picture();
+  while (scenes_ && !(picture_ = scenes_->pull()) && !scenes_->has_ended()) scenes_->push(read_picture());
 }
 
 void DecodedSource::send_picture(const Picture& picture, bool to_gpu, const FrameSink& sink) {
@@ -206,6 +229,7 @@ void DecodedSource::send_picture(const Picture& picture, bool to_gpu, const Fram
   }
   frame.pts = picture.time.pts - (retimer_ ? 0 : origin_);
   frame.duration = picture.time.duration;
+  frame.force_keyframe = picture.starts_scene;
   std::vector<warpenc_sei> messages;
   messages.reserve(picture.messages.size());
   for (const auto& [type, payload] : picture.messages) messages.push_back({type, payload.data(), payload.size()});

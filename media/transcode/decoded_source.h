@@ -9,6 +9,7 @@
 #include "media/convert/deinterlacer.h"
 #include "media/convert/picture_filter.h"
 #include "media/convert/retimer.h"
+#include "media/convert/scene_finder.h"
 #include "media/convert/sei_messages.h"
 #include "media/convert/timecode_counter.h"
 #include "media/read/frame_reader.h"
@@ -24,7 +25,7 @@ class DecodedSource final : public Source {
     int64_t end;
   };
 
-  // The frame is valid only during the call.
+  // The frame is valid only during the call. For clips by scenes, `force_keyframe` marks the first of each.
   using FrameSink = std::function<void(const warpenc_frame&)>;
 
   DecodedSource(const Job& job, Listener& listener);
@@ -40,6 +41,9 @@ class DecodedSource final : public Source {
   // As feed(), for any number of encoders. Only with `to_gpu` may the frames be in GPU memory.
   void feed_frames(bool to_gpu, const GoesOn& goes_on, const FrameSink& sink);
 
+  // Frames before this timestamp of the output are not wanted, and need not be decoded.
+  void skip_to(int64_t pts);
+
   // Where a part must start for its first frame to be this one of the output.
   [[nodiscard]] int64_t cut_before(int64_t frame) const;
   [[nodiscard]] bool is_retimed() const { return retimer_.has_value(); }
@@ -53,6 +57,8 @@ class DecodedSource final : public Source {
   void send_picture(const Picture& picture, bool to_gpu, const FrameSink& sink);
   void show_as_timed(const std::function<bool(const Picture&)>& show);
   void show_retimed(const std::function<bool(const Picture&)>& show);
+  void advance();
+  std::optional<Picture> read_picture();
   void next_picture();
 
   Listener& listener_;
@@ -64,6 +70,8 @@ class DecodedSource final : public Source {
   FieldRule field_rule_;
   Deinterlacer deinterlacer_{field_rule_, listener_};
   std::optional<PictureFilter> filter_;
+  std::optional<SceneFinder> scenes_;
+  int64_t wanted_from_ = INT64_MIN;
   bool read_any_ = false;
   bool read_all_ = false;
   std::optional<Picture> picture_;  // Nothing at the end.

@@ -24,6 +24,17 @@ struct Rung {
   double kilobits = 0;  // A second. 0 for what suits its size.
 };
 
+// How to cut an input into clips, in one of three ways. Times are in microseconds from the first frame.
+struct Clips {
+  struct Range {
+    int64_t start;
+    int64_t end = INT64_MAX;
+  };
+  std::vector<Range> ranges;  // In any order, and they may overlap. Each takes the frames that start in it.
+  int64_t every = 0;
+  std::optional<int64_t> shortest_scene;  // A cut that comes sooner after the last is passed over.
+};
+
 struct Job {
   Input input;
   std::string output;
@@ -33,6 +44,8 @@ struct Job {
   std::optional<Crop> crop;
   std::optional<Size> scale;             // A negative side follows the other.
   std::optional<AVRational> output_fps;  // Frames are dropped and repeated to make this rate.
+
+  std::optional<Clips> clips;  // Each gets the output's name with its number.
 
   // For HLS and DASH.
   std::vector<Rung> rungs;                // Empty for the usual ones.

@@ -22,6 +22,14 @@ struct Costs {
   void add_encoder(const Encoder& encoder);
 };
 
+struct ClipReport {
+  std::string name;
+  double start = 0;  // In seconds from the input's first frame, as is the next.
+  double end = 0;
+  int64_t frames = 0;
+  uint64_t bytes = 0;
+};
+
 // Of a ladder, the video's figures are those of the top rung.
 struct Report {
   VideoFormat format;
@@ -42,7 +50,8 @@ struct Report {
   double whole_seconds = 0;
   double encode_seconds = 0;  // From the first frame to the last packet.
   std::vector<StageTime> stages;
-  std::vector<Report> rungs;  // Only their video's figures. Empty but for a ladder.
+  std::vector<Report> rungs;      // Only their video's figures. Empty but for a ladder.
+  std::vector<ClipReport> clips;  // In the order in which they ended.
 
   Report(VideoFormat video, const warpenc_stream_info& info);
   void count(const warpenc_packet& packet);

@@ -9,6 +9,7 @@
 
 #include "media/base/errors.h"
 #include "media/read/sections.h"
+#include "media/transcode/clips.h"
 #include "media/transcode/ladder.h"
 #include "media/transcode/rungs.h"
 #include "media/transcode/target_size.h"
@@ -19,6 +20,11 @@ namespace {
 Transcoded run_passes(Job& job, Listener& listener) {
   const Stopwatch watch;
   check_ladder_choices(job);
+  if (job.clips) {
+    Report report = cut_clips(job, listener);
+    report.whole_seconds = watch.seconds();
+    return {std::move(report), nullptr};
+  }
   // Before the input is read, so that a name that is taken costs no waiting.
   auto outputs = std::make_unique<Outputs>(job);
   Report report = job.container->is_ladder() ? write_ladder(job, outputs->video, listener)
@@ -37,6 +43,12 @@ bool is_lack_of_threads(std::string_view message) {
 }
 
 }  // namespace
+
+void Transcoded::commit() const {
+  if (!outputs) return;
+  if (outputs->yuv) outputs->yuv->commit();
+  outputs->video.commit();
+}
 
 Transcoded transcode(Job job, Listener& listener) {
   try {

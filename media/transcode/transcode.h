@@ -9,7 +9,9 @@ namespace warpenc::media {
 
 struct Transcoded {
   Report report;
-  std::unique_ptr<Outputs> outputs;
+  std::unique_ptr<Outputs> outputs;  // None for clips, which have their names already.
+
+  void commit() const;
 };
 
 // The outputs get their names only when the caller commits them. After a stop they hold the frames that were read, or

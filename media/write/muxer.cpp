@@ -51,8 +51,11 @@ Muxer::Muxer(const std::string& name, const Container& container, const VideoFor
 }
 
 void Muxer::add_tracks(Demuxer& demuxer, const Input& input, bool with_audio) {
-  const int64_t length = length_of(input, video_->avg_frame_rate);
-  others_.emplace(demuxer, *context_, container_, OtherTracks::Wishes{length, with_audio},
+  add_tracks(demuxer, {length_of(input, video_->avg_frame_rate), with_audio});
+}
+
+void Muxer::add_tracks(Demuxer& demuxer, const OtherTracks::Wishes& wishes) {
+  others_.emplace(demuxer, *context_, container_, wishes,
                   [this](AVPacket& packet, AVRational timebase, const AVStream& stream) {
                     write_packet(packet, timebase, stream);
                   });

@@ -27,6 +27,7 @@ class Muxer {
 
   // Before start().
   void add_tracks(Demuxer& demuxer, const Input& input, bool with_audio);
+  void add_tracks(Demuxer& demuxer, const OtherTracks::Wishes& wishes);
 
   // One notice names all that is left out.
   void start();

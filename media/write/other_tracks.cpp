@@ -30,6 +30,7 @@ std::string track_name(const InputTrack& track, size_t number) {
 OtherTracks::OtherTracks(Demuxer& demuxer, AVFormatContext& output, const Container& container, Wishes wishes,
                          Sink sink)
     : demuxer_(demuxer), output_(output), container_(container), wishes_(wishes), sink_(std::move(sink)) {
+  if (wishes.clip_origin) tap_ = {*wishes.clip_origin};
   AVStream& video = *output.streams[0];
   copy_file_tags(demuxer.context().metadata, output);
   copy_track_tags(demuxer.video(), video);
@@ -52,7 +53,7 @@ OtherTracks::OtherTracks(Demuxer& demuxer, AVFormatContext& output, const Contai
   demuxer.keep_only(std::move(kept));
 
   if (container.subtitles != AV_CODEC_ID_NONE) {
-    copy_chapters(demuxer.context(), demuxer.origin(), wishes.length, output);
+    copy_chapters(demuxer.context(), wishes.clip_origin.value_or(demuxer.origin()), wishes.length, output);
   } else if (demuxer.context().nb_chapters > 0) {
     left_out_.emplace_back("chapters");
   }
@@ -117,7 +118,7 @@ bool OtherTracks::trim_subtitle(AVPacket& packet, AVRational timebase) const {
 }
 
 void OtherTracks::write_until(int64_t time) {
-  while (const auto packet = demuxer_.take_packet(time)) {
+  while (const auto packet = tap_ ? demuxer_.copy_packet(*tap_, time) : demuxer_.take_packet(time)) {
     const AVStream& stream = *packet->stream;
     if (stream.codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE && !trim_subtitle(*packet->data, stream.time_base))
       continue;
@@ -133,7 +134,7 @@ void OtherTracks::write_until(int64_t time) {
 }
 
 void OtherTracks::finish(int64_t time, Listener& listener) {
-  demuxer_.drop_video();
+  tap_ ? demuxer_.read_ahead(tap_->origin + time) : demuxer_.drop_video();
   write_until(time);
   const std::vector<InputTrack> inputs = demuxer_.tracks();
   for (const auto& [number, tracks] : tracks_) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -21,6 +22,8 @@ class OtherTracks {
   struct Wishes {
     int64_t length = INT64_MAX;  // Of the output, in microseconds.
     bool with_audio = true;
+    // Where the output is one of several clips of the input: its start, in the demuxer's microseconds.
+    std::optional<int64_t> clip_origin{};
   };
 
   // Adds streams, tags and chapters to an output that has only its video so far.
@@ -47,6 +50,7 @@ class OtherTracks {
   const Container& container_;
   Wishes wishes_;
   Sink sink_;
+  std::optional<Demuxer::Tap> tap_;
   std::map<int, std::vector<std::unique_ptr<Track>>> tracks_;  // By the number of the input's.
   size_t known_tracks_ = 0;
   std::set<int> changed_codec_;

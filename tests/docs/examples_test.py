@@ -50,6 +50,8 @@ def test_the_program(command):
     make_clip("in.y4m" if source == "-" else source, frames, "128x72", "1/30" if frames == 4 else "24")
     subprocess.run(command.replace("some-decoder", "cat in.y4m"), shell=True, check=True)
     output = Path(re.search(r"-o (\S+)", command)[1])
+    if "--clips" in command:
+        output = output.with_stem(f"{output.stem}-0001")
     assert pictures(output / "a.mp4" if output.is_dir() else output.resolve())
 
 
