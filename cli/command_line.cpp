@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <string_view>
 
 #include "cli/devices.h"
@@ -138,6 +139,12 @@ void add_own_options(CLI::App& app, Command& command) {
       [&](Text text) { options.segment_length = read_microseconds("segment", text, 1); });
   add("--split", "N", "Encode a long file in parts of about N frames, side by side; or off (default: 2000)",
       [&](Text text) { options.part_frames = text == "off" ? 0 : read_count("split", text); });
+  app.add_flag_callback(
+      "--no-nvdec", [&options] { options.input.uses_nvdec = false; }, "Decode on the CPU, even where the GPU could");
+  add("--decode-threads", "N", "The most threads that decode on the CPU (default: one for each core)", [&](Text text) {
+    constexpr int64_t kMost = 16;  // libavcodec advises no more.
+    options.input.decode_threads = static_cast<int>(std::min(read_count("decode-threads", text), kMost));
+  });
   add("--target-size", "SIZE", "Fit the file in this many bytes, as in 25M, in two passes",
       [&](Text text) { options.target_size = read_byte_count(text); });
   app.add_flag_callback(

@@ -8,7 +8,6 @@
 #include "warpenc/warpenc.hpp"
 
 namespace warpenc::cli {
-namespace {
 
 std::vector<warpenc_device_info> gpus() {
   std::vector<warpenc_device_info> found;
@@ -16,8 +15,6 @@ std::vector<warpenc_device_info> gpus() {
   while (warpenc_get_device(static_cast<int>(found.size()), &info) == WARPENC_OK) found.push_back(info);
   return found;
 }
-
-}  // namespace
 
 std::vector<std::string> read_devices(const std::string& text) {
   std::vector<std::string> devices;

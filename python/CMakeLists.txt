@@ -19,7 +19,7 @@ if(SKBUILD)
 endif()
 # This build folder then serves as PYTHONPATH.
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY warpenc)
-file(GLOB modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS warpenc/*.py)
+file(GLOB_RECURSE modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS warpenc/*.py)
 foreach(module IN LISTS modules)
   configure_file(${module} ${module} COPYONLY)
 endforeach()

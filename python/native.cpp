@@ -10,6 +10,7 @@
 
 #include <algorithm>
 
+#include "cli/devices.h"
 #include "cli/program.h"
 #include "media/base/errors.h"
 #include "python/batch.h"
@@ -109,6 +110,13 @@ std::vector<std::string> texts_of(const std::vector<nb::bytes>& all) {
 void bind_program(nb::module_& module) {
   module.def("run_program",
              [](const std::vector<nb::bytes>& arguments) { return with_argv(texts_of(arguments), cli::run_program); });
+  module.def("read_devices", cli::read_devices);
+  module.def("set_memory_budget", Context::set_default_memory_budget);
+  module.def("gpu_memories", [] {
+    std::vector<uint64_t> bytes;
+    for (const warpenc_device_info& gpu : cli::gpus()) bytes.push_back(gpu.memory_bytes);
+    return bytes;
+  });
 
   nb::class_<Transcoding>(module, "Transcoding")
       .def("__init__", [](Transcoding* self,

@@ -34,7 +34,9 @@ bool Decoder::suits_gpu(const AVStream& stream) {
          codec.field_order <= AV_FIELD_PROGRESSIVE && !has_separate_alpha(stream);
 }
 
-Decoder::Decoder(Demuxer& demuxer, AVBufferRef* gpu) : demuxer_(demuxer), gpu_(gpu) { open(demuxer.video()); }
+Decoder::Decoder(Demuxer& demuxer, AVBufferRef* gpu, int threads) : demuxer_(demuxer), gpu_(gpu), threads_(threads) {
+  open(demuxer.video());
+}
 
 void Decoder::open(const AVStream& stream) {
   AVBufferRef* gpu = suits_gpu(stream) ? gpu_ : nullptr;
@@ -50,7 +52,7 @@ void Decoder::open(const AVStream& stream) {
   context_ = own(avcodec_alloc_context3(codec));
   check(avcodec_parameters_to_context(context_.get(), stream.codecpar), action);
   context_->pkt_timebase = stream.time_base;
-  context_->thread_count = gpu != nullptr ? 1 : 0;  // 0 is one for each core.
+  context_->thread_count = gpu != nullptr ? 1 : threads_;
   if (gpu != nullptr) context_->hw_device_ctx = allocated(av_buffer_ref(gpu));
   context_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Else a crop on the left is rounded down.
   check(avcodec_open2(context_.get(), codec, nullptr), action);

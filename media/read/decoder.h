@@ -12,8 +12,9 @@ namespace warpenc::media {
 
 class Decoder {
  public:
-  // With a `gpu` that can decode the video exactly, frames stay there.
-  Decoder(Demuxer& demuxer, AVBufferRef* gpu);
+  // With a `gpu` that can decode the video exactly, frames stay there. `threads` is for the CPU, and 0 is one for each
+  // core.
+  Decoder(Demuxer& demuxer, AVBufferRef* gpu, int threads);
 
   static bool suits_gpu(const AVStream& stream);
 
@@ -37,6 +38,7 @@ class Decoder {
 
   Demuxer& demuxer_;
   AVBufferRef* gpu_;
+  int threads_;
   const AVStream* stream_ = nullptr;  // That the last packet came from.
   StreamRef later_stream_;            // Keeps that alive, unless it is the first.
   std::optional<TrackPacket> held_;   // The first of another codec, while the frames before it are drained.

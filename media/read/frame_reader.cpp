@@ -35,7 +35,7 @@ bool has_only_a_rate(const Demuxer& demuxer) {
 FrameReader::FrameReader(const Input& input, const std::string& device, Listener& listener) : listener_(listener) {
   demuxer_.emplace(input, listener);
   // Whether the card can decode it shows only by trying, and a pipe cannot be read again.
-  const bool may_try = demuxer_->is_file() && Decoder::suits_gpu(demuxer_->video());
+  const bool may_try = input.uses_nvdec && demuxer_->is_file() && Decoder::suits_gpu(demuxer_->video());
   if (AVBufferRef* gpu = may_try ? decoding_device(device) : nullptr) {
     try {
       start(input, gpu);
@@ -55,7 +55,7 @@ void FrameReader::start(const Input& input, AVBufferRef* gpu) {
   // The guess favours common rates, and would spoil one that is stated exactly.
   const FrameRate rate =
       is_y4m(*demuxer_) ? FrameRate{av_inv_q(demuxer_->video().time_base)} : find_frame_rate(*demuxer_);
-  frame_ = decoder_.emplace(*demuxer_, gpu).next();
+  frame_ = decoder_.emplace(*demuxer_, gpu, input.decode_threads).next();
   if (frame_ == nullptr)
     throw std::runtime_error(fmt::format("{} has no frames that can be decoded", demuxer_->name()));
   has_timestamps_ = has_timestamps(*demuxer_) && !input.fps;

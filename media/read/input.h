@@ -21,6 +21,9 @@ struct Input {
   std::optional<int64_t> duration;
   int64_t frames = INT64_MAX;
 
+  bool uses_nvdec = true;  // Where it can.
+  int decode_threads = 0;  // On the CPU. 0 is one for each core.
+
   bool will_shrink = false;  // It is scaled or cropped, and so may be larger than the encoder's limit.
 };
 

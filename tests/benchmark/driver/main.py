@@ -15,6 +15,7 @@ from driver.bench import Bench
 from driver.cli_speed import measure_cli
 from driver.clips import find_clips
 from driver.crf_scale import measure_crf_scale
+from driver.dataset import measure_dataset
 from driver.extremes import measure_2160p, measure_cpu_backend, measure_flatness, measure_heavy
 from driver.ffmpeg_speed import measure_ffmpeg
 from driver.ladder import measure_ladder
@@ -56,6 +57,7 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "ffmpeg": measure_ffmpeg,
     "python": measure_python,
     "batch": measure_batch,
+    "dataset": measure_dataset,
     "quality": measure_quality,
     "looks": measure_looks,
     "crf": measure_crf_scale,

@@ -22,6 +22,7 @@ WARPENC_PARTS: tuple[str, ...] = (
     "ffmpeg",
     "python",
     "batch",
+    "dataset",
 )
 WARPENC_PARTS += ("mpeg4", "mpeg4-speed", "drift", "load", "live", "nvdec")
 PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "looks", "crf", "ladder", "rate", "match")
@@ -57,6 +58,8 @@ class Options:
     batch_clips: int
     batch_workers: int | None
     cameras: int
+    dataset_files: int
+    dataset_flags: list[str]
     runs: int
     cores: int
     out: Path | None
@@ -150,6 +153,8 @@ def parse_options() -> Options:
     add("--batch-clips", type=_count, default=512, help="of each batch; default %(default)s")
     add("--batch-workers", type=_count, help="clips in work at once; default the package's own")
     add("--cameras", type=_count, default=500, help="of the simulator in batch; default %(default)s")
+    add("--dataset-files", type=_count, default=2000, help="of the part dataset; default %(default)s")
+    add("--dataset-flags", action="append", default=[], metavar="FLAGS", help="time warpenc-batch with these too")
     add("--runs", type=_count, default=3, help="timed runs, of which the median counts; default %(default)s")
     add("--cores", type=_count, default=len(os.sched_getaffinity(0)), help="points measured at once; default all cores")
     add("--out", type=Path, metavar="DIR", help="where to write results.json and the plots")
