@@ -29,6 +29,7 @@ constexpr const char* kDescription =
   warpenc input.mov -o old-player.avi --codec mpeg4 --qp 4
   warpenc frame%04d.png --fps 24 -o out.mp4
   some-decoder | warpenc - -o out.h264
+  warpenc doctor    # Which backend will run, and why
 )";
 
 // --dump-yuv and --stats turn these on.

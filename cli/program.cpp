@@ -1,8 +1,10 @@
 #include "cli/program.h"
 
 #include <exception>
+#include <string_view>
 
 #include "cli/batch.h"
+#include "cli/doctor.h"
 #include "cli/interrupt.h"
 #include "media/base/errors.h"
 #include "media/base/libav.h"
@@ -21,8 +23,12 @@ int run_program(int argc, const char* const* argv) {
 #endif
   int status = kFailure;
   try {
-    const auto command = parse_command_line(argc, argv);
-    if (!command || run_jobs(plan_jobs(*command), command->quiet)) status = 0;
+    if (argc == 2 && std::string_view(argv[1]) == "doctor") {
+      if (run_doctor()) status = 0;
+    } else {
+      const auto command = parse_command_line(argc, argv);
+      if (!command || run_jobs(plan_jobs(*command), command->quiet)) status = 0;
+    }
   } catch (const media::UsageError& error) {
     Console().error(error);
     status = kBadUsage;

@@ -2,9 +2,12 @@
 
 import os
 import pty
+import re
 import subprocess
 import time
 from pathlib import Path
+
+import pytest
 
 from media import make_clip, pictures
 
@@ -39,6 +42,16 @@ def test_a_terminal_gets_a_bar(warpenc):
     text = os.read(main, 1 << 16).decode()
     os.close(main)
     assert all(part in text for part in ("\r", "[", "%", "frames/s", " left"))
+
+
+@pytest.mark.parametrize(
+    ("device", "status", "ending"),
+    [("auto", 0, "CPU.*\nWhy: no usable GPU"), ("cpu", 0, "CPU.*\nWhy: WARPENC_DEVICE"), ("cuda", 1, "none\nWhy: .")],
+)
+def test_the_doctor_says_which_backend_runs_and_why(device, status, ending):
+    environment = os.environ | {"WARPENC_DEVICE": device, "CUDA_VISIBLE_DEVICES": ""}
+    result = subprocess.run(["warpenc", "doctor"], env=environment, capture_output=True, text=True, check=False)
+    assert result.returncode == status and re.search(f"Backend: {ending}", result.stdout)
 
 
 def test_the_texts_name_the_options(warpenc):
