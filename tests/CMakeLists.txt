@@ -81,15 +81,15 @@ foreach(folder cli benchmark fuzz)
   endif()
 endforeach()
 
-# The Python package and its batches, the program on files that ffmpeg makes, playback in Chromium, and the manual's examples.
-foreach(folder python batch files browser docs)
+# The Python package with its adapters and batches, the program on files that ffmpeg makes, playback in Chromium, and the manual's examples.
+foreach(folder python adapters batch files browser docs)
   add_test(NAME Pytest.${folder} COMMAND ${PROJECT_SOURCE_DIR}/scripts/python -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   set_tests_properties(Pytest.${folder} PROPERTIES LABELS ${folder} COST 100 ENVIRONMENT_MODIFICATION
     "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
 endforeach()
 set_tests_properties(Pytest.docs PROPERTIES ENVIRONMENT WARPENC_LIBRARY=$<TARGET_FILE:warpenc_shared>)
 if(NOT TARGET _native)
-  set_tests_properties(Pytest.python Pytest.batch PROPERTIES DISABLED ON)
+  set_tests_properties(Pytest.python Pytest.adapters Pytest.batch PROPERTIES DISABLED ON)
 endif()
 
 add_custom_target(check-long
