@@ -49,7 +49,7 @@ install_library "$prefix" "$work/warpenc"
 
 # Libraries of X11 and the like would tie the programs to this machine, so nothing is detected but what is named.
 options=(--prefix="$prefix" --disable-autodetect --disable-doc --disable-debug --enable-pthreads --enable-zlib
-  --enable-iconv --enable-gnutls --enable-libdav1d --enable-libwarpenc
+  --enable-iconv --enable-gnutls --enable-libdav1d --enable-libmp3lame --enable-libwarpenc
   --extra-ldflags="-Wl,-rpath,$(realpath "$(pkg-config --variable=libdir warpenc)")")
 oldest_headers=$(sed -nE 's/.*check_pkg_config ffnvcodec "(ffnvcodec >= [0-9.]+)".*/\1/p' "$tree/configure" | head -1)
 if pkg-config --exists "$oldest_headers"; then

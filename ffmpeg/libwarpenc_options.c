@@ -41,6 +41,10 @@ const AVOption ff_warpenc_options[] = {
     NAMED("rc", "constqp", kConstantQp),
     NAMED("rc", "vbr", kVariableRate),
     NAMED("rc", "vbr_hq", kVariableRate),
+    NAMED("rc", "vbr_2pass", kVariableRate),
+    NAMED("rc", "vbr_minqp", kVariableRate),
+    NAMED("rc", "ll_2pass_quality", kConstantRate),
+    NAMED("rc", "ll_2pass_size", kConstantRate),
     NAMED("rc", "cbr", kConstantRate),
     NAMED("rc", "cbr_hq", kConstantRate),
     NAMED("rc", "cbr_ld_hq", kConstantRate),
@@ -97,6 +101,9 @@ const AVOption ff_warpenc_options[] = {
     SWITCH("b_adapt", "the same as -b_strategy", SLOT),
     SWITCH("weighted_pred", "the same as -weightp", SLOT),
     SWITCH("no-scenecut", "the same as -sc_threshold 0", SLOT),
+    SWITCH("single-slice-intra-refresh", "the same as -intra-refresh", SLOT),
+    TEXT("b_ref_mode", "disabled is the same as -b-pyramid none", SLOT),
+    TEXT("qp_cb_offset", "the same as -chromaoffset", SLOT),
     SWITCH("cbr_padding", "pad the stream with filler", SLOT),
     SWITCH("mpeg_quant", "MPEG-4 with MPEG's quantisation, in place of H.263's", SLOT),
 
@@ -114,10 +121,12 @@ const AVOption ff_warpenc_options[] = {
     IGNORED("bluray-compat"), IGNORED("b-bias"), IGNORED("mixed-refs"), IGNORED("fast-pskip"), IGNORED("cplxblur"),
     IGNORED("partitions"), IGNORED("direct-pred"), IGNORED("slice-max-size"), IGNORED("me_method"),
     IGNORED("motion-est"), IGNORED("noise_reduction"), IGNORED("surfaces"), IGNORED("2pass"), IGNORED("multipass"),
-    IGNORED("delay"), IGNORED("nonref_p"), IGNORED("strict_gop"), IGNORED("b_ref_mode"), IGNORED("init_qpP"),
+    IGNORED("delay"), IGNORED("nonref_p"), IGNORED("strict_gop"), IGNORED("init_qpP"),
     IGNORED("init_qpB"), IGNORED("init_qpI"), IGNORED("dpb_size"), IGNORED("lookahead_level"), IGNORED("tf_level"),
     IGNORED("extra_sei"), IGNORED("data_partitioning"), IGNORED("alternate_scan"), IGNORED("ps"),
-    IGNORED("mpv_flags"),
+    IGNORED("mpv_flags"), IGNORED("mb_info"), IGNORED("constrained-encoding"), IGNORED("highbitdepth"),
+    IGNORED("ldkfs"), IGNORED("max_slice_size"), IGNORED("qp_cr_offset"), IGNORED("rgb_mode"),
+    IGNORED("avcintra-class"),
     /* clang-format on */
     {NULL}};
 
@@ -133,8 +142,10 @@ static const Alias kKeys[] = {
     {"sc_threshold", "scenecut"}, {"b_strategy", "b-adapt"}, {"b_adapt", "b-adapt"}, {"coder", "cabac"},
     {"chromaoffset", "chroma-qp-offset"}, {"wpredp", "weightp"}, {"weighted_pred", "weightp"},
     {"temporal-aq", "mbtree"}, {"temporal_aq", "mbtree"}, {"cbr_padding", "filler"},
+    {"single-slice-intra-refresh", "intra-refresh"}, {"b_ref_mode", "b-pyramid"}, {"qp_cb_offset", "chroma-qp-offset"},
     {"color_primaries", "colorprim"}, {"colorspace", "colormatrix"}, {"color_range", "range"}, {NULL}};
 static const Alias kRanges[] = {{"0", "undef"}, {"1", "limited"}, {"2", "full"}, {NULL}};
+static const Alias kPyramids[] = {{"disabled", "none"}, {"each", "normal"}, {"middle", "normal"}, {NULL}};
 static const Alias kPresets[] = {
     {"p1", "superfast"}, {"p2", "superfast"}, {"p3", "veryfast"}, {"p4", "medium"}, {"p5", "slow"}, {"p6", "slower"},
     {"p7", "veryslow"}, {"default", "medium"}, {"hp", "veryfast"}, {"hq", "slow"}, {"bd", "slow"}, {"ll", "medium"},
@@ -308,6 +319,7 @@ static void set_passed_options(Setter* setter, const WarpencContext* ctx) {
     } else if (*(char* const*)slot) {
       const char* value = *(char* const*)slot;
       if (strcmp(key, "profile") == 0) value = meaning_of(value, kMpeg4Profiles);
+      if (strcmp(key, "b-pyramid") == 0) value = meaning_of(value, kPyramids);
       if (strcmp(key, "range") == 0) value = meaning_of(value, kRanges);
       set(setter, key, value);
     }

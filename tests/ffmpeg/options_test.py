@@ -1,12 +1,13 @@
 """The options of libx264 and of NVENC keep their meaning."""
 
 import itertools
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from media import keyframes, make_clip, pictures, probe, psnr, syntax, video_bytes
+from media import keyframes, make_clip, pictures, probe, psnr, reference, syntax, video_bytes
 
 ENCODE = "-i in.y4m -c:v h264_warpenc"
 
@@ -34,6 +35,13 @@ ENCODE = "-i in.y4m -c:v h264_warpenc"
             "--preset superfast --tune zerolatency --bitrate 100 --vbv-bufsize 200",
         ),
         ("-psy-rd 2:0.5", "--psy-rd 2:0.5"),
+        (
+            "-preset p7 -b_ref_mode disabled -qp_cb_offset 3 -gpu any",
+            "--preset veryslow --b-pyramid none --chroma-qp-offset 3",
+        ),
+        ("-preset p4 -b_ref_mode middle -temporal-aq 1 -forced-idr 1", ""),
+        ("-preset p2 -zerolatency 1 -spatial_aq 0", "--preset superfast --tune zerolatency --aq-strength 0"),
+        ("-preset p5 -tune ll -single-slice-intra-refresh 1", "--preset slow --tune zerolatency --intra-refresh"),
         ("-psy 0", "--psy-rd 0"),
         ("-rc constqp -qp 26 -no-scenecut 1 -pix_fmt nv12", "--qp 26 --scenecut 0"),
     ],
@@ -57,6 +65,18 @@ def test_size_and_psnr_fall_at_each_step(ffmpeg, option, steps):
         points.append((video_bytes("out.mp4"), psnr("out.mp4", "in.y4m")))
     for better, worse in itertools.pairwise(points):
         assert better[0] > worse[0] and better[1] > worse[1]
+
+
+@pytest.mark.parametrize("peer", ["libx264", "h264_nvenc"])
+def test_it_knows_every_option_of_its_peers(request, ffmpeg, peer):
+    def options(help_text):
+        return set(re.findall(r"^  -(\S+)", help_text.decode(), re.M))
+
+    theirs = options(reference(f"-h encoder={peer}").stdout)
+    if not theirs:
+        pytest.skip(f"the system's ffmpeg has no {peer}")
+    ours = options(subprocess.check_output([request.node.callspec.params["ffmpeg"], "-h", "encoder=h264_warpenc"]))
+    assert theirs - ours <= {"passlogfile", "qmin", "qmax"}  # These are ffmpeg's own too.
 
 
 def test_maxrate_alone_takes_effect(ffmpeg):
@@ -90,6 +110,7 @@ def test_refuses_by_name(ffmpeg, options, message):
     [
         ("-x264-params subme=9", "subme has no counterpart"),
         ("-multipass fullres", "-multipass has no counterpart"),
+        ("-avcintra-class 100", "-avcintra-class has no counterpart"),
         ("-b:v 1M -crf 20", "bitrate 1000 is ignored"),
         ("-qp 20 -crf 20", "qp 20 is ignored"),
         ("-tune zerolatency -bf 2", "overrides zerolatency"),
