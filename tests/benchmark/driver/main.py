@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
+from driver.adapter_speed import measure_adapters
 from driver.batch_speed import measure_batch
 from driver.bench import Bench
 from driver.cli_speed import measure_cli
@@ -58,6 +59,7 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "python": measure_python,
     "batch": measure_batch,
     "dataset": measure_dataset,
+    "adapters": measure_adapters,
     "quality": measure_quality,
     "looks": measure_looks,
     "crf": measure_crf_scale,

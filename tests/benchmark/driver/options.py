@@ -23,6 +23,7 @@ WARPENC_PARTS: tuple[str, ...] = (
     "python",
     "batch",
     "dataset",
+    "adapters",
 )
 WARPENC_PARTS += ("mpeg4", "mpeg4-speed", "drift", "load", "live", "nvdec")
 PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "looks", "crf", "ladder", "rate", "match")
