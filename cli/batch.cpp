@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <set>
 
@@ -66,6 +67,18 @@ void check_names(const Options& job, const std::set<std::string>& inputs, std::s
   }
 }
 
+// The driver runs only eight streams independently, unless it is told otherwise before it starts. More cost 0.7 s to
+// set up and take down on an H100, and make a ladder half as fast again. A large file is likely to have many parts.
+bool gains_by_more_queues(const Options& job) {
+  constexpr uintmax_t kLargeFile = 200'000'000;
+  const media::Container* kind = media::container_of(job.input.path);
+  const bool has_index = kind != nullptr && (kind->is_mov_family() || kind == &media::kMatroska);
+  std::error_code error;
+  const bool is_large = fs::file_size(job.input.path, error) >= kLargeFile && !error;
+  const bool is_whole = !job.clips && !job.input.duration && job.input.frames == INT64_MAX;
+  return job.container->is_ladder() || (has_index && is_large && is_whole && job.part_frames > 0);
+}
+
 }  // namespace
 
 std::vector<Options> plan_jobs(const Command& command) {
@@ -102,6 +115,7 @@ std::vector<Options> plan_jobs(const Command& command) {
 
 bool run_jobs(const std::vector<Options>& jobs, bool quiet) {
   const bool batch = jobs.size() > 1;
+  if (std::ranges::any_of(jobs, gains_by_more_queues)) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*replace=*/0);
   if (batch || jobs[0].devices.size() > 1) std::ranges::for_each(jobs[0].devices, media::decoding_device);
   size_t failures = 0;
   for (const Options& job : jobs) {

@@ -30,6 +30,11 @@ class FrameReader {
   void advance_to(int64_t pts);
   // To a keyframe before this time, if it is far off and the file has an index. It never goes back.
   void jump_towards(int64_t pts);
+  // Only the demuxer may be used afterwards.
+  void close_decoder() {
+    frame_ = nullptr;
+    decoder_.reset();
+  }
 
  private:
   void start(const Input& input, AVBufferRef* gpu);

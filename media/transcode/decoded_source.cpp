@@ -116,6 +116,11 @@ void DecodedSource::change_rate(AVRational fps) {
   format_.timebase = av_inv_q(fps);
 }
 
+void DecodedSource::close_decoder() {
+  picture_.reset();
+  reader_.close_decoder();
+}
+
 int64_t DecodedSource::cut_before(int64_t frame) const {
   const AVRational ticks = av_div_q(av_inv_q(format_.fps), reader_.timebase());  // Of a frame.
   const int64_t time = av_rescale(frame, ticks.num, ticks.den);

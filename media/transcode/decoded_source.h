@@ -44,6 +44,9 @@ class DecodedSource final : public Source {
   // Frames before this timestamp of the output are not wanted, and need not be decoded.
   void skip_to(int64_t pts);
 
+  // Of a source whose parts have done the reading. The demuxer stays, and another thread may be using it.
+  void close_decoder();
+
   // Where a part must start for its first frame to be this one of the output.
   [[nodiscard]] int64_t cut_before(int64_t frame) const;
   [[nodiscard]] bool is_retimed() const { return retimer_.has_value(); }

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "media/base/errors.h"
+#include "media/convert/uploader.h"
+#include "media/read/nvdec.h"
 #include "media/transcode/encoding.h"
 #include "media/transcode/parts.h"
 #include "media/transcode/rungs.h"
@@ -21,8 +23,8 @@ std::vector<Encoder> open_encoders(const LadderPlan& plan, const VideoFormat& so
   return encoders;
 }
 
-Costs encode_rungs(DecodedSource& source, std::vector<Encoder>& encoders, int64_t keyint, const GoesOn& goes_on,
-                   const StreamSink& sink, Listener& listener) {
+Costs encode_rungs(DecodedSource& source, const std::string& device, std::vector<Encoder>& encoders, int64_t keyint,
+                   const GoesOn& goes_on, const StreamSink& sink, Listener& listener) {
   const auto drain = [&] {
     for (size_t rung = 0; rung < encoders.size(); ++rung) {
       while (const auto packet = encoders[rung].receive()) {
@@ -32,7 +34,10 @@ Costs encode_rungs(DecodedSource& source, std::vector<Encoder>& encoders, int64_
     }
     if (listener.wants_stop()) throw Stopped();
   };
-  source.feed_frames(encoders[0].info().on_gpu != 0, goes_on, [&](warpenc_frame frame) {
+  const bool on_gpu = encoders[0].info().on_gpu != 0;
+  Uploader uploader(on_gpu && encoders.size() > 1 ? decoding_device(device) : nullptr);
+  source.feed_frames(on_gpu, goes_on, [&](warpenc_frame frame) {
+    frame = uploader.upload(frame);
     frame.force_keyframe = frame.pts % keyint == 0;
     for (Encoder& encoder : encoders) encoder.send(frame);
     drain();
@@ -60,6 +65,7 @@ RungStream stream_of(const PlannedRung& rung, const VideoFormat& source, const E
 }  // namespace
 
 Report write_ladder(const Job& job, OutputFile& index, Listener& listener) {
+  std::ranges::for_each(job.devices, decoding_device);  // Before any encoder is open.
   DecodedSource source(job, listener);
   LadderPlan plan = plan_ladder(job, source.format(), listener);
   const Job whole = job_for_parts(job, plan);
@@ -88,14 +94,18 @@ Report write_ladder(const Job& job, OutputFile& index, Listener& listener) {
   };
   if (cuts.empty()) {
     report.count(encode_rungs(
-        source, encoders, plan.keyint, [&](int64_t sent) { return sent < job.input.frames; }, write, listener));
+        source, job.devices[0], encoders, plan.keyint, [&](int64_t sent) { return sent < job.input.frames; }, write,
+        listener));
   } else {
     PartCoding coding;
     coding.encode = [&](DecodedSource& part, const std::string& device, const GoesOn& goes_on, const StreamSink& sink) {
       std::vector<Encoder> own = open_encoders(plan, part.format(), device, listener);
-      return encode_rungs(part, own, plan.keyint, goes_on, sink, listener);
+      return encode_rungs(part, device, own, plan.keyint, goes_on, sink, listener);
     };
-    for (const RungStream& stream : streams) coding.reorder_depths.push_back(stream.info.reorder_depth);
+    for (const RungStream& stream : streams) {
+      coding.reorder_depths.push_back(stream.info.reorder_depth);
+      coding.pixels += int64_t{stream.format.width} * stream.format.height;
+    }
     encoders.clear();
     encode_parts(whole, source, cuts, coding, write, listener, report);
   }

@@ -13,9 +13,10 @@
 namespace warpenc::media {
 namespace {
 
-// One NVDEC session decodes at a third of the encoder's speed. Parts come in multiples of this, so that all end
-// together.
-constexpr int kPartsOnAGpu = 4;
+// Each part spends most of its time waiting for its NVDEC session. On an H100, a long 1080p file goes at 1,800 frames/s
+// in four at once, and at 2,500 in eight. Parts come in multiples of these, so that all end together.
+constexpr int kFewParts = 4;
+constexpr int kManyParts = 8;
 constexpr size_t kMostBytesAhead = size_t{1} << 28;  // For each part that waits to be written.
 
 struct OwnedPacket : warpenc_packet {
@@ -57,6 +58,16 @@ class Joiner {
   std::priority_queue<int64_t, std::vector<int64_t>, std::greater<>> times_;
 };
 
+// How many a device works on at once. Many must leave most of a card's memory to others.
+int parts_on(const std::string& device, int64_t pixels) {
+  constexpr uint64_t kEncoderBytesAPixel = 800;
+  constexpr uint64_t kShare = 4;
+  const std::optional<int> index = gpu_index(device);
+  auto card = sized<warpenc_device_info>();
+  if (!index || warpenc_get_device(*index, &card) != WARPENC_OK) return 1;
+  return kManyParts * kEncoderBytesAPixel * pixels <= card.memory_bytes / kShare ? kManyParts : kFewParts;
+}
+
 class PartWorkers {
  public:
   PartWorkers(const Job& job, DecodedSource& whole, const std::vector<int64_t>& cuts, const PartCoding& coding,
@@ -66,9 +77,9 @@ class PartWorkers {
     for (const int64_t frame : cuts) cuts_.push_back(whole.cut_before(frame));
     cuts_.push_back(whole.window().end);
     std::vector<std::string> places;
-    for (int round = 0; round < kPartsOnAGpu; ++round) {
+    for (int round = 0; round < kManyParts; ++round) {
       std::ranges::copy_if(job.devices, std::back_inserter(places),
-                           [&](const std::string& device) { return round == 0 || gpu_index(device); });
+                           [&](const std::string& device) { return round < parts_on(device, coding.pixels); });
     }
     most_ahead_ = 2 * places.size();
     for (const std::string& device : places)
@@ -109,6 +120,11 @@ class PartWorkers {
       parts_[index].failure = failure;
       parts_[index].done = true;
       changed_.notify_all();
+      if (++ended_ < parts_.size()) continue;
+      // Closing the last NVDEC session takes up to a quarter of a second, in which the rest can be written.
+      lock.unlock();
+      whole_.close_decoder();
+      return;
     }
   }
 
@@ -139,6 +155,7 @@ class PartWorkers {
   std::condition_variable_any changed_;
   std::vector<Part> parts_;
   size_t next_ = 0;
+  size_t ended_ = 0;
   size_t writing_ = 0;
   std::vector<std::jthread> workers_;  // Last, so that they end first.
 };
@@ -165,9 +182,10 @@ std::vector<int64_t> plan_cuts(const Job& job, Source& source, Listener& listene
   if (source.demuxer()->video().nb_frames == 0 && !decoded->is_retimed())
     frames = std::min(frames, format.pictures_per_frame * most_frames_in(job.input, 2 * job.part_frames, listener));
   const int64_t keyint = std::stoll(job.setting("keyint"));
-  const int64_t rounds = (frames / job.part_frames + kPartsOnAGpu / 2) / kPartsOnAGpu;
+  const int64_t wanted = frames / job.part_frames;
+  const int64_t step = wanted < (kFewParts + kManyParts) / 2 ? kFewParts : kManyParts;
   const int64_t intervals = frames / keyint;
-  const int64_t count = std::min({rounds * kPartsOnAGpu, intervals, frames / 2});
+  const int64_t count = std::min({(wanted + step / 2) / step * step, intervals, frames / 2});
   std::vector<int64_t> cuts;
   for (int64_t part = 1; part < count; ++part) cuts.push_back((part * intervals + count / 2) / count * keyint);
   return cuts;

@@ -17,6 +17,7 @@ struct PartCoding {
   std::function<Costs(DecodedSource&, const std::string& device, const GoesOn&, const StreamSink&)> encode;
   std::vector<int> reorder_depths;  // For each stream.
   size_t reconstruction_bytes = 0;
+  int64_t pixels = 0;  // Of the pictures of all streams together.
 };
 
 // The frames of the output at which new parts start. They depend on the file and the settings, never on the devices.

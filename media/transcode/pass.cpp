@@ -9,6 +9,20 @@
 #include "media/write/yuv_dump.h"
 
 namespace warpenc::media {
+namespace {
+
+// Roughly. Without a bitrate, a pixel is taken to need what it had in the input, up to what cameras give it.
+double expected_bytes(const Job& job, Source& source, const VideoFormat& format) {
+  constexpr double kMostBitsAPixel = 0.25;
+  const auto pixels_a_second = [](const VideoFormat& video) { return av_q2d(video.fps) * video.width * video.height; };
+  const double bits_a_pixel =
+      static_cast<double>(source.demuxer()->context().bit_rate) / pixels_a_second(source.format());
+  const double given = 1000 * std::stod(job.setting("bitrate"));
+  const double bitrate = given > 0 ? given : std::min(bits_a_pixel, kMostBitsAPixel) * pixels_a_second(format);
+  return bitrate / 8 * static_cast<double>(format.estimated_frames) / av_q2d(format.fps);
+}
+
+}  // namespace
 
 Outputs::Outputs(const Job& job) : video(job.output, job.overwrite) {
   if (job.container->is_ladder()) add_ladder_folder(*job.container, video);
@@ -22,6 +36,8 @@ Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& list
   Audit audit(*encoder);
   Muxer muxer(outputs.video, *job.container, format, encoder->info(), listener);
   if (Demuxer* demuxer = source.demuxer()) muxer.add_tracks(*demuxer, job.input, job.audio);
+  const std::vector<int64_t> cuts = plan_cuts(job, source, listener);
+  if (!cuts.empty()) muxer.expect(format.estimated_frames, expected_bytes(job, source, format));
   muxer.start();
   std::optional<YuvDump> dump;
   if (outputs.yuv) dump.emplace(*outputs.yuv, format.width, format.height);
@@ -38,15 +54,16 @@ Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& list
     report.count(packet);
     listener.progress({report.frames, total, watch.seconds(), report.kilobits_per_second()});
   };
-  if (const std::vector<int64_t> cuts = plan_cuts(job, source, listener); !cuts.empty()) {
+  if (!cuts.empty()) {
     const auto encode_part = [&](DecodedSource& part, const std::string& device, const GoesOn& goes_on,
                                  const StreamSink& sink) {
       Encoder own = open_encoder(job, part.format(), device, is_audited, listener);
       return encode(
           job, part, own, goes_on, [&](const warpenc_packet& packet) { sink(0, packet); }, listener);
     };
-    const PartCoding coding{
+    PartCoding coding{
         encode_part, {encoder->info().reorder_depth}, dump ? size_t{3} * format.width * format.height / 2 : 0};
+    coding.pixels = int64_t{format.width} * format.height;
     encoder.reset();
     encode_parts(
         job, source, cuts, coding, [&](size_t, const warpenc_packet& packet) { write(packet); }, listener, report);

@@ -62,6 +62,10 @@ void Muxer::add_tracks(Demuxer& demuxer, const OtherTracks::Wishes& wishes) {
   left_out_.insert(left_out_.begin(), others_->left_out().begin(), others_->left_out().end());
 }
 
+void Muxer::expect(int64_t frames, double bytes) {
+  if (container_.is_mov_family() && !fragmented_) room_ = IndexRoom::plan(*context_, frames, bytes);
+}
+
 void Muxer::start() {
   if (!left_out_.empty())
     listener_.notice(fmt::format("left out of the {} file: {}", container_.title, fmt::join(left_out_, ", ")));
@@ -71,13 +75,15 @@ void Muxer::start() {
   const bool free_keys = needs_free_keys(container_, *context_);
   if (container_.is_mov_family()) {
     // Without delay_moov a fragmented file has no edit list, and its video starts late.
-    std::string flags = fragmented_ ? "+frag_keyframe+delay_moov+default_base_moof" : "+faststart";
+    std::string flags = fragmented_ ? "+frag_keyframe+delay_moov+default_base_moof"
+                        : room_     ? "-faststart"
+                                    : "+faststart";
     if (free_keys) flags += "+use_metadata_tags";
     check(av_opt_set(context_->priv_data, "movflags", flags.c_str(), 0), action_);
   }
   // Checksums would not survive a correction of the level.
   if (&container_ == &kMatroska) check(av_opt_set_int(context_->priv_data, "write_crc32", 0, 0), action_);
-  check(avformat_write_header(context_.get(), nullptr), action_);
+  check(room_ ? room_->write_header() : avformat_write_header(context_.get(), nullptr), action_);
   // The muxer has taken it for the movie's header, and would write it once more as a key.
   if (free_keys) av_dict_set(&context_->metadata, "creation_time", nullptr, 0);
   if (others_) others_->start();
@@ -101,11 +107,13 @@ void Muxer::write_packet(AVPacket& packet, AVRational timebase, const AVStream& 
     earliest = packet.dts + 1;
   }
   packet.stream_index = stream.index;
+  if (room_) room_->count(stream);
   check(av_interleaved_write_frame(context_.get(), &packet), action_);
 }
 
 void Muxer::finish(bool cut_tracks) {
   if (others_) others_->finish(cut_tracks ? av_rescale_q(video_end_, timebase_, kMicroseconds) : INT64_MAX, listener_);
+  if (room_) check(room_->settle(), action_);
   check(av_write_trailer(context_.get()), action_);
   if (!url_.empty()) check(avio_closep(&context_->pb), action_);
 }

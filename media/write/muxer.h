@@ -9,6 +9,7 @@
 
 #include "media/base/video_format.h"
 #include "media/files/output_file.h"
+#include "media/write/index_room.h"
 #include "media/write/other_tracks.h"
 #include "warpenc/warpenc.h"
 
@@ -28,6 +29,8 @@ class Muxer {
   // Before start().
   void add_tracks(Demuxer& demuxer, const Input& input, bool with_audio);
   void add_tracks(Demuxer& demuxer, const OtherTracks::Wishes& wishes);
+  // After the tracks. With these estimates, a large MP4 need not be moved at the end to make room for its index.
+  void expect(int64_t frames, double bytes);
 
   // One notice names all that is left out.
   void start();
@@ -51,6 +54,7 @@ class Muxer {
   std::vector<std::string> left_out_;
   std::optional<OtherTracks> others_;
   std::map<int, int64_t> earliest_dts_;  // By the index of the output's stream.
+  std::optional<IndexRoom> room_;
   int64_t video_end_ = 0;
 };
 

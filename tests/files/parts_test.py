@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,31 @@ def test_variable_rate_with_a_long_pause_keeps_every_frame(warpenc):
     assert stats(warpenc, f"in.mkv -o out.mp4 {SPLIT} --device cpu,cpu")["parts"] > 4
     assert times("out.mp4") == pytest.approx(times("in.mkv"), abs=1e-4)
     assert len(pictures("out.mp4")) == 120
+
+
+def boxes(name):
+    data, at, kinds = Path(name).read_bytes(), 0, []
+    while at < len(data):
+        size, kind = struct.unpack_from(">I4s", data, at)
+        assert size >= 8
+        kinds.append((kind.decode(), size))
+        at += size
+    return kinds
+
+
+@pytest.mark.parametrize(("sound_seconds", "is_moved"), [(4, False), (90, True)])
+def test_a_large_mp4_has_room_for_its_index_and_is_moved_only_if_that_is_too_small(warpenc, sound_seconds, is_moved):
+    sources = f"-f lavfi -i testsrc2=size=64x48:rate=30:d=4 -f lavfi -i sine=d={sound_seconds}:r=16000"
+    reference(f"{sources} -metadata comment={'long' * 999} in.mp4")
+    warpenc(f"in.mp4 -o out.mp4 {SPLIT} --bitrate 30000k")
+    warpenc(f"in.mp4 -o small.mp4 {SPLIT}")
+    assert [kind for kind, _ in boxes("small.mp4")] == ["ftyp", "moov", "free", "mdat"]
+    assert [kind for kind, _ in boxes("out.mp4")] == ["ftyp", "moov", "free", "free", "mdat"]
+    index, padding = (size for _, size in boxes("out.mp4")[1:3])
+    room = padding if is_moved else index + padding
+    assert room == pytest.approx(10 * 1024 + 2 * 4 * 999 + 1.02 * (120 * 45 + 62.5 * 42), abs=800)
+    assert len(pictures("out.mp4")) == 120
+    assert len({reference(f"-i {name} -vn -c copy -f md5 -").stdout for name in ("in.mp4", "out.mp4")}) == 1
 
 
 def test_adjacent_idr_pictures_differ_across_a_cut(warpenc):
