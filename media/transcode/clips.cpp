@@ -29,7 +29,7 @@ std::string name_of_clip(const Job& job, size_t index) {
   return name;
 }
 
-void check_choices(const Job& job) {
+void check_clip_choices(const Job& job) {
   const auto refuse = [](const char* what) { throw UsageError(fmt::format("clips cannot have {}", what)); };
   if (names_a_stream(job.output)) refuse("a pipe or a device as their output");
   if (job.container->is_ladder()) refuse("HLS or DASH as their output");
@@ -151,7 +151,7 @@ class Cutter {
 }  // namespace
 
 Report cut_clips(const Job& job, Listener& listener) {
-  check_choices(job);
+  check_clip_choices(job);
   DecodedSource source(job, listener);
   Cutter cutter(job, source, listener);
   source.feed_frames(

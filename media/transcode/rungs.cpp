@@ -27,7 +27,7 @@ constexpr double kLeastStep = 0.85;  // A rung that is nearer to the one above a
 constexpr double kUsualKilobits = 5000;
 constexpr double kAreaPower = 0.75;
 constexpr double kRatePower = 0.6;
-constexpr double kLeastKilobits = 16;
+constexpr double kLeastRungKilobits = 16;
 constexpr double kPeakToMean = 1.5;
 constexpr double kBufferSeconds = 2;
 
@@ -99,7 +99,7 @@ double top_kilobits(const Job& job, const Rung& top, double usual) {
   if (top.kilobits > 0 && bitrate > 0) throw UsageError("the top rung has a bitrate of its own: drop that, or bitrate");
   if (top.kilobits > 0 || bitrate > 0) return std::max(top.kilobits, bitrate);
   if (peak > 0) return job.settings.contains("crf") ? peak : peak / kPeakToMean;
-  return std::max(usual, kLeastKilobits);
+  return std::max(usual, kLeastRungKilobits);
 }
 
 // The library refuses a rate that can only have been meant in bits, unless it ends in "k" as ours do.
