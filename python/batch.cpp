@@ -73,8 +73,8 @@ std::vector<int64_t> Batch::collect() {
   return numbers;
 }
 
-void Batch::close() {
-  if (getpid() == process_) {
+void Batch::close(bool gives_up) {
+  if (gives_up && getpid() == process_) {
     const std::lock_guard lock(mutex_);
     for (const Job& job : running_) job.recording->interrupt();
   }

@@ -25,7 +25,7 @@ class Batch {
   explicit Batch(size_t most) : most_(most) {}
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
-  ~Batch() { close(); }
+  ~Batch() { close(/*gives_up=*/true); }
 
   // Starts it at once, even if the batch is full.
   void submit(Job job);
@@ -34,8 +34,8 @@ class Batch {
   void wait();
   // The numbers of the jobs that have ended since the last call. Their recordings tell how.
   std::vector<int64_t> collect();
-  // Gives up those in work, and waits for their threads.
-  void close();
+  // Waits for those in work, which with `gives_up` end at their next step and leave no files.
+  void close(bool gives_up);
 
  private:
   void run(std::list<Job>::iterator job);

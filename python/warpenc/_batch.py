@@ -120,7 +120,8 @@ def encode_each(
     >>> for index, _, data, error in encode_each(generate(), fps=24):
     ...     print(index, error) if error else upload(index, data)
 
-    Clips are started only while the loop runs. Closing the generator gives up those that are in work.
+    Clips are started only while the loop runs. Closing the generator gives up those that are in work. The clips of a
+    list or an array are read in the background, so leave each unchanged until its result has come.
     """
     return _Batch(videos, outputs, container, audio, sample_rate, metadata, workers, options).run()
 
@@ -160,7 +161,7 @@ class _Batch:
             self._check_count(len(videos))
         self._claims = Claims()
         self._paths = claim_all(outputs) if outputs is not None and isinstance(outputs, Sized) else None
-        self._jobs: Jobs[_Clip] = Jobs(workers)
+        self._jobs: Jobs[_Clip] = Jobs(workers, gives_up=True)
         self._results: deque[Result] = deque()
 
     def run(self) -> Generator[Result, None, None]:

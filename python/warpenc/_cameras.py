@@ -87,7 +87,7 @@ class CameraWriter:
         self._episodes: defaultdict[int, int] = defaultdict(int)  # How many each has ended.
         self._claims = Claims()
         self._dealer = _native.Dealer()
-        self._jobs: Jobs[_Take] = Jobs(None)
+        self._jobs: Jobs[_Take] = Jobs(None, gives_up=False)
         self._ended: deque[_Take] = deque()  # Until they are reported.
         self._errors: dict[tuple[int, int], Exception] = {}
         self._turns = Turns()

@@ -16,14 +16,14 @@ _Ticket = TypeVar("_Ticket")
 
 
 class Jobs(Generic[_Ticket]):
-    def __init__(self, workers: int | None) -> None:
+    def __init__(self, workers: int | None, gives_up: bool) -> None:
         if workers is not None and workers < 1:
             raise ValueError(f"workers {workers} is not allowed: use 1 or more, or None for as many as fill the device")
         self._native = _native.Batch(workers or 0)
         self._numbers = itertools.count()
         self._tickets: dict[int, _Ticket] = {}
-        self.close = weakref.finalize(self, self._native.close)
-        """Gives up those in work. It also runs at exit, since the threads must end before the library does."""
+        self.close = weakref.finalize(self, self._native.close, gives_up)
+        """Finishes or gives up those in work. It also runs at exit, since the threads must end before the library."""
 
     def __len__(self) -> int:
         return len(self._tickets)

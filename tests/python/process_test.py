@@ -105,6 +105,18 @@ in_child()
     assert lines[0] == "b'ftyp'" and "spawn" in lines[1]
 
 
+def test_at_exit_a_batch_is_given_up_and_an_episode_that_has_ended_is_finished(tmp_path):
+    run(f"""
+os.chdir({str(tmp_path)!r})
+results = warpenc.encode_each([video, numpy.broadcast_to(numpy.uint8(0), (1 << 20, 32, 32, 3))], ["a.mp4", "b.mp4"])
+next(results)
+writer = warpenc.CameraWriter("{{camera}}.mp4")
+for step in range(30):
+    writer.write(video, done=[1] * (step == 29))
+""")
+    assert {path.name: len(decode(path.read_bytes())) for path in tmp_path.iterdir()} == {"a.mp4": 5, "1.mp4": 30}
+
+
 def test_ctrl_c_stops_a_long_clip(tmp_path):
     endless = np.broadcast_to(noise(1), (1 << 16, 32, 48, 3))
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.

@@ -55,6 +55,14 @@ def test_frames_sound_and_tags_are_carried_over_with_progress():
         assert (len(opened.streams.audio), opened.metadata["title"]) == (1, "a")
 
 
+@pytest.mark.filterwarnings("ignore:left out")
+def test_it_writes_a_ladder():
+    figures = warpenc.transcode("in.mp4", "out.m3u8", rungs=[64, "32:50"], output_fps=10, preset="ultrafast")
+    assert [rung["height"] for rung in figures["rungs"]] == [64, 32]
+    with av.open("out.m3u8") as opened:
+        assert len(list(opened.decode(video=1))) == 12
+
+
 def test_a_file_is_replaced_only_on_request_and_notices_are_warnings():
     Path("out.h264").write_text("old")
     with pytest.raises(FileExistsError, match="overwrite=True"):
