@@ -14,7 +14,7 @@ from warpenc._encoder import Encoder, Packet, StreamInfo
 from warpenc._errors import BatchError, DeviceError, OutOfMemoryError, WarpencWarning
 from warpenc._marks import Sei
 from warpenc._options import Options
-from warpenc._process import release_memory
+from warpenc._process import release_memory, set_memory_budget
 from warpenc._transcode import Progress, transcode
 from warpenc._writer import Writer
 
@@ -37,6 +37,7 @@ __all__ = [
     "encode_each",
     "encode_many",
     "release_memory",
+    "set_memory_budget",
     "transcode",
 ]
 __version__: str = _native.version()

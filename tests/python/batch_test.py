@@ -111,6 +111,25 @@ def test_what_is_no_one_clips_fault_is_raised_as_it_is():
             warpenc.encode_many(clips, device="cuda:99")
 
 
+@pytest.fixture
+def budget():
+    yield warpenc.set_memory_budget
+    warpenc.set_memory_budget(None)
+
+
+@pytest.mark.parametrize("series", [list, iter])
+def test_clips_take_turns_in_a_small_memory_budget_and_one_that_is_too_large_fails_alone(place, budget, series):
+    clips = [place(noise(9, 64, 64))] * 12
+    expected = warpenc.encode(clips[0])
+    budget(20e6)
+    with pytest.raises(warpenc.BatchError, match=r"clip 12 failed.*budget of 20 MB") as caught:
+        warpenc.encode_many(series([*clips, place(numbered(60, 720, 1280))]), workers=13)
+    assert isinstance(caught.value.errors[12], warpenc.OutOfMemoryError)
+    assert caught.value.results == [*[expected] * 12, None]
+    with pytest.raises(ValueError, match="use bytes"):
+        budget(2)
+
+
 def test_an_endless_series_gives_results_and_holds_few_clips(place):
     alive = weakref.WeakValueDictionary()
 
