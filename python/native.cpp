@@ -236,7 +236,6 @@ void bind(nb::module_& module) {
   media::capture_libav_log();
   module.def("version", warpenc_version);
   module.def("trim", Context::trim_default, Unlocked());
-  module.def("set_memory_budget", Context::set_default_memory_budget, Unlocked());
   module.def("check_values", [](const Values& values) { settings_of(values); });
   module.def("check_settings", [](const Values& values) { settings_of(values).check(); });
   module.def("setting_keys", [] {

@@ -63,6 +63,12 @@ def test_it_writes_a_ladder():
         assert len(list(opened.decode(video=1))) == 12
 
 
+def test_it_cuts_clips():
+    warpenc.transcode("in.mp4", "clip.mp4", clips=["0.2-0.4", "1-"], qp=1, preset="ultrafast")
+    found = [numbers(path.read_bytes()) for path in sorted(Path().glob("clip*"))]
+    assert found == [list(range(5, 10)), list(range(25, 30))]
+
+
 def test_a_file_is_replaced_only_on_request_and_notices_are_warnings():
     Path("out.h264").write_text("old")
     with pytest.raises(FileExistsError, match="overwrite=True"):
