@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -25,7 +26,7 @@ bool remove_files_in(int folder) {
   bool removed = false;
   alignas(dirent64) std::array<char, 4096> entries{};
   lseek(folder, 0, SEEK_SET);
-  for (ssize_t size = 0; (size = getdents64(folder, entries.data(), entries.size())) > 0;) {
+  for (ssize_t size = 0; (size = syscall(SYS_getdents64, folder, entries.data(), entries.size())) > 0;) {
     for (ssize_t at = 0; at < size;) {
       const auto& entry = *reinterpret_cast<const dirent64*>(&entries[at]);
       removed |= unlinkat(folder, entry.d_name, 0) == 0;
