@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from batches import batch, column, outputs, transcoded, video
+from warpenc.batch._watchdog import Watchdog
 
 
 def run_among_good_ones(bad, *options, **variables):
@@ -38,3 +39,19 @@ def test_files_that_end_the_process():
 def test_a_file_that_hangs_its_decoder():
     os.mkfifo("stuck.mp4")
     assert run_among_good_ones(["stuck.mp4"], "--timeout=2") == ["the decoder hung: no frame came for 2 s"]
+
+
+def test_a_file_may_wait_for_an_earlier_one_and_not_for_later_ones():
+    watchdog = Watchdog(timeout=10)
+    waiting, long = watchdog.begin(), watchdog.begin()
+    for frame in range(1, 100):
+        watchdog.note(long, frame)
+        watchdog.tick([waiting, long])
+        assert not watchdog.has_hung(waiting)
+    later, verdicts = watchdog.begin(), []
+    for frame in range(1, 11):
+        watchdog.note(later, frame)
+        watchdog.tick([waiting, later])
+        verdicts.append(watchdog.has_hung(waiting))
+    assert verdicts == [False] * 9 + [True]
+    assert not watchdog.has_hung(later)

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from batches import video
@@ -16,4 +17,4 @@ def test_each_way_is_timed():
     choices = ["--parts=dataset", "--encoders=warpenc", "--dataset-files=3", "--runs=1", "device=cpu"]
     subprocess.run([sys.executable, "-B", ROOT / "tests/benchmark/run", *places, *choices], check=True)
     ways = json.loads(Path("results/results.json").read_text())["dataset"]
-    assert [way["fps"] > 0 for way in ways] == [True] * 3
+    assert [way["fps"] > 0 for way in ways] == [True] * (4 if find_spec("ray") else 3)

@@ -48,7 +48,8 @@ class _Child:
         self._scratch: Path
         self._setup, self._scratch = parent.recv()
         self._tickets: dict[int, int] = {}  # By the task's id.
-        self._decoders = Decoders(self._setup.device, self._setup.capacity, self._tell_busy)
+        ticks = self._setup.limits.timeout / _TICK_SECONDS
+        self._decoders = Decoders(self._setup.device, self._setup.capacity, ticks, self._tell_busy)
         self._jobs = Jobs(self._setup.folder, self._scratch, self._decoders.transcode)
 
     def serve(self) -> NoReturn:
@@ -83,7 +84,7 @@ class _Child:
 
     def _watch(self) -> None:
         timeout = self._setup.limits.timeout
-        while not (stalled := self._decoders.tick(timeout / _TICK_SECONDS)):
+        while not (stalled := self._decoders.tick()):
             time.sleep(_TICK_SECONDS)
         tickets = [self._tickets.get(id(task)) for task in stalled]
         self._send("blame", None, dict.fromkeys(tickets, f"the decoder hung: no frame came for {timeout:g} s"))

@@ -10,6 +10,7 @@ from typing import Any
 
 from warpenc import __version__
 from warpenc.batch._capacity import Limits
+from warpenc.batch._cluster import ROWS_PER_CALL
 from warpenc.batch._console import Console
 from warpenc.batch._plan import DEFAULT_NAME
 from warpenc.batch._rows import message_of
@@ -20,7 +21,7 @@ _DESCRIPTION = """Transcodes a whole dataset. Run it again to do what is missing
 
   warpenc-batch videos/ -o small/ --scale -2x480
   warpenc-batch 'raw/**/*.mov' -o s3://bucket/mp4 --crf 20
-  warpenc-batch clips.csv -o clips/
+  warpenc-batch clips.csv -o clips/ --address auto
 """
 _FLAGS = {name: {"dct8x8": "8x8dct"}.get(name, name).replace("_", "-") for name in NAMES if name != "g"}
 _SOME_FAILED, _BAD_USAGE, _STOPPED = 1, 2, 3
@@ -57,6 +58,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--jobs", metavar="N", type=int, help="files that a worker transcodes at once")
     add("--cpu-decoders", metavar="N", type=int, help="how many of those are kept from NVDEC")
     add("--timeout", metavar="SECONDS", type=float, help=f"with no frame, a file has hung (default: {Limits.timeout})")
+    add("--address", metavar="RAY", help="run on this Ray cluster, as in auto or HOST:6379")
+    add("--workers", metavar="N", type=int, help="on Ray (default: as many as fill the GPUs, or one for each node)")
+    add("--cpus", metavar="N", type=float, help="that Ray reserves for each worker (default: 0)")
+    add("--rows-per-call", metavar="N", type=int, help=f"that Ray hands out at a time (default: {ROWS_PER_CALL})")
     add("-q", "--quiet", action="store_true", default=False, help="print only errors")
     add("--version", action="version", version=f"warpenc {__version__}")
     for name, flag in _FLAGS.items():

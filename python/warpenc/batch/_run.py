@@ -1,5 +1,6 @@
 """A whole batch, from its input to the table of results."""
 
+import functools
 import itertools
 import threading
 from collections.abc import Callable, Collection
@@ -7,6 +8,7 @@ from contextlib import ExitStack, closing, suppress
 
 from warpenc.batch._capacity import Limits
 from warpenc.batch._claims import plan_rows
+from warpenc.batch._cluster import ROWS_PER_CALL, Pool, run_on_ray
 from warpenc.batch._local import devices_of, run_locally
 from warpenc.batch._plan import DEFAULT_NAME, Planner
 from warpenc.batch._records import OutputFolder
@@ -37,6 +39,10 @@ def run(
     jobs: int | None = None,
     cpu_decoders: int | None = None,
     timeout: float = Limits.timeout,
+    address: str | None = None,
+    workers: int | None = None,
+    cpus: float = 0,
+    rows_per_call: int = ROWS_PER_CALL,
     on_result: Callable[[Result], object] = _ignore,
     on_notice: Callable[[str], object] = _ignore,
     progress: Callable[[Summary], object] = _ignore,
@@ -58,6 +64,10 @@ def run(
         jobs: Files that each worker transcodes at once.
         cpu_decoders: How many of those are kept from NVDEC.
         timeout: A decoder has hung when it has given no frame for so many seconds.
+        address: Of a Ray cluster that this machine is a node of, or "auto". Without it, Ray is not needed.
+        workers: On Ray. The default is as many as fill the GPUs, or one for each node if there are none.
+        cpus: That Ray reserves for each worker. With 0, it reserves none and uses its share of the node's.
+        rows_per_call: That Ray hands to a worker at a time.
         on_result: Gets each row as it ends, in the calling thread.
         on_notice: Is told which of the manifest's columns are read.
         progress: Is called twice a second, in another thread.
@@ -81,11 +91,16 @@ def run(
         tasks = plan_rows(rows, planner, on_notice)
         if (first := next(tasks, None)) is None:
             raise ValueError(f"found no video in '{source}'")
-        devices = devices_of(device)
+        if address is not None:
+            plan = functools.partial(plan_rows, rows, planner, _ignore)
+            outcomes = run_on_ray(plan, folder, address, Pool(limits, device, workers, cpus, rows_per_call))
+        elif (workers, cpus, rows_per_call) != (None, 0, ROWS_PER_CALL):
+            raise ValueError("workers, cpus and rows_per_call are for Ray: give its address too")
+        else:
+            outcomes = run_locally(itertools.chain([first], tasks), folder, devices_of(device), limits)
         if folder.is_new() and not results and not overwrite and stamp_if_there(table):
             raise ValueError(f"'{table}' exists, and no batch has written it: give --results or --overwrite")
         folder.mark()
-        outcomes = run_locally(itertools.chain([first], tasks), folder, devices, limits)
 
         tally, has_ended = Tally(table), threading.Event()
         threading.Thread(target=_count, args=[rows, tally, has_ended], daemon=True).start()

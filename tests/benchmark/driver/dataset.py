@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from importlib.util import find_spec
 from math import ceil
 from pathlib import Path
@@ -18,6 +18,7 @@ from driver.bench import Bench
 from driver.clips import Clip, long_run_clips
 from driver.long_file import run
 from driver.made_clips import SCALER, ffmpeg_program
+from driver.ray_nodes import RayNodes
 from driver.speed import median_run
 from driver.tables import number, print_table
 from driver.worker import BenchmarkError, Json
@@ -125,6 +126,9 @@ def measure_dataset(bench: Bench) -> list[Json]:
 
     results = [batch("warpenc-batch", [], {})]
     results += [batch(f"with {flags}", shlex.split(flags), {}) for flags in options.dataset_flags]
+    if find_spec("ray"):
+        with closing(RayNodes(environment, options.cores, gpus=int(bench.gpu is not None))) as ray:
+            results.append(batch("through Ray", [f"--address={ray.address}"], ray.variables))
     results.append({"way": f"{options.cores} ffmpeg with libx264 medium", "fps": _peer_speed(bench, sources)})
     decoders = {"the CPU's decoders alone": (0, options.cores)}
     if bench.gpu is not None:
