@@ -52,8 +52,8 @@ warpenc_add_kernels(h264_motion
   HEADERS h264/quick_decide h264/decide h264/settle
   KERNELS h264::Search h264::QuickDecide h264::ListDeepened h264::Decide h264::Settle h264::SettleAhead)
 warpenc_add_kernels(h264_coding
-  HEADERS h264/probe_intra h264/blank h264/code_inter h264/code_intra h264/pack
-  KERNELS h264::ListProbed h264::ProbeIntra h264::Blank h264::ListCoded h264::CodeInter
+  HEADERS h264/probe_intra h264/blank h264/smooth_qp h264/code_inter h264/code_intra h264/pack
+  KERNELS h264::ListProbed h264::ProbeIntra h264::Blank h264::SmoothQp h264::ListCoded h264::CodeInter
     h264::OrderIntra h264::CodeIntra h264::Pack)
 warpenc_add_kernels(h264_reference
   HEADERS h264/edge_strength h264/deblock

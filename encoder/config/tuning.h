@@ -28,7 +28,6 @@ struct Tuning {
   int aq_share = 52;  // Of a QP for each doubling of energy, at an aq-strength of 1.
   int typical_energy = 3000;
   int energy_floor = 200;
-  int hysteresis = 448;
 
   // The temporal filter ignores a neighbour whose error reaches filter_slope shares of a step plus filter_floor
   // sixteenths. See FilterStrength for the others.

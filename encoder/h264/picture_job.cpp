@@ -69,6 +69,7 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
 
   job.source = parts.samples;
   job.qps = source.qps;
+  if (!source.request.qp_offsets.empty()) job.callers_offsets = source.callers_offsets;
   job.intra_costs = source.intra_costs;
   job.qp_sums = source.qp_sums;
   job.effort = config.efforts.of(plan.type, plan.predicted_from);

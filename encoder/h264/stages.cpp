@@ -14,6 +14,7 @@
 #include "cuda/kernels/h264/probe_intra.h"
 #include "cuda/kernels/h264/quick_decide.h"
 #include "cuda/kernels/h264/settle.h"
+#include "cuda/kernels/h264/smooth_qp.h"
 #include "cuda/kernels/motion/interpolate.h"
 #include "encoder/frames/buffers.h"
 
@@ -35,6 +36,7 @@ void lay_out(runtime::Cutter& cutter, const Layout& layout, Workspace& work, Wav
           cutter.cut<uint32_t>(1 + mbs),
           cutter.cut<MbState>(mbs),
           cutter.cut<IntraModes>(mbs),
+          cutter.cut<uint8_t>(mbs),
           cutter.cut<uint8_t>(mbs),
           cutter.cut<MbEdges>(mbs),
           nullptr};
@@ -106,6 +108,7 @@ void decide_and_reconstruct(FrameJob& job, runtime::Work& work) {
   } else {
     work.launch<ProbeIntra>(job);
   }
+  work.launch<SmoothQp>(job);
   if (inter) run_listed<CodeInter>(job, work);
   // A wave of intra refresh is one chain, so ordering it gains nothing.
   if (inter && job.refreshed.end == 0) {

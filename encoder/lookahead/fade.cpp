@@ -24,6 +24,13 @@ int64_t mean_of(const BrightnessSums& brightness, int index, int bits = 8) {
   return static_cast<int64_t>((brightness.of[index] << bits) / brightness.of[BrightnessSums::kSamples]);
 }
 
+// A square root is exact in IEEE arithmetic, so it is the same on every machine.
+int64_t root(int64_t value) { return static_cast<int64_t>(std::sqrt(static_cast<double>(value))); }
+
+int change_of(int64_t mean, int64_t deviation) {
+  return static_cast<int>(root(mean * mean + deviation * deviation) / 16);
+}
+
 }  // namespace
 
 Moments moments_of(const BrightnessSums& brightness, int first) {
@@ -36,6 +43,16 @@ Gain gain_between(const Moments& from, const Moments& to) {
   int scale = 0;
   while (scale < 127 && (2 * scale + 1) * (2 * scale + 1) * from.variance < 4 * kOne * kOne * to.variance) ++scale;
   return {scale, to_byte(offset_for(from.mean, to.mean, scale))};
+}
+
+int change_between(const Moments& from, const Moments& to) {
+  return change_of(to.mean - from.mean, root(to.variance) - root(from.variance));
+}
+
+bool changes_steadily(const Moments& first, const Moments& second, const Moments& third) {
+  const int bend = change_of(first.mean - 2 * second.mean + third.mean,
+                             root(first.variance) - 2 * root(second.variance) + root(third.variance));
+  return 2 * bend < change_between(first, second);
 }
 
 Brightness::Job brightness_job(const Layout& layout, const SourceFrame& frame, const SourceFrame& reference,
@@ -88,11 +105,7 @@ std::optional<Fade> fit_fade(const BrightnessSums& brightness) {
     weights.scale[plane] = to_byte(best.scale);
     weights.offset[plane] = to_byte(offset);
   }
-  // A square root is exact in IEEE arithmetic, so it is the same on every machine.
-  const auto root = [](int64_t value) { return static_cast<int64_t>(std::sqrt(static_cast<double>(value))); };
-  const int64_t contrast = root(y.variance) - root(r.variance);
-  const int64_t change = root(contrast * contrast + (y.mean - r.mean) * (y.mean - r.mean)) / 16;
-  return Fade{weights, static_cast<int>(change), 8 * error < y.variance && 3 * error < 2 * unweighted};
+  return Fade{weights, change_between(r, y), 8 * error < y.variance && 3 * error < 2 * unweighted};
 }
 
 }  // namespace warpenc

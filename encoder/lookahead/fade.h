@@ -36,6 +36,12 @@ Moments moments_of(const BrightnessSums& brightness, int first);
 // Needs no vectors. That matters, since a search that ignores a fade finds vectors that hide half of it.
 Gain gain_between(const Moments& from, const Moments& to);
 
+// The change of luma from one frame to another, as a Fade counts it.
+int change_between(const Moments& from, const Moments& to);
+
+// Whether brightness and contrast change from the second frame to the third much as from the first to the second.
+bool changes_steadily(const Moments& first, const Moments& second, const Moments& third);
+
 // Gives a fade only where its weights remove a good part of the prediction's error.
 std::optional<Fade> fit_fade(const BrightnessSums& brightness);
 

@@ -104,17 +104,26 @@ void FrameTypes::analyse(int length) {
 Task<> FrameTypes::collect() {
   if (length_ == 0 || !wants_costs()) co_return;
   costs_ = co_await analyser_.wait();
+  moments_.erase(moments_.begin(), moments_.lower_bound(at(0).index - 1));
   for (const auto& [place, first] : brightnesses_) {
     BrightnessSums sums{};
     std::copy_n(costs_.begin() + first, BrightnessSums::kCount, sums.of);
     // Only the fade's presence and size are used, and they are the same backwards.
     const int predicted = p_costs_.at({place - 1, place}).second;
-    moments_[predicted] = moments_of(sums, BrightnessSums::kY);
-    moments_[2 * place - 1 - predicted] = moments_of(sums, BrightnessSums::kR);
-    const std::optional<Fade> fade = fit_fade(sums);
+    moments_[at(predicted).index] = moments_of(sums, BrightnessSums::kY);
+    moments_[at(2 * place - 1 - predicted).index] = moments_of(sums, BrightnessSums::kR);
+    std::optional<Fade> fade = fit_fade(sums);
+    if (continues_fade(place)) fade = Fade{{}, change_between(moments_at(place - 1), moments_at(place)), true};
     if (fade) fades_[place] = *fade;
     at(place).fades = fade && fade->change >= kNoticeableFade;
   }
+}
+
+// In a smooth picture, the search finds a place that is as bright as before, and so hides the fade from fit_fade.
+bool FrameTypes::continues_fade(int place) const {
+  const auto earlier = moments_.find(at(place).index - 2);
+  return at(place - 1).fades && earlier != moments_.end() &&
+         changes_steadily(earlier->second, moments_at(place - 1), moments_at(place));
 }
 
 // How much weights would change the brightness over a span, as a Fade counts it.
@@ -128,7 +137,7 @@ int FrameTypes::fading(int past, int future) const {
 // Through a fade, a plain search would find neither the motion nor how much the anchor leans on the one before.
 void FrameTypes::search_anchor(int past, int place) {
   if (fading(past, place) == 0) return analyser_.search(at(place), at(past));
-  const Gain gain = gain_between(moments_.at(past), moments_.at(place));
+  const Gain gain = gain_between(moments_at(past), moments_at(place));
   analyser_.search_through_fade(at(place), at(past), gain.scale, 64 * gain.offset);
 }
 
@@ -166,8 +175,7 @@ bool FrameTypes::may_be_cut(int place) const {
   const auto fade = fades_.find(place);
   // Near black, weights explain little, but a fade that was under way goes on.
   const auto goes_on = [&] {
-    return at(place - 1).fades &&
-           std::max(moments_.at(place - 1).variance, moments_.at(place).variance) < kDarkVariance;
+    return at(place - 1).fades && std::max(moments_at(place - 1).variance, moments_at(place).variance) < kDarkVariance;
   };
   const bool fades = fade != fades_.end() && (fade->second.explains || goes_on());
   return !fades && affords_intra(at(place)) && differs(p_cost(place - 1, place), place);

@@ -41,6 +41,7 @@ class FrameTypes {
  private:
   // Places count from the last anchor.
   [[nodiscard]] SourceFrame& at(int place) const { return *frames_[anchor_ + place]; }
+  [[nodiscard]] const Moments& moments_at(int place) const { return moments_.at(at(place).index); }
   [[nodiscard]] int waiting() const { return static_cast<int>(frames_.size()) - anchor_ - 1; }
 
   [[nodiscard]] bool needs_idr(const SourceFrame& frame) const;
@@ -48,6 +49,7 @@ class FrameTypes {
   void ask_b(const Split& split, bool kept);
   void analyse(int length);
   Task<> collect();
+  [[nodiscard]] bool continues_fade(int place) const;
   [[nodiscard]] int fading(int past, int future) const;
   void search_anchor(int past, int place);
   [[nodiscard]] int64_t p_cost(int past, int place) const;
@@ -76,8 +78,8 @@ class FrameTypes {
   std::map<int, int> intra_costs_;
   std::map<int, int> brightnesses_;  // Against the frame before.
 
-  std::map<int, Moments> moments_;
-  std::map<int, Fade> fades_;  // By place, from the frame before.
+  std::map<int64_t, Moments> moments_;  // By frame, from the one before the anchor.
+  std::map<int, Fade> fades_;           // By place, from the frame before.
 };
 
 }  // namespace warpenc

@@ -163,9 +163,9 @@ void QpPlanner::assign(const Group& group, int qp_q8) {
   std::vector<AssignQp::Job> jobs;
   for (int place = 1; place <= group.length(); ++place) {
     const SourceFrame& frame = group.at(place);
-    jobs.push_back({layout_, qp_q8, rate::lowest_q8(config_, rate), rate::highest_q8(config_, rate),
-                    config_.tuning.hysteresis, dither, frame.qp_offsets_q8, callers_offsets(frame), frame.qps,
-                    exact ? frame.exact_qps_q8 : nullptr, frame.qp_sums});
+    jobs.push_back({layout_, qp_q8, rate::lowest_q8(config_, rate), rate::highest_q8(config_, rate), dither,
+                    frame.qp_offsets_q8, callers_offsets(frame), frame.qps, exact ? frame.exact_qps_q8 : nullptr,
+                    frame.qp_sums});
   }
   queue_.launch<AssignQp>(jobs);
 }

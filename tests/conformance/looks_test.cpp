@@ -81,6 +81,22 @@ TEST_P(Looks, ACutBetweenAlikeScenesIsNoFade) {
   EXPECT_EQ(std::ranges::find(stream.packets, 9, &Packet::frame_index)->type, WARPENC_PICTURE_I);
 }
 
+// A search can follow a slope of light to where it is as dark as the fade has made it.
+TEST_P(Looks, AFadeOfASmoothPictureIsNoCut) {
+  Pictures pictures = Clip{Content::kFlat, 192, 128, 16}.pictures();
+  for (int i = 0; i < std::ssize(pictures); ++i) {
+    for (int y = 0; y < 128; ++y) {
+      for (int x = 0; x < 192; ++x) {
+        const int ramp = std::abs((x + 11 * i) % 96 - 48) * 200 / 48;
+        const int light = ramp * std::abs((y + x / 2 - 11 * i + 1600) % 160 - 80) / 80;
+        pictures[i].row(0, y)[x] = 16 + light * std::min(16 - i, 12) / 12;
+      }
+    }
+  }
+  const Stream stream = encode_pictures(pictures, on_backend({{"min-keyint", "2"}}));
+  EXPECT_EQ(std::ranges::count(stream.packets, WARPENC_PICTURE_I, &Packet::type), 1);
+}
+
 TEST_P(Looks, APFrameOfANewSceneCostsLittleMoreThanAnIFrame) {
   const Pictures pictures = {Clip{Content::kNoise, 640, 256, 1}.picture(0),
                              Clip{Content::kObjects, 640, 256, 1}.picture(0)};

@@ -68,6 +68,23 @@ TEST_P(Savings, StaticTextIsPaidForOnce) {
   }
 }
 
+TEST_P(Savings, AnOutlineThatChangesItsShapeIsCopiedPieceByPiece) {
+  std::vector<Picture> pictures = Clip{Content::kFlat, 192, 128, 9}.pictures();
+  for (int i = 0; i < std::ssize(pictures); ++i) {
+    const int radius = 50 + 3 * i;
+    for (int y = 0; y < 128; ++y) {
+      for (int x = 0; x < 192; ++x) {
+        const int across = 45 * (x - 90 - i);
+        const int down = radius * (y - 60 - i);
+        if (across * across + down * down < 45 * 45 * radius * radius) pictures[i].row(0, y)[x] = 235;
+      }
+    }
+  }
+  const Stream stream = encode_pictures(pictures, on_backend({{"qp", "20"}}));
+  ASSERT_TRUE(decodes_exactly(stream));
+  EXPECT_LT(bytes_after_first(stream) / stream.packets[0].size, 1.4);  // Descent alone takes 2.1.
+}
+
 TEST_P(Savings, LongScrollsAreFollowed) {
   const Clip clip{Content::kText, 256, 600, 4};
   for (const char* preset : {"veryfast", "medium"}) {

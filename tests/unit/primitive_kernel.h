@@ -67,13 +67,16 @@ struct PrimitiveCheck {
     const Block4 left = load_aligned_block(a, kPitch);
     const Block4 right = load_block(b, kPitch);
     int squares = 0;
+    int magnitudes = 0;
     int sum = 0;
     for (int i = 0; i < 16; ++i) {
       const int difference = a[i / 4 * kPitch + i % 4] - b[i / 4 * kPitch + i % 4];
       squares += difference * difference;
+      magnitudes += magnitude(difference);
       sum += a[i / 4 * kPitch + i % 4];
     }
     if (ssd(left, right) != squares || sum_of(left) != sum) return __LINE__;
+    if (sad_4x4(left, right) != magnitudes || tuned::sad_4x4(left, right) != magnitudes) return __LINE__;
     if (sad_8x8(a, b, kPitch, 1) != plain::sad_8x8(a, b + kPitch, kPitch)) return __LINE__;
     if (tuned::satd(left, right) != plain::satd(left, right)) return __LINE__;
     if (tuned::sad_8x8(a, b, kPitch) != plain::sad_8x8(a, b, kPitch)) return __LINE__;

@@ -60,6 +60,13 @@ WARPENC_FN int sad_8x8(const uint8_t* a, const uint8_t* b, int pitch, int down =
   return sum;
 }
 
+WARPENC_FN int sad_4x4(const Block4& a, const Block4& b) {
+  int sum = 0;
+  WARPENC_UNROLL
+  for (int y = 0; y < 4; ++y) sum = sum_of_differences(a.row[y], b.row[y], sum);
+  return sum;
+}
+
 WARPENC_FN int ssd(const Block4& a, const Block4& b) {
   int sum = 0;
   WARPENC_UNROLL
@@ -70,10 +77,12 @@ WARPENC_FN int ssd(const Block4& a, const Block4& b) {
 }  // namespace tuned
 
 #ifdef WARPENC_SIMD
+using simd::sad_4x4;
 using simd::sad_8x8;
 using simd::satd;
 using simd::ssd;
 #else
+using tuned::sad_4x4;
 using tuned::sad_8x8;
 using tuned::satd;
 using tuned::ssd;

@@ -93,6 +93,10 @@ HWY_INLINE int ssd(const Block4& a, const Block4& b) {
   return total(hn::Add(squares(upper_rows(apart)), squares(lower_rows(apart))));
 }
 
+HWY_INLINE int sad_4x4(const Block4& a, const Block4& b) {
+  return static_cast<int>(hn::GetLane(hn::SumOfLanes(kLongs, hn::SumsOf8(distance(bytes_of(a), bytes_of(b))))));
+}
+
 HWY_INLINE int sad_8x8(const uint8_t* a, const uint8_t* b, int pitch, int down = 0) {
   const auto two_rows = [&](const uint8_t* first) {
     return hn::Combine(kBytes, hn::LoadU(kTwoRows, first + pitch), hn::LoadU(kTwoRows, first));

@@ -4,6 +4,7 @@
 #include "cuda/kernels/h264/commit.h"
 #include "cuda/kernels/h264/inter_prediction.h"
 #include "cuda/kernels/h264/shortlist.h"
+#include "cuda/kernels/h264/smooth_qp.h"
 
 namespace warpenc::h264 {
 
@@ -49,7 +50,8 @@ struct CodeInter : MbKernel {
     if (index < 0) return;
     const int plan = job.work.plans[index];
     const MbPlace mb = place_of(job.layout, index);
-    const ResidualCoder coder{job, scratch.residual, scratch.source, job.qps[index], job.model.level_lambda};
+    const ResidualCoder coder{job, scratch.residual, scratch.source, job.work.sent_qps[index],
+                              lambda_as_sent(job, index, job.model.level_lambda)};
     write_lanes(team, predict_inter(team, job, mb, job.work.motion[index]), scratch.pixels);
     MbState state = uncoded();
     int cost = 0;

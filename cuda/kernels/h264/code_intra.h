@@ -3,6 +3,7 @@
 
 #include "cuda/kernels/h264/commit.h"
 #include "cuda/kernels/h264/intra_coder.h"
+#include "cuda/kernels/h264/smooth_qp.h"
 
 namespace warpenc::h264 {
 
@@ -80,7 +81,8 @@ struct CodeIntra : MbKernel {
     if ((types & kPlanAnyIntra) == 0) return;
     const MbPlace mb = place_of(job.layout, index);
     load_mb(team, job.layout, job.source, mb, scratch.source);
-    const IntraCoder coder = IntraCoder::of(job, scratch, mb);
+    const IntraCoder coder = IntraCoder::of(job, scratch, mb, job.work.sent_qps[index],
+                                            lambda_as_sent(job, index, job.model.intra_level_lambda));
     // I_PCM may still take its place, and must then show the luma that has been sent. That must be legal, and no loss.
     const bool sends_early =
         (types == kPlanIntra4x4 || types == kPlanIntra8x8) && job.lowest_pcm == 0 && coder.coder.qp >= kEarlyQp;

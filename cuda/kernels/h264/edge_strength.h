@@ -28,7 +28,7 @@ struct InheritQp {
         }
         return -found;
       });
-      if (last >= 0) return job.qps[last];
+      if (last >= 0) return job.work.sent_qps[last];
     }
     return slice_qp(load<PictureRecord>(job.records).qp_sum, job.layout.mb_count());
   }
@@ -41,7 +41,7 @@ struct InheritQp {
           team.ballot([&](int lane) { return first + lane < end && job.work.states[first + lane].sends_qp(); });
       const auto qp_at = [&](int lane) {
         const uint32_t so_far = senders << (31 - lane);
-        return so_far == 0 ? qp : job.qps[first + lane - 31 + highest_bit(so_far)];
+        return so_far == 0 ? qp : job.work.sent_qps[first + lane - 31 + highest_bit(so_far)];
       };
       team.each(lesser(end - first, kLanes), [&](int lane) {
         const bool pcm = job.work.states[first + lane].type == MbType::kPcm;

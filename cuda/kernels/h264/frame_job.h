@@ -110,6 +110,7 @@ struct Workspace {
   uint32_t* intra_order;
   MbState* states;
   IntraModes* intra_modes;
+  uint8_t* sent_qps;  // See smooth_qp.h.
   uint8_t* filter_qps;
   MbEdges* edges;
   uint8_t* half_filtered;
@@ -136,10 +137,11 @@ struct FrameJob {
   Columns refreshed;
 
   const uint8_t* source;
-  const uint8_t* qps;
-  const uint32_t* qp_sums;      // By row.
-  const uint16_t* intra_costs;  // The lookahead's, as is the next.
-  const Mv* seeds[2];           // Vectors at half size.
+  const uint8_t* qps;             // Those that are wanted. Modes are chosen at these.
+  const int8_t* callers_offsets;  // May be null.
+  const uint32_t* qp_sums;        // By row.
+  const uint16_t* intra_costs;    // The lookahead's, as is the next.
+  const Mv* seeds[2];             // Vectors at half size.
 
   int ref_count[2];
   const uint8_t* refs[2][kMaxRefs];  // Their planes.

@@ -40,10 +40,10 @@ struct IntraCoder {
   ResidualCoder coder;
   Available available;
 
-  static WARPENC_FN IntraCoder of(const FrameJob& job, IntraScratch& scratch, const MbPlace& mb) {
+  static WARPENC_FN IntraCoder of(const FrameJob& job, IntraScratch& scratch, const MbPlace& mb, int qp, int lambda) {
     return {job,
             scratch,
-            {job, scratch.residual, scratch.source, job.qps[mb.index], job.model.intra_level_lambda},
+            {job, scratch.residual, scratch.source, qp, lambda},
             {mb.x > 0, neighbour_at(job, mb, 0, true) >= 0, neighbour_at(job, mb, 1, true) >= 0}};
   }
 

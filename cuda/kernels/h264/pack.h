@@ -95,7 +95,7 @@ struct Pack : MbKernel {
     uint8_t* record = state.has_data() ? job.records + load<uint32_t>(slot)
                                        : reserve_record(team, job, index, bytes_before_levels(type));
     team.once([&] {
-      store(record, MbRecord{type, static_cast<uint8_t>(coded_block_pattern(state)), job.qps[index],
+      store(record, MbRecord{type, static_cast<uint8_t>(coded_block_pattern(state)), job.work.sent_qps[index],
                              state.transform_8x8, state.luma_mode, state.chroma_mode, state.coded_groups});
     });
     if (type <= MbType::kIntra8x8)

@@ -16,9 +16,20 @@ struct ProbeIntra : MbKernel {
 
   static constexpr Purpose kPurpose = kToProbe;
 
+  // Where the search's vectors disagree, as in fast blur, a mode that looks cheap against estimated neighbours is often
+  // dear against the true ones. This is about what it may then cost more.
+  static WARPENC_FN int risk_of(const Job& job, int mb) {
+    const Found* found = job.work.found[0];
+    const auto bits_from = [&](int back) {
+      return vector_bits(found[mb].mv, found[greater(mb - back, 0)].mv) - 2 * difference_bits(0);
+    };
+    return job.model.lambda * (bits_from(1) + bits_from(job.layout.mb_width));
+  }
+
   static WARPENC_FN Load load_of(const Job& job, int mb) {
     const int rival = job.work.survivors[mb].best_cost;
-    if (!has_residual(rival) && rival < job.model.cost_of_bits(job.effort.intra_threshold)) return Load::kNone;
+    if (!has_residual(rival) && rival + risk_of(job, mb) < job.model.cost_of_bits(job.effort.intra_threshold))
+      return Load::kNone;
     const int intra = job.intra_costs[mb];
     if (intra << kSatdShift > with_margin(job.work.survivors[mb].best_satd, job.effort.coarse_margin))
       return Load::kNone;
@@ -38,7 +49,7 @@ struct ProbeIntra : MbKernel {
     load_mb(team, job.layout, job.source, mb, scratch.source);
     load_border(
         team, job, mb, job.source, [](int /*neighbour*/) { return false; }, scratch.canvas);
-    const IntraCoder coder = IntraCoder::of(job, scratch, mb);
+    const IntraCoder coder = IntraCoder::of(job, scratch, mb, job.qps[index], model.intra_level_lambda);
     const WholeChoice whole = coder.choose_16x16(team);
     if (inter && whole.satd << kSatdShift > with_margin(survivors.best_satd, job.effort.intra_margin)) return;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/kernels/h264/matching.h"
+#include "cuda/kernels/motion/scan.h"
 
 namespace warpenc::h264 {
 
@@ -49,23 +50,16 @@ struct Proposer {
     }
   }
   static constexpr int kFirstTrials = 9 + 2 * kMaxRefs;
-  static_assert(kFirstTrials + kMaxRefs + 4 <= kMaxTrials);
+  // The quarters add one, and the halves need room for four.
+  static_assert(kFirstTrials + kScannedParts + 1 + 4 <= kMaxTrials);
+  static constexpr int kScanThreshold = 20;  // In bits. A drawing that matches better than this is not scanned.
 
-  // A hard edge matches only at whole samples, and descent from between them misses those. So this tries the thirteen
-  // nearest to the whole macroblock's vector, as far as that leaves room for the halves' trials.
-  WARPENC_FN void try_whole_samples(auto& team, int list) const {
-    const Mv centre = scratch.best.mv[list][0];
-    const auto moved = [](int from, uint64_t steps, int i) {  // A hexadecimal digit for each trial: its step plus two.
-      return ((from + 2) & ~3) + 4 * (static_cast<int>((steps >> (4 * i)) & 15) - 2);
-    };
-    Trials& trials = scratch.trials[list];
+  WARPENC_FN void add_scanned_trials(auto& team, int list) const {
+    const Found found = job.work.found[list][matcher.mb.index];
+    if (found.satd < 16 * kScanThreshold * matcher.lambda) return;
+    const auto vectors = scan_around(team, matcher, list, found.mv, scratch.predictors[0][0]);
     matcher.add_trials(
-        team, list, lesser(13, kMaxTrials - 4 - trials.count),
-        [&](int i) {
-          return matcher.vector(moved(centre.x(), 0x2240313122312, i), moved(centre.y(), 0x4022331131222, i),
-                                centre.ref());
-        },
-        trials);
+        team, list, kScannedParts, [&](int lane) { return vectors[lane]; }, scratch.trials[list]);
   }
 
   // Leaves each partition's best vector in this list in `matches`.
@@ -81,7 +75,7 @@ struct Proposer {
           team, list, shape == kWhole ? kFirstTrials : 4,
           [&](int i) { return shape == kWhole ? first_trial(list, i) : scratch.best.mv[list][i]; }, trials);
     }
-    if (shape == kQuarters && drawn) try_whole_samples(team, list);
+    if (shape == kWhole && drawn) add_scanned_trials(team, list);
     const int refs = shape == kWhole ? job.ref_count[list] : 1;
     WARPENC_NO_UNROLL
     for (int ref = 0; ref < refs; ++ref) {

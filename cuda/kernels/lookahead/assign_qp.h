@@ -121,16 +121,13 @@ struct ShapeQp {
 // A team takes a row.
 struct AssignQp {
   static constexpr const char* kName = "assign QP";
-  struct Scratch {
-    int16_t wanted_q8[kMaxMbWidth];
-  };
+  using Scratch = NoScratch;
   struct Job {
     Layout layout;
     int qp_q8;
     int min_qp_q8;
     int max_qp_q8;
-    int hysteresis_q8;  // A change of QP costs bits, so smaller ones are not made, but at the edge of a region.
-    bool dither;        // Rounds each row another way, so that the size follows a fraction of a QP.
+    bool dither;  // Rounds each row another way, so that the size follows a fraction of a QP.
     const int16_t* offsets_q8;
     const int8_t* callers_offsets;  // May be null.
     uint8_t* qps;
@@ -140,30 +137,23 @@ struct AssignQp {
 
   static constexpr int teams(const Job& job) { return job.layout.mb_height; }
 
-  static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int row) {
+  static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int row) {
     constexpr int kGoldenStep = 157;
     const int width = job.layout.mb_width;
-    const int first = row * width;
     const int dither = job.dither ? ((row * kGoldenStep + 128) & 255) - 128 : 0;
-    const auto callers = [&](int x) { return job.callers_offsets != nullptr ? job.callers_offsets[first + x] : 0; };
-    team.each(width, [&](int x) {
-      const int wanted = job.qp_q8 + dither + job.offsets_q8[first + x] + 256 * callers(x);
-      scratch.wanted_q8[x] = static_cast<int16_t>(clamp(wanted, job.min_qp_q8, job.max_qp_q8));
-      if (job.exact_qps_q8 != nullptr) job.exact_qps_q8[first + x] = scratch.wanted_q8[x];
-    });
-    team.once([&] {
-      int qp = -kMaxQp;
-      uint32_t sum = 0;
-      for (int x = 0; x < width; ++x) {
-        const bool region_starts = x > 0 && callers(x) != callers(x - 1);
-        if (region_starts || magnitude(scratch.wanted_q8[x] - 256 * qp) > job.hysteresis_q8) {
-          qp = (scratch.wanted_q8[x] + 128) >> 8;
-        }
-        job.qps[first + x] = static_cast<uint8_t>(qp);
-        sum += job.exact_qps_q8 != nullptr ? scratch.wanted_q8[x] : qp;
+    Lanes<int> sums{};
+    team.each([&](int lane) {
+      for (int mb = row * width + lane; mb < (row + 1) * width; mb += kLanes) {
+        const int callers = job.callers_offsets != nullptr ? 256 * job.callers_offsets[mb] : 0;
+        const int wanted = clamp(job.qp_q8 + dither + job.offsets_q8[mb] + callers, job.min_qp_q8, job.max_qp_q8);
+        const int qp = (wanted + 128) >> 8;
+        job.qps[mb] = static_cast<uint8_t>(qp);
+        if (job.exact_qps_q8 != nullptr) job.exact_qps_q8[mb] = static_cast<int16_t>(wanted);
+        sums[lane] += job.exact_qps_q8 != nullptr ? wanted : qp;
       }
-      job.row_sums[row] = sum;
     });
+    const int sum = team.sum([&](int lane) { return sums[lane]; });
+    team.once([&] { job.row_sums[row] = static_cast<uint32_t>(sum); });
   }
 };
 
