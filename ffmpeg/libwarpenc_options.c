@@ -68,6 +68,7 @@ const AVOption ff_warpenc_options[] = {
     TEXT("stats", "a pass file, in place of -passlogfile", SLOT),
     NUMBER("sc_threshold", "how readily a change of scene gets an I-frame; 0 is never", SLOT),
     NUMBER("rc-lookahead", "frames that mbtree looks ahead", SLOT),
+    NUMBER("slice-max-size", "the most bytes in a slice", SLOT),
     NUMBER("b_strategy", "0 always uses the most B-frames", SLOT),
     NUMBER("aq-mode", "none turns adaptive quantisation off", SLOT),
     NAMED("aq-mode", "none", 0),
@@ -119,7 +120,7 @@ const AVOption ff_warpenc_options[] = {
     /* clang-format off */
     IGNORED("fastfirstpass"), IGNORED("crf_max"), IGNORED("ssim"),
     IGNORED("bluray-compat"), IGNORED("b-bias"), IGNORED("mixed-refs"), IGNORED("fast-pskip"), IGNORED("cplxblur"),
-    IGNORED("partitions"), IGNORED("direct-pred"), IGNORED("slice-max-size"), IGNORED("me_method"),
+    IGNORED("partitions"), IGNORED("direct-pred"), IGNORED("me_method"),
     IGNORED("motion-est"), IGNORED("noise_reduction"), IGNORED("surfaces"), IGNORED("2pass"), IGNORED("multipass"),
     IGNORED("delay"), IGNORED("nonref_p"), IGNORED("strict_gop"), IGNORED("init_qpP"),
     IGNORED("init_qpB"), IGNORED("init_qpI"), IGNORED("dpb_size"), IGNORED("lookahead_level"), IGNORED("tf_level"),

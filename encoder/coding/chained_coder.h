@@ -6,6 +6,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -46,7 +47,7 @@ class ChainedCoder final : public PictureCoder {
     const int anchors = Coding::held_anchors(config_) + capacity.groups + kept_groups;
     const size_t reference = Strips::of(layout_).bytes() + Coding::kMbColocatedBytes * layout_.mb_count() +
                              (has_picture() ? layout_.picture_bytes() : 0);
-    const size_t work = stages_.bytes() + records_size(Coding::kMaxMbRecordBytes);
+    const size_t work = stages_.bytes() + records_size(Coding::kMaxMbRecordBytes) + map_bytes();
     // Half of the B-frames are leaves, and each anchor may have a filtered source.
     return std::min<int64_t>(frames, capacity.in_work + anchors_in_work) * work +
            std::min<int64_t>(config_.bframes > 0 ? frames / 2 + 1 : frames, capacity.in_work + anchors) * reference +
@@ -96,6 +97,7 @@ class ChainedCoder final : public PictureCoder {
     References references;
     std::shared_ptr<Reference> own;
     PictureTask task;
+    std::optional<Slicing> slicing;
 
     [[nodiscard]] SourceFrame& source() const { return group.at(group.place_of(plan.frame)); }
     [[nodiscard]] bool is_ready() const {
@@ -107,6 +109,7 @@ class ChainedCoder final : public PictureCoder {
   [[nodiscard]] bool is_inspected() const { return config_.recon || config_.psnr; }
   [[nodiscard]] bool has_picture() const { return Coding::kPredictsFromPictures || is_inspected(); }
 
+  [[nodiscard]] size_t map_bytes() const { return config_.slice_max_size > 0 ? sizeof(int) * layout_.mb_count() : 0; }
   [[nodiscard]] size_t records_size(size_t mb_bytes) const {
     return first_record_offset(layout_.mb_count()) + mb_bytes * layout_.mb_count();
   }
@@ -133,7 +136,7 @@ class ChainedCoder final : public PictureCoder {
     return picture;
   }
 
-  // The rest runs on the engine's threads.
+  // The rest runs on the engine's threads, or after a trial on the pool's.
 
   // `change` is what has happened to the pictures.
   void start_ready(const auto& change) {
@@ -160,52 +163,107 @@ class ChainedCoder final : public PictureCoder {
     picture.own->colocated = device_.borrow(Coding::kMbColocatedBytes * layout_.mb_count());
   }
 
-  void deliver(const std::shared_ptr<Picture>& picture, runtime::Work& work) {
-    const PictureTask& task = picture->task;
+  void download(const PictureTask& task, runtime::Work& work) const {
     const auto* head = reinterpret_cast<const PictureRecord*>(task.records.get());
     work.launch<Deliver>(Deliver::Job{task.host_records.get(), head, task.host_bytes, records_size(0), &head->size});
+  }
+
+  void tell_estimate(const Picture& picture) const {
+    picture.source().estimated_bits = static_cast<int64_t>(load<PictureRecord>(picture.task.host_records.get()).bits);
+  }
+
+  void deliver(const std::shared_ptr<Picture>& picture, runtime::Work& work) {
+    download(picture->task, work);
     work.then([this, picture] {
-      picture->source().estimated_bits =
-          static_cast<int64_t>(load<PictureRecord>(picture->task.host_records.get()).bits);
+      tell_estimate(*picture);
       parts_.hand_over(std::move(picture->task));
       if (config_.watches_sizes()) parts_.monitor.poke();
     });
   }
 
-  void start(const std::shared_ptr<Picture>& picture) {
-    const Plan& plan = picture->plan;
-    const SourceFrame& source = picture->source();
-    PictureTask& task = picture->task;
-    take_memory(*picture);
-    const uint8_t* samples = picture->group.filtered ? picture->group.filtered.get() : source.picture;
-    typename Coding::Job job = Coding::job(
-        config_, plan,
-        {layout_, picture->group, source, samples, picture->references, picture->own.get(), task.records.get()});
-    task.write = Coding::writer(config_, plan, job);
+  void retire(std::shared_ptr<Picture>& done) {
+    start_ready([&] {
+      if (done->own) done->own->ready = true;
+      in_work_ -= done->plan.depth > 0;
+      done = nullptr;  // Before others take memory.
+    });
+  }
 
+  // The picture keeps its memory, and is neither a reference nor heard by rate control, until its slices fit.
+  void deliver_on_trial(const std::shared_ptr<Picture>& picture, runtime::Work& work) {
+    download(picture->task, work);
+    work.then([this, tried = picture]() mutable {
+      PictureTask task = tried->task;
+      task.settle = [this, tried = std::move(tried)]() mutable {
+        if (!tried->slicing->settle()) {
+          submit(tried);
+          return false;
+        }
+        if (tried->own && tried->plan.type == PictureType::kP) tried->own->borders = tried->slicing->advice();
+        tell_estimate(*tried);
+        retire(tried);
+        if (config_.watches_sizes()) parts_.monitor.poke();
+        return true;
+      };
+      parts_.hand_over(std::move(task));
+    });
+  }
+
+  const int* upload_map(const Slicing& slicing, runtime::Work& work) const {
+    const runtime::Block pinned = device_.borrow(map_bytes(), runtime::Memory::kPinned);
+    const runtime::Block starts = device_.borrow(map_bytes());
+    slicing.map(reinterpret_cast<int*>(pinned.get()));
+    work.hold(pinned);
+    work.hold(starts);
+    work.launch<Deliver>(Deliver::Job{starts.get(), pinned.get(), map_bytes()});
+    return reinterpret_cast<const int*>(starts.get());
+  }
+
+  void start(const std::shared_ptr<Picture>& picture) {
+    take_memory(*picture);
+    if (config_.slice_max_size > 0) {
+      const Plan& plan = picture->plan;
+      const bool has_guess = plan.type == PictureType::kP && !picture->group.blank;
+      picture->slicing.emplace(config_,
+                               has_guess ? picture->references.at(plan.refs[0][0])->borders : Slicing::Borders());
+    }
+    submit(picture);
+  }
+
+  void submit(const std::shared_ptr<Picture>& picture) {
+    const Plan& plan = picture->plan;
     using enum runtime::Kind;
     std::unique_ptr<runtime::Work> work =
         std::make_unique<runtime::Work>(device_.client(), plan.type == PictureType::kI ? kIntra
                                                           : plan.depth == 0            ? kPredicted
                                                                                        : kBipredicted);
+    const SourceFrame& source = picture->source();
+    PictureTask& task = picture->task;
+    const uint8_t* samples = picture->group.filtered ? picture->group.filtered.get() : source.picture;
+    Slicing* slicing = picture->slicing ? &*picture->slicing : nullptr;
+    const int* slice_starts = slicing != nullptr ? upload_map(*slicing, *work) : nullptr;
+    const PictureParts parts{
+        layout_, picture->group, source, samples, picture->references, picture->own.get(), task.records.get(),
+        slicing, slice_starts};
+    typename Coding::Job job = Coding::job(config_, plan, parts);
+    task.write = Coding::writer(config_, plan, parts, job);
+
     work->hold(task.records);
     stages_.code(job, *work);
     // The records leave as early as they can, so that the host works on them while the reference is made.
-    if (!is_inspected()) deliver(picture, *work);
+    if (!is_inspected() && slicing == nullptr) deliver(picture, *work);
     if (picture->own) stages_.finish(job, plan.predicted_from, *work);
     if (is_inspected()) {
       work->launch<Inspect>(Inspect::Job{layout_, picture->own->picture.get(), source.picture,
                                          task.reconstruction.get(),
                                          reinterpret_cast<PictureRecord*>(task.records.get())->squared_error});
-      deliver(picture, *work);
     }
-    work->then([this, done = picture]() mutable {
-      start_ready([&] {
-        if (done->own) done->own->ready = true;
-        in_work_ -= done->plan.depth > 0;
-        done = nullptr;  // Before others take memory.
-      });
-    });
+    if (slicing != nullptr) {
+      deliver_on_trial(picture, *work);
+    } else {
+      if (is_inspected()) deliver(picture, *work);
+      work->then([this, done = picture]() mutable { retire(done); });
+    }
     device_.engine().submit(std::move(work));
   }
 

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "cuda/runtime/device.h"
+#include "encoder/coding/slicing.h"
 #include "encoder/lookahead/group.h"
 
 namespace warpenc {
@@ -15,6 +16,7 @@ struct Reference {
   runtime::Block picture;  // Null unless the codec predicts from it, or it is inspected.
   runtime::Block planes;
   runtime::Block colocated;  // What a B-frame's direct mode needs of it.
+  Slicing::Borders borders;  // A P-frame's guess for the next, under `slice-max-size`.
   bool ready = false;
 };
 
@@ -28,6 +30,9 @@ struct PictureParts {
   const References& references;
   const Reference* own;  // Null where nothing needs the reconstruction.
   uint8_t* records;
+  // Both null without `slice-max-size`. The second is the map of the first, on the device.
+  Slicing* slicing;
+  const int* slice_starts;
 };
 
 }  // namespace warpenc

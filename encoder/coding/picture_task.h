@@ -19,6 +19,8 @@ struct PictureTask {
   int64_t order = 0;       // Its place in the stream.
   PictureRole role;
   PictureWriter write;
+  // If set, it is asked once after `write`. On false, the picture is being coded again and will come as a new task.
+  std::function<bool()> settle;
   // The start of the records, which is usually all, in pinned memory.
   runtime::Block host_records;
   size_t host_bytes = 0;

@@ -93,6 +93,7 @@ struct Config {
 
   int slices = 1;     // At most one for each row of macroblocks.
   int slice_mbs = 0;  // Unless the caller counts the slices, there is one for this many macroblocks. 0 for one in all.
+  int slice_max_size = 0;  // In bytes. Slices are cut further until each fits. 0 for no limit.
 
   bool delimiters = false;
   bool intra_refresh = false;  // A wave of intra columns takes the place of each IDR that is due.

@@ -18,14 +18,16 @@ NalPriority priority_of(const PicturePlan& plan) {
   return plan.type == SliceType::kB ? NalPriority::kLow : NalPriority::kHigh;
 }
 
-SliceDataParams slice_data_params(const Config& config, const PicturePlan& plan, const SliceChoices& choices,
-                                  int slice) {
-  const int first_row = first_row_of_slice(slice, config.slices, config.mb_height());
+SliceDataParams slice_data_params(const Config& config, const PicturePlan& plan, const SliceChoices& choices, int first,
+                                  int end) {
+  const int width = config.mb_width();
   return {
       .type = plan.type,
-      .mb_width = config.mb_width(),
-      .mb_height = first_row_of_slice(slice + 1, config.slices, config.mb_height()) - first_row,
-      .first_row = first_row,
+      .mb_width = width,
+      .mb_height = (end - first + width - 1) / width,
+      .first_row = first / width,
+      .first_column = first % width,
+      .columns = std::min(end - first, width),
       .qp = choices.qp,
       .ref_count = {static_cast<int>(plan.refs[0].size()), static_cast<int>(plan.refs[1].size())},
       .cabac = config.cabac,
@@ -42,15 +44,22 @@ struct CodedSlice {
 };
 
 CodedSlice write_slice(const Config& config, const PicturePlan& plan, const SliceChoices& choices,
-                       const uint8_t* records, int index) {
+                       const uint8_t* records, int first, int end, int* mb_bits) {
   thread_local BitWriter rbsp;  // A new one would grow in steps, each of them cleared, copied and paged in.
   rbsp.clear();
-  const SliceDataParams params = slice_data_params(config, plan, choices, index);
-  write_slice_header(config, plan, choices, params.first_row * params.mb_width, rbsp);
+  SliceDataParams params = slice_data_params(config, plan, choices, first, end);
+  params.mb_bits = mb_bits;
+  write_slice_header(config, plan, choices, first, rbsp);
   CodedSlice slice;
   slice.stats = write_slice_data(params, records, rbsp);
   const NalType type = plan.idr ? NalType::kIdrSlice : NalType::kSlice;
   slice.nal_bytes = append_nal(type, priority_of(plan), rbsp.bytes(), slice.bytes);
+  if (config.slice_max_size > 0) {
+    // Each pads for its own bins, since the last may have no room for those of all.
+    const size_t unpadded = slice.bytes.size();
+    append_cabac_zero_words(slice.stats.bins, end - first, slice.nal_bytes, slice.bytes);
+    slice.nal_bytes += slice.bytes.size() - unpadded;
+  }
   return slice;
 }
 
@@ -103,15 +112,23 @@ std::vector<uint8_t> parameter_sets(const Config& config) {
 }
 
 AccessUnit write_access_unit(const Config& config, const PicturePlan& plan, const SliceChoices& choices,
-                             const uint8_t* records, const SliceLoop& loop) {
-  std::vector<CodedSlice> slices(config.slices);
-  loop(config.slices, [&](int index) {
+                             const uint8_t* records, const SliceLoop& loop, Slicing* slicing) {
+  const Slicing::Borders borders = slicing != nullptr ? slicing->borders() : Slicing::fixed_borders(config);
+  std::vector<int> mb_bits(slicing != nullptr ? borders.back() : 0);
+  std::vector<CodedSlice> slices(borders.size() - 1);
+  loop(static_cast<int>(slices.size()), [&](int index) {
     try {
-      slices[index] = write_slice(config, plan, choices, records, index);
+      slices[index] = write_slice(config, plan, choices, records, borders[index], borders[index + 1],
+                                  slicing != nullptr ? mb_bits.data() : nullptr);
     } catch (...) {
       slices[index].failure = std::current_exception();
     }
   });
+  if (slicing != nullptr) {
+    std::vector<int> slice_bytes(slices.size());
+    std::ranges::transform(slices, slice_bytes.begin(), &CodedSlice::nal_bytes);
+    slicing->measure({std::move(slice_bytes), std::move(mb_bits)});
+  }
   return join_slices(config, plan, slices);
 }
 

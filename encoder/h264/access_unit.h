@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "encoder/coding/slicing.h"
 #include "encoder/config/config.h"
 #include "encoder/h264/picture_plan.h"
 #include "encoder/h264/slice_data.h"
@@ -22,8 +23,10 @@ struct AccessUnit {
 };
 
 // A NAL unit for each slice, after the parameter sets if the picture is a keyframe. `records` is a picture's buffer as
-// record.h lays it out. Any number of threads may call this at once.
+// record.h lays it out. Any number of threads may call this at once. With `slicing`, the slices have its borders, and
+// it is told their sizes.
 AccessUnit write_access_unit(const Config& config, const PicturePlan& plan, const SliceChoices& choices,
-                             const uint8_t* records, const SliceLoop& loop = one_after_another);
+                             const uint8_t* records, const SliceLoop& loop = one_after_another,
+                             Slicing* slicing = nullptr);
 
 }  // namespace warpenc::h264

@@ -54,16 +54,17 @@ struct Coding {
     return picture_job(config, plan, parts);
   }
 
-  static PictureWriter writer(const Config& config, const Plan& plan, const Job& job) {
+  static PictureWriter writer(const Config& config, const Plan& plan, const PictureParts& parts, const Job& job) {
     SliceChoices choices;
     if (job.weighted) {
       choices.weights.resize(plan.refs[0].size());
       std::ranges::copy(job.weights.scale, choices.weights[0].scale);
       std::ranges::copy(job.weights.offset, choices.weights[0].offset);
     }
-    return [&config, plan, choices](const uint8_t* records, const SliceLoop& loop, CodedPicture& coded) mutable {
+    return [&config, plan, choices, slicing = parts.slicing](const uint8_t* records, const SliceLoop& loop,
+                                                             CodedPicture& coded) mutable {
       choices.qp = slice_qp(load<PictureRecord>(records).qp_sum, config.mb_width() * config.mb_height());
-      AccessUnit unit = write_access_unit(config, plan, choices, records, loop);
+      AccessUnit unit = write_access_unit(config, plan, choices, records, loop, slicing);
       coded.bytes = std::move(unit.bytes);
       coded.messages_offset = unit.messages_offset;
       coded.timecode = plan.timecode;

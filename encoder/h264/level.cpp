@@ -96,10 +96,13 @@ int least_compression(const Level& level) { return level.idc >= 31 && level.idc 
 
 // Clause A.3.3 allows a slice for every SliceRate macroblocks (Table A-4) that a decoder has time for, which is never
 // less than a picture's. Baseline and the levels below 3 have no such limit.
+std::optional<int> slice_rate(const Level& level, const Config& config) {
+  if (config.profile == Profile::kBaseline || level.idc < 30) return std::nullopt;
+  return level.idc == 30 ? 22 : level.idc <= 40 ? 60 : 24;
+}
+
 int max_slices(const Level& level, const Config& config) {
-  if (config.profile == Profile::kBaseline || level.idc < 30) return config.mb_height();
-  const int slice_rate = level.idc == 30 ? 22 : level.idc <= 40 ? 60 : 24;
-  return std::clamp(frame_mbs(config) / slice_rate, 1, config.mb_height());
+  return std::clamp(frame_mbs(config) / slice_rate(level, config).value_or(1), 1, config.mb_height());
 }
 
 // Describes the first of the level's limits that the size or the rates pass.
@@ -171,8 +174,20 @@ Level raise_for_buffer(const Level& lowest, const Config& config) {
   return lowest;
 }
 
+// The size is a promise, and the number of slices follows from it.
+void warn_of_small_slices(const Level& level, const Config& config, const Log& log) {
+  const std::optional<int> rate = slice_rate(level, config);
+  if (!rate || config.slice_max_size == 0) return;
+  const int64_t needed = std::max(config.rate.bitrate, config.rate.max_bitrate) / 8 / config.slice_max_size;
+  if (needed <= level.mb_rate / *rate) return;
+  log(WARPENC_LOG_WARNING, formatted("level {} allows {} slices a second, and slice-max-size {} needs {} or more at "
+                                     "this bitrate: for a strict decoder, raise the size or the level",
+                                     name_of(level), level.mb_rate / *rate, config.slice_max_size, needed));
+}
+
 void warn_of_limits(const Level& chosen, const Config& config, const Log& log) {
   if (!log) return;
+  warn_of_small_slices(chosen, config, log);
   if (const auto limit = passed_limit(chosen, config)) {
     log(WARPENC_LOG_WARNING,
         formatted("level {}, the highest, allows {}: some decoders may not keep up", name_of(chosen), *limit));

@@ -20,7 +20,8 @@ size_t append_nal(NalType type, NalPriority priority, std::span<const uint8_t> r
 // Appends exactly this many bytes that decoders ignore.
 void append_filler(size_t bytes, std::vector<uint8_t>& out);
 
-// Pads the slice at the end of `out` until the picture is long enough for its CABAC bins. All counts are the picture's.
+// Pads the slice at the end of `out` until the picture is long enough for its CABAC bins. The counts are the picture's,
+// or those of one slice if each is padded.
 void append_cabac_zero_words(uint64_t bins, int macroblocks, size_t nal_bytes, std::vector<uint8_t>& out);
 
 }  // namespace warpenc::h264

@@ -67,6 +67,7 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
   job.max_vertical_vector = std::min(4 * max_vertical_vector(config.level) - 1, Mv::kLimit);
   job.slices = config.slices;
 
+  job.slice_starts = parts.slice_starts;
   job.source = parts.samples;
   job.qps = source.qps;
   if (!source.request.qp_offsets.empty()) job.callers_offsets = source.callers_offsets;

@@ -13,11 +13,17 @@ struct SliceDataParams {
   int mb_width = 0;
   int mb_height = 0;  // Of the slice.
   int first_row = 0;
+  int first_column = 0;  // A slice that is not whole rows is a piece of one.
+  int columns = mb_width;
   int qp = 0;                 // SliceQPY
   int ref_count[2] = {0, 0};  // Active references in each list.
   bool cabac = false;
   int cabac_init_idc = 0;
   bool transform_8x8 = false;  // transform_8x8_mode_flag
+  int* mb_bits =
+      nullptr;  // If set, takes the size of each macroblock that is not skipped, at its place in the picture.
+
+  [[nodiscard]] int end_column() const { return first_column + columns; }
 };
 
 struct SliceDataStats {

@@ -101,7 +101,8 @@ struct Coding {
     return job;
   }
 
-  static PictureWriter writer(const Config& config, const Plan& plan, const Job& /*job*/) {
+  static PictureWriter writer(const Config& config, const Plan& plan, const PictureParts& /*parts*/,
+                              const Job& /*job*/) {
     return std::bind_front(write_vop, std::cref(config), plan);
   }
 };

@@ -22,7 +22,9 @@ void Collector::add(PictureTask task) {
   };
   auto finish = [this, &client,
                  chore = std::make_shared<Chore>(Chore{runtime::Client::Errand(client), std::move(task)})] {
-    client.attempt([&] { outbox_.put(chore->task.order, write(chore->task)); });
+    client.attempt([&] {
+      if (auto coded = write(chore->task)) outbox_.put(chore->task.order, std::move(*coded));
+    });
   };
   client.traits().live ? threads_.post_urgent(std::move(finish)) : threads_.post(std::move(finish));
 }
@@ -46,7 +48,7 @@ void Collector::side_by_side(int slices, const std::function<void(int)>& write_s
   client.throw_failure();
 }
 
-CodedPicture Collector::write(const PictureTask& task) {
+std::optional<CodedPicture> Collector::write(const PictureTask& task) {
   const PictureRole& role = task.role;
   const auto header = load<PictureRecord>(task.host_records.get());
   const int mbs = config_.mb_width() * config_.mb_height();
@@ -54,7 +56,7 @@ CodedPicture Collector::write(const PictureTask& task) {
   CodedPicture coded;
   coded.frame = role.frame;
   coded.estimated_bits = static_cast<double>(header.bits);
-  if (!outbox_.may_pass(task.order, coded.estimated_bits)) return coded;
+  if (!task.settle && !outbox_.may_pass(task.order, coded.estimated_bits)) return coded;
   coded.type = role.type == PictureType::kI   ? WARPENC_PICTURE_I
                : role.type == PictureType::kP ? WARPENC_PICTURE_P
                                               : WARPENC_PICTURE_B;
@@ -65,6 +67,9 @@ CodedPicture Collector::write(const PictureTask& task) {
   const std::vector<uint8_t> whole = task.records ? fetch(task.records, size_of(header)) : std::vector<uint8_t>();
   task.write(task.records ? whole.data() : task.host_records.get(), std::bind_front(&Collector::side_by_side, this),
              coded);
+  if (!task.settle) return coded;
+  if (!task.settle()) return std::nullopt;
+  outbox_.may_pass(task.order, coded.estimated_bits);  // Only the last round's estimate counts.
   return coded;
 }
 

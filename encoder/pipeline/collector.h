@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "encoder/coding/picture_task.h"
@@ -22,7 +23,7 @@ class Collector {
  private:
   [[nodiscard]] size_t size_of(const PictureRecord& header) const;
   [[nodiscard]] std::vector<uint8_t> fetch(const runtime::Block& block, size_t bytes) const;
-  CodedPicture write(const PictureTask& task);
+  std::optional<CodedPicture> write(const PictureTask& task);
   void side_by_side(int slices, const std::function<void(int)>& write_slice);
 
   const Config& config_;

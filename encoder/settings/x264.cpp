@@ -25,7 +25,7 @@ constexpr auto kWithoutCounterpart = std::to_array<Text>({
     "lookahead-threads", "mastering-display", "me", "me-range", "merange", "mixed-refs", "mv-range", "mv-range-thread",
     "mvrange", "mvrange-thread", "n-deterministic", "nr", "open-gop", "opencl", "opencl-clbin", "opencl-device",
     "overscan", "partitions", "pb-factor", "pbratio", "pic-struct", "qblur", "qcomp", "qp-step",
-    "qpstep", "ratetol", "slice-max-mbs", "slice-max-size", "slice-min-mbs", "sliced-threads", "slices-max", "sps-id",
+    "qpstep", "ratetol", "slice-max-mbs", "slice-min-mbs", "sliced-threads", "slices-max", "sps-id",
     "ssim", "subme", "subq", "sync-lookahead", "tff", "trellis", "videoformat", "zones"});
 constexpr auto kAlwaysOn = std::to_array<Text>({
     "annexb", "cpu-independent", "deterministic", "repeat-headers", "stitchable"});

@@ -94,6 +94,7 @@ class Options(TypedDict, total=False):
     dct8x8: bool
     deblock: bool | str | tuple[int, int]
     slices: int | str
+    slice_max_size: int
     aud: bool
     qpel: bool
     mpeg_quant: bool

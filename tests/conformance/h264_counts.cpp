@@ -96,7 +96,8 @@ void count_h264_slice(const h264::SliceDataParams& params, const uint8_t* record
   SliceCounter counter(params);
   for (int y = 0; y < params.mb_height; ++y) {
     const h264::MacroblockRow row(records, params.mb_width, params.first_row + y);
-    for (int x = 0; x < params.mb_width; ++x) row.skipped(x) ? counter.add_skip() : counter.add(row.at(x), x, y);
+    for (int x = params.first_column; x < params.end_column(); ++x)
+      row.skipped(x) ? counter.add_skip() : counter.add(row.at(x), x, y);
   }
 }
 

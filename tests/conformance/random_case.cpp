@@ -136,6 +136,7 @@ void run_random_case(uint32_t seed, bool mpeg4, const std::function<void(const C
   if (random.one_in(8)) options.insert({{"timing", "on"}, {"overlap", "off"}});
   if (mpeg4) turn_to_mpeg4(random, options);
   if (!mpeg4 && random.one_in(12)) options["input-color"] = random.pick({"9:16:9:tv", "9:18:9:pc"});
+  if (!mpeg4 && random.one_in(6)) options["slice-max-size"] = std::to_string(random.pick({30, 100, 300, 1200}));
 
   testing::Message description;
   description << "seed " << seed << ": " << clip << ";";

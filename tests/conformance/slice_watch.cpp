@@ -25,8 +25,8 @@ h264::SliceDataStats wrapped_write_slice_data(const h264::SliceDataParams& param
   count_h264_slice(params, records);
   const std::lock_guard lock(mutex);
   facts.largest_mb_bits = std::max(facts.largest_mb_bits, stats.largest_mb_bits);
-  for (int mb = params.first_row * params.mb_width; mb < (params.first_row + params.mb_height) * params.mb_width;
-       ++mb) {
+  const int first = params.first_row * params.mb_width + params.first_column;
+  for (int mb = first; mb < first + params.mb_height * params.columns; ++mb) {
     const auto offset = load<uint32_t>(records + sizeof(PictureRecord) + mb * sizeof(uint32_t));
     facts.pcm_macroblocks += offset != 0 && load<h264::MbRecord>(records + offset).type == h264::MbType::kPcm;
     ++facts.macroblocks;

@@ -23,6 +23,8 @@ ENCODE = "-i in.y4m -c:v h264_warpenc"
         ("-qp 30 -bf 2 -refs 3 -sc_threshold 0 -threads 1", "--qp 30 --bframes 2 --ref 3 --scenecut 0"),
         ("-b:v 90k -maxrate 120k -bufsize 100k -qmin 9", "--bitrate 90 --vbv-maxrate 120 --vbv-bufsize 100 --qpmin 9"),
         ("-profile:v baseline -level 3.1 -slices 2", "--profile baseline --level 3.1 --slices 2"),
+        ("-slice-max-size 200", "--slice-max-size 200"),
+        ("-x264-params slice_max_size=200", "--slice-max-size 200"),
         ("-crf 30 -x264-params crf=20:keyint=8:no-cabac=1", "--crf 20 --keyint 8 --cabac=off"),
         ("-x264opts bframes=1:no-scenecut:deblock=-2,-1", "--bframes 1 --scenecut 0 --deblock=-2:-1"),
         ("-coder cavlc -weightp none -aq-mode none -8x8dct 0", "--cabac=off --weightp 0 --aq-strength 0 --8x8dct=off"),

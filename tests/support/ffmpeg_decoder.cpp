@@ -7,6 +7,7 @@
 #include <iterator>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 
 extern "C" {
@@ -23,6 +24,8 @@ thread_local std::string complaints;
 
 void keep_complaint(void* /*source*/, int level, const char* format, va_list arguments) {
   if (level > AV_LOG_WARNING) return;
+  // Of a limit of its own: it keeps the reference lists of only 32 slices. Ours all have the same lists.
+  if (std::string_view(format).starts_with("Possibly too many slices")) return;
   std::array<char, 512> line{};
   std::vsnprintf(line.data(), line.size(), format, arguments);
   complaints += line.data();

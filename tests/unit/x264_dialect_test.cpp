@@ -51,6 +51,12 @@ TEST(X264Dialect, TakesOtherSpellingsWithoutAWord) {
   EXPECT_EQ(config.warnings, "");
 }
 
+TEST(X264Dialect, TakesTheLimitOnASlicesSize) {
+  const Resolved config = resolve_x264({{"slice_max_size", "1200"}});
+  EXPECT_EQ(config.slice_max_size, 1200);
+  EXPECT_EQ(config.warnings, "");
+}
+
 TEST(X264Dialect, CutsNumbersToTheirRange) {
   const Resolved config = resolve_x264({{"keyint", "0"}, {"scenecut", "1000000000"}, {"crf", "63"}});
   EXPECT_EQ(config.keyint, 1);

@@ -13,10 +13,16 @@ struct InheritQp {
 
   static constexpr int teams(const Job& job) { return job.layout.mb_height; }
 
+  static WARPENC_FN int first_qp(const Job& job) {
+    return slice_qp(load<PictureRecord>(job.records).qp_sum, job.layout.mb_count());
+  }
+
   static WARPENC_FN int qp_before(auto& team, const Job& job, int row) {
     constexpr int kStride = 8;
     const int height = job.layout.mb_height;
-    const int start = first_row_of_slice(row * job.slices / height, job.slices, height) * job.layout.mb_width;
+    const int start = job.slice_starts != nullptr
+                          ? job.slice_starts[row * job.layout.mb_width]
+                          : first_row_of_slice(row * job.slices / height, job.slices, height) * job.layout.mb_width;
     for (int end = row * job.layout.mb_width; end > start; end -= kStride * kLanes) {
       const int last = -team.min([&](int lane) {
         int found = -1;
@@ -30,7 +36,7 @@ struct InheritQp {
       });
       if (last >= 0) return job.work.sent_qps[last];
     }
-    return slice_qp(load<PictureRecord>(job.records).qp_sum, job.layout.mb_count());
+    return first_qp(job);
   }
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int row) {
@@ -41,7 +47,10 @@ struct InheritQp {
           team.ballot([&](int lane) { return first + lane < end && job.work.states[first + lane].sends_qp(); });
       const auto qp_at = [&](int lane) {
         const uint32_t so_far = senders << (31 - lane);
-        return so_far == 0 ? qp : job.work.sent_qps[first + lane - 31 + highest_bit(so_far)];
+        const int sender = so_far == 0 ? first - 1 : first + lane - 31 + highest_bit(so_far);
+        if (job.slice_starts != nullptr && sender < job.slice_starts[lesser(first + lane, end - 1)])
+          return first_qp(job);
+        return so_far == 0 ? qp : job.work.sent_qps[sender];
       };
       team.each(lesser(end - first, kLanes), [&](int lane) {
         const bool pcm = job.work.states[first + lane].type == MbType::kPcm;

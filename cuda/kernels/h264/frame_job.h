@@ -136,6 +136,8 @@ struct FrameJob {
   // Intra refresh: these are intra. The reference is clean up to the first's right edge, less what deblocking reaches.
   Columns refreshed;
 
+  // By macroblock, the first of its slice, which is whole rows or a piece of one. Null where `slices` says it all.
+  const int* slice_starts;
   const uint8_t* source;
   const uint8_t* qps;             // Those that are wanted. Modes are chosen at these.
   const int8_t* callers_offsets;  // May be null.
@@ -167,13 +169,11 @@ struct FrameJob {
 // The slice's QP is the mean of the macroblocks'.
 constexpr int slice_qp(uint32_t qp_sum, int mb_count) { return static_cast<int>((qp_sum + mb_count / 2) / mb_count); }
 
-WARPENC_FN bool starts_slice(const FrameJob& job, int row) {
-  return is_first_row_of_slice(row, job.slices, job.layout.mb_height);
-}
-
 // The macroblock `dx` across in this row or the one above. -1 where it lies outside the picture or the slice.
 WARPENC_FN int neighbour_at(const FrameJob& job, const MbPlace& mb, int dx, bool above) {
-  return starts_slice(job, mb.y) && above ? -1 : mb_at(job.layout, mb.x + dx, mb.y - above);
+  const int at = mb_at(job.layout, mb.x + dx, mb.y - above);
+  if (job.slice_starts != nullptr) return at < job.slice_starts[mb.index] ? -1 : at;
+  return is_first_row_of_slice(mb.y, job.slices, job.layout.mb_height) && above ? -1 : at;
 }
 
 // For i from 0 to 3, the neighbour to the left, top left, top and top right. Else -1.

@@ -44,7 +44,8 @@ struct IntraCoder {
     return {job,
             scratch,
             {job, scratch.residual, scratch.source, qp, lambda},
-            {mb.x > 0, neighbour_at(job, mb, 0, true) >= 0, neighbour_at(job, mb, 1, true) >= 0}};
+            {neighbour_at(job, mb, -1, false) >= 0, neighbour_at(job, mb, 0, true) >= 0,
+             neighbour_at(job, mb, 1, true) >= 0}};
   }
 
   [[nodiscard]] WARPENC_FN Block4 predict_16x16(int mode, int block) const {

@@ -38,31 +38,36 @@ class CabacSliceWriter {
 
   SliceDataStats write(const uint8_t* records) {
     const int end = params_.first_row + params_.mb_height;
+    size_t measured = coder_.bit_count();
     MacroblockRow(records, params_.mb_width, params_.first_row).prefetch();
     for (int y = params_.first_row; y < end; ++y) {
       const MacroblockRow row(records, params_.mb_width, y);
       const MacroblockRow below(records, params_.mb_width, std::min(y + 1, end - 1));
-      for (int x = write_flags(row, below, 0); x < params_.mb_width; x = write_flags(row, below, x + 1)) {
+      for (int x = write_flags(row, below, params_.first_column); x < params_.end_column();
+           x = write_flags(row, below, x + 1)) {
         write_macroblock(row.at(x), x);
+        if (params_.mb_bits == nullptr) continue;
+        params_.mb_bits[y * params_.mb_width + x] = static_cast<int>(coder_.bit_count() - measured);
+        measured = coder_.bit_count();
       }
     }
     coder_.encode_stop();  // end_of_slice_flag, and the trailing bits.
 
-    const auto macroblocks = static_cast<uint64_t>(params_.mb_width) * params_.mb_height;
+    const auto macroblocks = static_cast<uint64_t>(params_.columns) * params_.mb_height;
     stats_.bins += coder_.queued_bins() + macroblocks * (params_.type == SliceType::kI ? 1 : 2);
     return stats_;
   }
 
  private:
   // Sends end_of_slice_flag and mb_skip_flag from column `x` up to the next macroblock_layer(), and returns its
-  // column, or the width if the row has no more.
+  // column, or the end if the row has no more.
   int write_flags(const MacroblockRow& row, const MacroblockRow& below, int x) {
     ArithmeticCoder coder = coder_;
     ContextState* const skip_states = &states_[params_.type == SliceType::kB ? ctx::kSkipB : ctx::kSkipP];
     CabacNeighbour* const columns = neighbours_.data() + 1;
-    const int width = params_.mb_width;
+    const int end = params_.end_column();
     const int first = x;
-    for (int left = columns[x - 1].not_skipped; x < width; ++x, left = 0) {
+    for (int left = columns[x - 1].not_skipped; x < end; ++x, left = 0) {
       below.prefetch(x);  // One at a time: a whole row's would fill the queue of cache misses, and stall.
       if (started_) coder.encode_continue();
       started_ = true;

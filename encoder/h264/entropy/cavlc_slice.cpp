@@ -28,7 +28,7 @@ class CavlcSliceWriter {
     MacroblockRow(records, params_.mb_width, params_.first_row).prefetch();
     for (int y = params_.first_row; y < end; ++y) {
       const MacroblockRow below(records, params_.mb_width, std::min(y + 1, end - 1));
-      write_row(MacroblockRow(records, params_.mb_width, y), below);
+      write_row(MacroblockRow(records, params_.mb_width, y), below, y);
     }
     if (skip_run_ > 0) out_.put_ue(skip_run_);
     out_.put_trailing_bits();
@@ -36,20 +36,23 @@ class CavlcSliceWriter {
   }
 
  private:
-  void write_row(const MacroblockRow& row, const MacroblockRow& below) {
+  void write_row(const MacroblockRow& row, const MacroblockRow& below, int y) {
     left_ = EdgeCounts::all(kOutsideCount);
-    for (int x = 0; x < params_.mb_width; ++x) {
+    for (int x = params_.first_column; x < params_.end_column(); ++x) {
       below.prefetch(x);
       if (row.skipped(x)) {
         ++skip_run_;
         left_ = tops_[x] = EdgeCounts::all(0);
         continue;
       }
+      const size_t before_run = out_.bit_count();
       if (params_.type != SliceType::kI) out_.put_ue(skip_run_);
       skip_run_ = 0;
       const size_t start = out_.bit_count();
       write_macroblock(row.at(x), tops_[x]);
       stats_.largest_mb_bits = std::max(stats_.largest_mb_bits, static_cast<int>(out_.bit_count() - start));
+      if (params_.mb_bits != nullptr)
+        params_.mb_bits[y * params_.mb_width + x] = static_cast<int>(out_.bit_count() - before_run);
     }
   }
 
