@@ -64,7 +64,8 @@ def is_yuv(frame: Any) -> bool:
 def of_av_frame(frame: Any) -> tuple[Yuv, int | None]:
     """With the GPU that holds it."""
     name, gpu = frame.format.name, None
-    colour = (int(frame.color_primaries), int(frame.color_trc), int(frame.colorspace), int(frame.color_range))
+    primaries, transfer = getattr(frame, "color_primaries", 2), getattr(frame, "color_trc", 2)  # PyAV 15 has neither.
+    colour = (int(primaries), int(transfer), int(frame.colorspace), int(frame.color_range))
     if name.startswith("yuvj"):
         colour = (*colour[:3], _FULL_RANGE)
     if name == "cuda":
