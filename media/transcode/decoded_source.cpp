@@ -15,8 +15,8 @@ namespace {
 
 // The first timestamp that is not before a time, give or take the half millisecond that files and users round by.
 int64_t ticks_until(int64_t microseconds, AVRational timebase) {
-  constexpr int64_t kRounding = 500;
-  return av_rescale_q_rnd(std::max<int64_t>(microseconds - kRounding, 1), kMicroseconds, timebase, AV_ROUND_UP);
+  constexpr int64_t kTickRounding = 500;
+  return av_rescale_q_rnd(std::max<int64_t>(microseconds - kTickRounding, 1), kMicroseconds, timebase, AV_ROUND_UP);
 }
 
 FieldRule field_rule_for(const FrameReader& reader, const Container& container) {

@@ -24,7 +24,7 @@ constexpr std::array kUsualLines{2160, 1440, 1080, 720, 480, 360, 240};
 constexpr double kLeastStep = 0.85;  // A rung that is nearer to the one above adds nothing.
 
 // Of 1080p at 30 frames a second. The bits that a picture needs grow more slowly than its area or its rate.
-constexpr double kUsualKilobits = 5000;
+constexpr double kKilobitsAt1080p = 5000;
 constexpr double kAreaPower = 0.75;
 constexpr double kRatePower = 0.6;
 constexpr double kLeastRungKilobits = 16;
@@ -49,7 +49,7 @@ Size size_at(int lines, Size whole) {
 }
 
 double usual_kilobits(Size size, AVRational fps) {
-  return kUsualKilobits * std::pow(size.width / 1920.0 * size.height / 1080, kAreaPower) *
+  return kKilobitsAt1080p * std::pow(size.width / 1920.0 * size.height / 1080, kAreaPower) *
          std::pow(av_q2d(fps) / 30, kRatePower);
 }
 
