@@ -17,10 +17,11 @@ void stop(std::unique_ptr<media::WorkerPool>& pool, pid_t owner) {
 
 }  // namespace
 
-// A GPU is full once it has the pixels of some sixteen 1080p pictures to choose from, and a CPU with a few clips.
+// A GPU is full once it has 80 clips, or the pixels of some sixteen 1080p pictures, to choose from, and a CPU with a
+// few clips.
 bool Batch::is_full() {
   constexpr size_t kLeastClips = 4;
-  constexpr size_t kMostClips = 192;
+  constexpr size_t kMostClips = 80;
   constexpr int64_t kFillingPixels = int64_t{16} * 1920 * 1080;
   const std::lock_guard lock(mutex_);
   if (most_ > 0) return running_.size() >= most_;

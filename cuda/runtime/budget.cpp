@@ -81,7 +81,7 @@ void Budget::Share::set_need(uint64_t bytes) {
   const std::lock_guard lock(budget_.mutex_);
   if (state_ == State::kAdmitted) {
     budget_.reserved_ += bytes - bytes_;
-  } else if (budget_.is_chosen() && bytes > budget_.limit()) {
+  } else if (!budget_.allows(bytes)) {
     budget_.refuse(bytes, "is smaller: raise it");
   }
   bytes_ = bytes;

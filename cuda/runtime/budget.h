@@ -58,6 +58,9 @@ class Budget {
   Budget(std::shared_ptr<const std::atomic<uint64_t>> chosen, uint64_t free_bytes);
   ~Budget();
 
+  // Whether a stream of that size could run alone.
+  [[nodiscard]] bool allows(uint64_t bytes) const { return !is_chosen() || bytes <= limit(); }
+
   // What memory in use and memory that is kept for later should stay within.
   [[nodiscard]] uint64_t ceiling() const { return std::max(limit(), reserved_.load()); }
 

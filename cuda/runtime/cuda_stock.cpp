@@ -23,8 +23,8 @@ GpuFacts examine(const CudaContext& context) {
 }
 
 // `create` takes the address of the handle to fill in, and a size.
-template <class Handle>
-Shelf shelf_of(const CudaContext& context, const char* doing, auto create, cudaError_t (*destroy)(Handle)) {
+template <class Store = Shelf, class Handle>
+Store store_of(const CudaContext& context, const char* doing, auto create, cudaError_t (*destroy)(Handle)) {
   return {[&context, doing, create](size_t bytes) -> void* {
             Handle handle = nullptr;
             context.call(doing, [&] { return create(&handle, bytes); });
@@ -33,21 +33,21 @@ Shelf shelf_of(const CudaContext& context, const char* doing, auto create, cudaE
           [&context, destroy](void* handle) { context.clean_up([&] { destroy(static_cast<Handle>(handle)); }); }};
 }
 
-Shelf pinned_shelf(const CudaContext& context) {
+Slabs pinned_slabs(const CudaContext& context) {
   const auto create = [](void** memory, size_t bytes) { return cudaHostAlloc(memory, bytes, cudaHostAllocDefault); };
-  return shelf_of(context, "pinning host memory", create, cudaFreeHost);
+  return store_of<Slabs>(context, "pinning host memory", create, cudaFreeHost);
 }
 
 Shelf stream_shelf(const CudaContext& context, int priority) {
   const auto create = [priority](cudaStream_t* stream, size_t /*bytes*/) {
     return cudaStreamCreateWithPriority(stream, cudaStreamNonBlocking, priority);
   };
-  return shelf_of(context, "making a stream", create, cudaStreamDestroy);
+  return store_of(context, "making a stream", create, cudaStreamDestroy);
 }
 
 Shelf event_shelf(const CudaContext& context, unsigned flags) {
   const auto create = [flags](cudaEvent_t* event, size_t /*bytes*/) { return cudaEventCreateWithFlags(event, flags); };
-  return shelf_of(context, "making an event", create, cudaEventDestroy);
+  return store_of(context, "making an event", create, cudaEventDestroy);
 }
 
 }  // namespace
@@ -104,7 +104,8 @@ CudaStock::CudaStock(const CudaContext& cuda_context)
       facts(examine(context)),
       heap(context),
       memory([this](size_t bytes) { return heap.allocate(bytes); }, [this](void* block) { heap.free(block); }),
-      pinned(pinned_shelf(context)),
+      slabs(pinned_slabs(context)),
+      pinned([this](size_t bytes) { return slabs.allocate(bytes); }, [this](void* block) { slabs.free(block); }),
       streams(stream_shelf(context, 0)),
       urgent_streams(stream_shelf(context, -1)),
       sleeping_events(event_shelf(context, cudaEventDisableTiming | cudaEventBlockingSync)),

@@ -6,6 +6,7 @@
 #include "cuda/runtime/cuda_context.h"
 #include "cuda/runtime/device_cache.h"
 #include "cuda/runtime/shelf.h"
+#include "cuda/runtime/slabs.h"
 
 namespace warpenc::runtime {
 
@@ -45,6 +46,7 @@ struct CudaStock final : Stock {
   const GpuFacts facts;
   CudaHeap heap;
   Shelf memory;
+  Slabs slabs;
   Shelf pinned;
   Shelf streams;
   Shelf urgent_streams;

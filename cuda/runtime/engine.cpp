@@ -13,14 +13,24 @@ using namespace std::chrono_literals;
 
 // How long work of each kind yields to what comes after it. Live work yields to none. The lookahead and P-frames come
 // next, since each step of theirs waits for the one before. Since all falls due in the end, nothing starves.
-constexpr std::chrono::milliseconds kSlack[kKinds] = {20ms, 22ms, 24ms, 30ms};
+constexpr std::chrono::milliseconds kSlack[kKinds] = {500ms, 502ms, 504ms, 510ms};
 
-// A wave is full with as many pictures as one launch takes, or with work that fills a GPU for a few milliseconds.
-constexpr int kMostPictures = 16;
-constexpr int kMostMacroblocks = 8 * 8160;
-// A step of the lookahead has small jobs, but of many frames unless it is live.
-constexpr int kMostSteps = 64;
+// A wave is full with the macroblocks of eight 1080p pictures, which fill a GPU for a few milliseconds, or with 16
+// pictures. Of the smallest it takes as many as a launch can. A step of the lookahead has small jobs, but of many
+// frames unless it is live.
+constexpr int kWaveWeight = 8 * 8160;
+constexpr int kUsualPictures = 16;
+constexpr int kSmallMacroblocks = 512;
+constexpr int kMostSteps = 60;
 constexpr int kPicturesInAStep = 4;
+constexpr int kPartialIntraWaves = 2;
+
+int weight_of(const Work& work) {
+  const Client::Traits& traits = work.client().traits();
+  const int most_pictures = traits.macroblocks <= kSmallMacroblocks ? kWavePictures : kUsualPictures;
+  if (work.kind() != Kind::kLookahead) return std::max(traits.macroblocks, kWaveWeight / most_pictures);
+  return std::max(traits.macroblocks * (traits.live ? 1 : kPicturesInAStep), kWaveWeight / kMostSteps);
+}
 
 // A GPU cannot wake a thread as quickly as the next wave should start. So the thread polls, and only dozes once
 // nothing has happened for a while.
@@ -33,6 +43,8 @@ constexpr std::chrono::microseconds kCrewLinger = 50us;
 
 constexpr int kLookaheadTrack = 0;
 constexpr int kAnchorTrack = 1;
+
+int side_tracks(const Backend& backend) { return std::max(backend.tracks() - Backend::kUrgentTracks, 0); }
 
 }  // namespace
 
@@ -49,8 +61,8 @@ std::shared_ptr<Engine> Engine::on_cuda(const CudaOptions& options, DeviceCache&
 Engine::Engine(std::unique_ptr<Backend> backend, const DeviceCache& cache)
     : backend_(std::move(backend)),
       budget_(cache.budget(), backend_->free_bytes()),
-      tracks_(backend_->tracks()),
-      crew_(tracks_.size() > 1 ? std::make_unique<ThreadPool>(std::min(kCrew, usable_cores()), kCrewLinger) : nullptr),
+      slots_(backend_->tracks() + side_tracks(*backend_)),
+      crew_(slots_.size() > 1 ? std::make_unique<ThreadPool>(std::min(kCrew, usable_cores()), kCrewLinger) : nullptr),
       thread_(start_thread([this] { run(); })) {}
 
 Engine::~Engine() {
@@ -107,21 +119,29 @@ void Engine::open_gates() {
   }
 }
 
-// The urgent tracks are kept for short work that others wait for.
-bool Engine::suits(int track, const Work& work) const {
+// A wave that is not full costs as many launches as one that is, so only B-frames, and live work, may take any track
+// for one. The urgent tracks are kept for short work that others wait for.
+bool Engine::suits(int slot, const Line& line) const {
+  const Work& work = *line.front().work;
   const Client::Traits& traits = work.client().traits();
-  if (traits.serial || tracks_.size() == 1) return track + 1 == std::ssize(tracks_);
-  if (track == kLookaheadTrack) return work.kind() == Kind::kLookahead;
-  if (track == kAnchorTrack) return work.kind() == Kind::kPredicted;
-  return true;
+  const int tracks = backend_->tracks();
+  const bool is_full = std::ssize(line) * weight_of(work) >= kWaveWeight;
+  // A report makes B-frames ready one by one, and they do better together.
+  if (reports_ > 0 && work.kind() == Kind::kBipredicted && !is_full) return false;
+  if (traits.serial || tracks == 1) return slot == tracks - 1;
+  if (slot == kLookaheadTrack) return work.kind() == Kind::kLookahead;
+  if (slot == kAnchorTrack) return work.kind() == Kind::kPredicted;
+  if (slot >= tracks) return is_full && std::ssize(line) >= kUsualPictures;
+  if (is_full || traits.live || work.kind() == Kind::kBipredicted) return true;
+  // I-frames are slow and have no track of their own.
+  const auto is_intra = [](const Slot& each) { return each.kind == Kind::kIntra; };
+  return work.kind() == Kind::kIntra && std::ranges::count_if(slots_, is_intra) < kPartialIntraWaves;
 }
 
-bool Engine::fill_wave(int track) {
+bool Engine::fill_wave(int slot) {
   Line* first = nullptr;
   for (Line& line : ready_) {
-    if (line.empty() || !suits(track, *line.front().work)) continue;
-    // A report makes B-frames ready one by one, and they do better together.
-    if (reports_ > 0 && line.front().work->kind() == Kind::kBipredicted && line.size() < kMostPictures) continue;
+    if (line.empty() || !suits(slot, line)) continue;
     if (first == nullptr || line.front().due < first->front().due) first = &line;
   }
   if (first == nullptr) return false;
@@ -129,31 +149,28 @@ bool Engine::fill_wave(int track) {
   // A launch's time cannot be divided, so a client that is timed has its waves to itself.
   const auto owner = [](const Work& work) { return work.client().traits().timed ? &work.client() : nullptr; };
   const Client* const timed = owner(*first->front().work);
-  const bool is_lookahead = first->front().work->kind() == Kind::kLookahead;
-  int pieces_left = is_lookahead ? kMostSteps : kMostPictures;
-  int room = kMostMacroblocks;
-  for (; !first->empty() && pieces_left > 0 && room > 0 && owner(*first->front().work) == timed; first->pop_front()) {
-    const Client& client = first->front().work->client();
-    if (client.has_stopped()) continue;
-    --pieces_left;
-    room -= client.traits().macroblocks * (is_lookahead && !client.traits().live ? kPicturesInAStep : 1);
-    tracks_[track].wave.add(std::move(first->front().work));
+  slots_[slot].kind = first->front().work->kind();
+  for (int room = kWaveWeight; !first->empty() && room > 0 && owner(*first->front().work) == timed;
+       first->pop_front()) {
+    if (first->front().work->client().has_stopped()) continue;
+    room -= weight_of(*first->front().work);
+    slots_[slot].wave.add(std::move(first->front().work));
   }
   return true;
 }
 
 void Engine::perform(Chore chore) noexcept {
-  Track& track = tracks_[chore.track];
+  Slot& slot = slots_[chore.slot];
   if (chore.is_report) {
-    track.wave.report();
+    slot.wave.report();
     --reports_;
   } else {
-    const Resource resources[] = {{"lookahead queue", 1},
-                                  {"anchor chain", 1},
-                                  {"side queues", std::max(backend_->tracks() - Backend::kUrgentTracks, 1)}};
-    track.wave.start(*backend_, chore.track, resources[std::min(chore.track, Backend::kUrgentTracks)]);
+    const int track = chore.slot < backend_->tracks() ? chore.slot : chore.slot - side_tracks(*backend_);
+    const Resource resources[] = {
+        {"lookahead queue", 1}, {"anchor chain", 1}, {"side queues", std::max(side_tracks(*backend_), 1)}};
+    slot.wave.start(*backend_, track, resources[std::min(track, Backend::kUrgentTracks)]);
   }
-  track.has_chore = false;
+  slot.has_chore = false;
 }
 
 void Engine::delegate(Chore chore) noexcept {
@@ -167,12 +184,13 @@ void Engine::delegate(Chore chore) noexcept {
 // The first chore is kept, since it is on the most urgent track.
 bool Engine::do_chores() {
   std::optional<Chore> own;
-  for (int index = 0; index < std::ssize(tracks_); ++index) {
-    Track& track = tracks_[index];
-    if (track.has_chore) continue;
-    const Chore chore{index, !track.wave.is_over()};
-    if (!(chore.is_report ? track.wave.has_news() : fill_wave(index))) continue;
-    track.has_chore = true;
+  for (int index = 0; index < std::ssize(slots_); ++index) {
+    Slot& slot = slots_[index];
+    if (slot.has_chore) continue;
+    const Chore chore{index, !slot.wave.is_over()};
+    if (!chore.is_report) slot.kind.reset();
+    if (!(chore.is_report ? slot.wave.has_news() : fill_wave(index))) continue;
+    slot.has_chore = true;
     reports_ += chore.is_report;
     if (own) {
       delegate(chore);
@@ -186,7 +204,7 @@ bool Engine::do_chores() {
 
 bool Engine::is_idle() const {
   return gated_.empty() && std::ranges::all_of(ready_, &Line::empty) &&
-         std::ranges::all_of(tracks_, [](const Track& track) { return !track.has_chore && track.wave.is_over(); });
+         std::ranges::all_of(slots_, [](const Slot& slot) { return !slot.has_chore && slot.wave.is_over(); });
 }
 
 // Returns false when it is time to stop.

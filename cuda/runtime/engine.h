@@ -15,6 +15,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -50,20 +51,22 @@ class Engine {
   };
   using Line = std::list<Entry>;
 
-  struct Track {
+  // Each track has one. The side tracks have a second, for a full wave to be queued while the one before is running.
+  struct Slot {
     Wave wave;
+    std::optional<Kind> kind;
     std::atomic<bool> has_chore = false;  // Meanwhile the wave belongs to whoever does it.
   };
   struct Chore {
-    int track;
+    int slot;
     bool is_report;
   };
 
   void run() noexcept;
   bool take_mail();
   void open_gates();
-  [[nodiscard]] bool suits(int track, const Work& work) const;
-  bool fill_wave(int track);
+  [[nodiscard]] bool suits(int slot, const Line& line) const;
+  bool fill_wave(int slot);
   void perform(Chore chore) noexcept;
   void delegate(Chore chore) noexcept;
   bool do_chores();
@@ -83,7 +86,7 @@ class Engine {
   // The thread's own.
   Line gated_;
   std::array<Line, size_t{2} * kKinds> ready_;  // By kind, and then the same for live clients.
-  std::vector<Track> tracks_;
+  std::vector<Slot> slots_;
   std::atomic<int> reports_ = 0;  // That are being made.
   std::unique_ptr<ThreadPool> crew_;
   std::thread thread_;

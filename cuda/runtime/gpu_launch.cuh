@@ -9,10 +9,13 @@
 namespace warpenc::runtime {
 
 // Jobs travel as a kernel's arguments, which it reads faster than any other memory. Those hold 4 KiB before CUDA 12.1,
-// and the larger they are, the slower a launch.
-inline constexpr size_t kBatchBytes = CUDART_VERSION >= 12010 ? 11264 : 4064;
+// and then 32. A launch takes 4 microseconds, and one more for each 4 KiB, so they are no larger than a wave needs.
 template <class Job>
-inline constexpr int kMaxBatch = static_cast<int>(std::min<size_t>(kBatchBytes / (sizeof(Job) + sizeof(int)), 64));
+inline constexpr int kMaxBatch = [] {
+  constexpr size_t kBytes = sizeof(Job) + sizeof(int);
+  constexpr size_t kWanted = std::clamp<size_t>((11 << 10) / kBytes, kWavePictures, 128);
+  return static_cast<int>(std::min(kWanted, (CUDART_VERSION >= 12010 ? 32760 : 4088) / kBytes));
+}();
 
 template <class Job>
 struct Batch {
@@ -43,7 +46,7 @@ __global__ void __launch_bounds__(kLanes* kOccupancy<Kernel>, 1)
   const auto& job = batch.jobs[blockIdx.y];
   // A row of blocks takes a job, and is as long as the largest needs.
   const int teams = batch.teams[blockIdx.y];
-  if (blockIdx.x * kConvoy<Kernel> >= teams) return;
+  if (blockIdx.x * blockDim.y >= teams) return;
   WarpTeam<!kIsWavefront<Kernel>> team;
   // Through a shuffle, the compiler knows that all lanes have the same.
   const int place = __shfl_sync(~0U, threadIdx.y, 0);
@@ -51,7 +54,7 @@ __global__ void __launch_bounds__(kLanes* kOccupancy<Kernel>, 1)
   if constexpr (kIsWavefront<Kernel>) {
     // Each team draws one ticket too many, and the last of those takes the counter back to zero.
     const uint32_t count = job.wavefront.order[0];
-    const uint32_t last = count + round_up(teams, kConvoy<Kernel>) - 1;
+    const uint32_t last = count + round_up(teams, blockDim.y) - 1;
     for (;;) {
       Lanes<uint32_t> drawn{};
       team.once([&] { drawn.value = atomicInc(&job.wavefront.control->ticket, last); });
@@ -60,9 +63,15 @@ __global__ void __launch_bounds__(kLanes* kOccupancy<Kernel>, 1)
       Kernel::run(team, scratch, job, static_cast<int>(job.wavefront.order[1 + ticket]));
     }
   } else {
-    const int index = blockIdx.x * kConvoy<Kernel> + place;
+    const int index = blockIdx.x * blockDim.y + place;
     if (index < teams) Kernel::run(team, scratch, job, index);
   }
+}
+
+// A wavefront's workers wait most of the time. Beside many others, a picture is better a little slower with fewer.
+inline int workers(const Wavefront& wavefront, int pictures) {
+  constexpr int kCrowd = 12;
+  return pictures >= kCrowd ? divide_up(wavefront.workers, 3) : wavefront.workers;
 }
 
 template <class Kernel>
@@ -80,7 +89,7 @@ int launch_on_gpu(void* stream, const void* jobs, int count) {
     for (int i = 0; i < size; ++i) {
       const Job& job = batch.jobs[i] = static_cast<const Job*>(jobs)[first + i];
       batch.teams[i] = Kernel::teams(job);
-      if constexpr (kIsWavefront<Kernel>) batch.teams[i] = std::min(batch.teams[i], job.wavefront.workers);
+      if constexpr (kIsWavefront<Kernel>) batch.teams[i] = std::min(batch.teams[i], workers(job.wavefront, count));
     }
     const dim3 grid(divide_up(*std::max_element(batch.teams, batch.teams + size), kConvoy<Kernel>), size);
     gpu_entry<Kernel><<<grid, dim3(kLanes, kConvoy<Kernel>), kSharedBytes, static_cast<cudaStream_t>(stream)>>>(batch);

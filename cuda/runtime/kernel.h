@@ -9,6 +9,9 @@ namespace warpenc::runtime {
 
 class ThreadPool;
 
+// The most pictures that the engine puts into one launch.
+inline constexpr int kWavePictures = 32;
+
 template <class Kernel>
 inline constexpr bool kIsWavefront = requires {
   requires Kernel::kWavefront;

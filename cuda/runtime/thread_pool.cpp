@@ -87,7 +87,7 @@ void ThreadPool::post_urgent(std::function<void()> task) {
 // under way at once, and each thread that has woken wakes the next.
 void ThreadPool::wake_one(std::unique_lock<std::mutex>& lock) {
   constexpr int kMostWaking = 2;
-  const bool wakes = waking_ < std::min({kMostWaking, sleeping_, queued_ + urgent_});
+  const bool wakes = waking_ < std::min({kMostWaking, sleeping_, queued_ + urgent_ - awake_});
   waking_ += wakes;
   lock.unlock();
   if (wakes) wake_.notify_one();
@@ -95,12 +95,16 @@ void ThreadPool::wake_one(std::unique_lock<std::mutex>& lock) {
 
 void ThreadPool::help_until(const std::atomic<bool>& done, std::chrono::microseconds patience) {
   if (helped_.exchange(true)) return;
-  const auto end = std::chrono::steady_clock::now() + patience;
-  const auto is_over = [&] { return done || std::chrono::steady_clock::now() > end; };
+  const auto start = std::chrono::steady_clock::now();
+  const auto is_over = [&] { return done || std::chrono::steady_clock::now() > start + patience; };
+  // A busy pool is awake anyway, and has no cores to spare.
+  standing_by_ = start > last_help_ + patience;
+  bool must_wake = standing_by_;
   auto lock = lock_briefly(mutex_);
   while (!is_over()) {
     helper_is_free_ = true;
     lock.unlock();
+    if (urgent_ == 0 && std::exchange(must_wake, false)) wake_.notify_all();
     while (urgent_ == 0 && !is_over()) std::this_thread::yield();
     lock.lock();
     helper_is_free_ = false;
@@ -110,6 +114,8 @@ void ThreadPool::help_until(const std::atomic<bool>& done, std::chrono::microsec
     std::exchange(task, nullptr)();
     lock.lock();
   }
+  standing_by_ = false;
+  last_help_ = std::chrono::steady_clock::now();
   helped_ = false;
 }
 
@@ -137,30 +143,46 @@ void ThreadPool::parallel_for(int count, int width, const std::function<void(int
     }
   };
   const int helpers = std::min({count, width, size()}) - 1;
+  int to_wake = 0;
   if (helpers > 0) {
     const auto lock = lock_briefly(mutex_);
     try {
       for (int i = 0; i < helpers; ++i, ++queued_) tasks_.emplace_front(take_part);
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): fewer help. Leaving would strand those queued.
     }
+    to_wake = std::min(helpers, queued_ - awake_);
   }
-  if (2 * helpers > size()) {
+  if (2 * to_wake > size()) {
     wake_.notify_all();  // One system call costs less than a few threads woken for nothing.
   } else {
-    for (int i = 0; i < helpers; ++i) wake_.notify_one();
+    for (int i = 0; i < to_wake; ++i) wake_.notify_one();
   }
   take_part();
   linger_until([&] { return progress->done == count; });
   for (int done = progress->done; done < count; done = progress->done) progress->done.wait(done);
 }
 
+// Polls for tasks for a while, if there is cause to, and returns whether it did.
+bool ThreadPool::stays_awake(std::unique_lock<std::mutex>& lock, bool& has_worked) {
+  const bool lingers = std::exchange(has_worked, false) && linger_.count() > 0;
+  if (!lingers && !(standing_by_ && 2 * (awake_ + 1) <= size())) return false;
+  ++awake_;
+  lock.unlock();
+  linger_until([this] { return queued_ + urgent_ > 0; });
+  while (standing_by_ && queued_ + urgent_ == 0) std::this_thread::yield();
+  lock = lock_briefly(mutex_);
+  --awake_;
+  return true;
+}
+
 void ThreadPool::work() {
-  for (;;) {
+  for (bool has_worked = false;; has_worked = true) {
     std::function<void()> task;
     {
       auto lock = lock_briefly(mutex_);
       while (queued_ + urgent_ == 0) {
         if (stopping_) return;
+        if (stays_awake(lock, has_worked)) continue;
         ++sleeping_;
         wake_.wait(lock);
         --sleeping_;
@@ -170,7 +192,6 @@ void ThreadPool::work() {
       wake_one(lock);
     }
     std::exchange(task, nullptr)();
-    linger_until([this] { return queued_ > 0; });
   }
 }
 

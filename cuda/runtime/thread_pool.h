@@ -35,7 +35,8 @@ class ThreadPool {
   void post_urgent(std::function<void()> task);
 
   // The caller runs urgent tasks until `done`, or for at most `patience`. That spares waking a thread for each, and the
-  // caller at the end. It takes a core, so only one thread helps at a time, and others return at once.
+  // caller at the end. It takes a core, so only one thread helps at a time, and others return at once. Where such
+  // waits are rare, half of the pool stands by meanwhile, for a parallel_for among those tasks.
   void help_until(const std::atomic<bool>& done, std::chrono::microseconds patience);
 
   // Calls `body` for 0 to count - 1, handing the indices out in order, and returns when all are done. The caller takes
@@ -46,6 +47,7 @@ class ThreadPool {
   void linger_until(const auto& ready) const;
   std::function<void()> next_task();
   void wake_one(std::unique_lock<std::mutex>& lock);
+  bool stays_awake(std::unique_lock<std::mutex>& lock, bool& has_worked);
   void work();
   void stop();
 
@@ -54,6 +56,9 @@ class ThreadPool {
   std::atomic<int> urgent_ = 0;
   std::atomic<bool> helped_ = false;
   bool helper_is_free_ = false;
+  std::atomic<bool> standing_by_ = false;
+  std::chrono::steady_clock::time_point last_help_;
+  int awake_ = 0;  // Threads that poll for a task.
   int sleeping_ = 0;
   int waking_ = 0;  // Of those, the ones that wake_one has called.
   std::mutex mutex_;

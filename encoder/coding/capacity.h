@@ -13,6 +13,14 @@ struct Capacity {
   int in_work;    // B-frames whose kernels have begun. Each has a workspace, which is larger than its source.
   int unwritten;  // Pictures between the lookahead and their packet. Each has pinned memory for its records.
 
+  // For a stream that would not fit its memory budget. Returns false if there is nothing left to give up.
+  bool narrow() {
+    const Capacity before = *this;
+    for (int* count : {&frames, &groups, &in_work}) *count -= *count > 1 ? (*count + 7) / 8 : 0;
+    return *this != before;
+  }
+  bool operator==(const Capacity&) const = default;
+
   static Capacity of(const Config& config, bool on_gpu) {
     const int group = config.bframes + 1;
     if (config.zero_latency) return {2, 2, 0, 2};

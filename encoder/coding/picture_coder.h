@@ -16,7 +16,7 @@ struct CoderParts {
   runtime::Queue& lookahead;
   Monitor& monitor;
   Layout layout;
-  Capacity capacity;
+  const Capacity& capacity;
   // Takes each picture once its records are on the host, in any order, on the engine's threads.
   std::function<void(PictureTask)> hand_over;
 };

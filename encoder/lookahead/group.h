@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cuda/kernels/lookahead/assign_qp.h"
+#include "cuda/runtime/queue.h"
 #include "encoder/frames/source_frame.h"
 
 namespace warpenc {
@@ -59,6 +60,14 @@ struct Group {
   [[nodiscard]] SourceFrame& anchor() const { return *frames.back(); }
   [[nodiscard]] int place_of(int64_t frame) const { return static_cast<int>(length() - (anchor().index - frame)); }
   [[nodiscard]] const Rate& rate() const { return anchor().request.terms.rate; }
+
+  // Frees the pyramids from `first` up to `end`, once the work that is queued is done.
+  void drop_pyramids(int first, int end, runtime::Queue& queue) const {
+    for (int place = first; place < end; ++place) {
+      queue.hold(std::move(at(place).pyramid_memory));
+      at(place).pyramid = nullptr;
+    }
+  }
 
   // A copy that keeps no frames alive but that one and the anchor.
   [[nodiscard]] Group with_only(int place) const {

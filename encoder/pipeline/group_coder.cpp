@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "encoder/lookahead/frame_types.h"
 #include "encoder/rate/qp_scale.h"
 #include "encoder/rate/quality.h"
 #include "encoder/rate/steering.h"
@@ -52,6 +53,7 @@ Task<> GroupCoder::add(Group group) {
   co_await room();
   stages_.qp_planner.assign(group, group.usual_qp_q8);
   stages_.prefilter.filter(group, group.usual_qp_q8);
+  group.drop_pyramids(1, group.length() - FrameTypes::hindsight(), stages_.lookahead);
   queue_kernels(group);
 }
 

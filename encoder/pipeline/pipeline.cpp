@@ -35,7 +35,6 @@ struct Pipeline::Parts {
         threads(std::move(pool)),
         engine(open_engine(config, threads, cache, log)),
         capacity(Capacity::of(config, engine->backend().is_gpu())),
-        most_sources(Scheduler::capacity(config) + capacity.frames),
         client({layout.mb_count(), config.zero_latency, config.timing, config.timing && !config.overlap},
                [this] {
                  share.set_backlog(false);
@@ -53,6 +52,7 @@ struct Pipeline::Parts {
         scheduler(config, layout, *lookahead, monitor, *coder, outbox, [this] { share.set_backlog(false); }),
         intake(config, device, layout, threads->size()),
         lasting_bytes(device.footprint(runtime::Memory::kDevice)) {
+    while (!engine->budget().allows(bytes_for(INT32_MAX)) && capacity.narrow()) continue;
     share.set_need(bytes_for(INT32_MAX));
   }
 
@@ -64,9 +64,11 @@ struct Pipeline::Parts {
     lookahead.reset();  // What waits there holds parts of the rest.
   }
 
+  [[nodiscard]] int most_sources() const { return Scheduler::capacity(config) + capacity.frames; }
+
   // The most that a stream of so many frames takes on the device.
   [[nodiscard]] uint64_t bytes_for(int64_t frames) const {
-    return std::min<int64_t>(frames, most_sources) * SourceFrame::bytes(layout, Analyser::max_fields(config)) +
+    return std::min<int64_t>(frames, most_sources()) * SourceFrame::bytes(layout, Analyser::max_fields(config)) +
            coder->bytes(frames, GroupCoder::kept_groups(config)) + Prefilter::bytes(config, layout) +
            Intake::bytes(layout) + lasting_bytes;
   }
@@ -92,7 +94,6 @@ struct Pipeline::Parts {
   std::shared_ptr<runtime::ThreadPool> threads;
   std::shared_ptr<runtime::Engine> engine;
   Capacity capacity;
-  int most_sources;
   runtime::Client client;
   Monitor monitor;
   runtime::Budget::Share share;
@@ -143,10 +144,10 @@ bool Pipeline::make_room() {
   while (!parts.share.ask()) {
     if (!parts.await(Monitor::kToSend, [&parts] { return !parts.share.is_waiting(); })) return false;
   }
-  if (parts.sources.count() < parts.most_sources) return true;
+  if (parts.sources.count() < parts.most_sources()) return true;
   parts.pass_on_frames();
   return parts.await(Monitor::kToSend, [&parts] {
-    const bool is_full = parts.sources.count() >= parts.most_sources;
+    const bool is_full = parts.sources.count() >= parts.most_sources();
     parts.share.set_backlog(is_full);
     return !is_full;
   });

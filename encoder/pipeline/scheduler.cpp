@@ -58,10 +58,7 @@ void Scheduler::plan(Group group) {
   if (group.may_fade) measure_fade(lookahead_, layout_, group.anchor(), group.at(0));
   // From here on, only frames near an anchor are searched.
   const int near = std::max(Prefilter::reach(config_), FrameTypes::hindsight());
-  for (int place = near + 1; place < group.length() - near; ++place) {
-    lookahead_.hold(std::move(group.at(place).pyramid_memory));
-    group.at(place).pyramid = nullptr;
-  }
+  group.drop_pyramids(near + 1, group.length() - near, lookahead_);
   group.usual_qp_q8 = groups_.usual_qp_q8(group);
   qp_planner_.add(std::move(group));
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <future>
+#include <set>
 
 #include "tests/support/backend.h"
 #include "tests/support/event_loop.h"
@@ -88,12 +89,12 @@ TEST_P(Company, MoreStreamsStartNoMoreThreads) {
 
 WARPENC_BACKEND_SUITE(Budgets, "cpu", "cuda");
 
-constexpr Clip kClip{Content::kSlowPan, 96, 64, 40};
+constexpr Clip kPan{Content::kSlowPan, 96, 64, 40};
 constexpr uint64_t kMegabyte = 1'000'000;
 
 Options quick(const Options& options) { return with(options, {{"preset", "veryfast"}, {"recon", "off"}}); }
 
-// What the error says that such a stream may need, rounded up to megabytes.
+// What the error says that such a stream needs at least, rounded up to megabytes.
 uint64_t need_of(const Clip& clip, const Options& options) {
   Context context(1);
   context.set_memory_budget(1);
@@ -109,22 +110,32 @@ uint64_t need_of(const Clip& clip, const Options& options) {
   return 0;
 }
 
-TEST_P(Budgets, NoStreamTakesMoreThanItSaidItMight) {
-  const Clip clip{Content::kCuts, 320, 192, 130};
+TEST_P(Budgets, AStreamKeepsToTheLeastThatItAskedForAndToMoreWithTheSameBytes) {
+  const Clip clip{Content::kCuts, 256, 160, 70};
+  const std::vector<Picture> pictures = clip.pictures();
   for (const Options& kind : {Options{}, Options{{"keyint", "2"}}, Options{{"bitrate", "300"}},
                               Options{{"codec", "mpeg4"}}, Options{{"tune", "zerolatency"}}}) {
     const Options options = with(quick(on_backend()), kind);
-    Recorder recorder(clip, options);
-    for (int index = 0; index < clip.frames; ++index) recorder.send(clip.picture(index).frame(index));
-    recorder.finish();
-    EXPECT_LE(recorder.encoder().info().device_bytes, need_of(clip, options)) << testing::PrintToString(kind);
+    std::set<Bytes> streams;
+    for (const uint64_t budget : {need_of(clip, options), need_of(clip, options) * 3 / 2}) {
+      Context context(2);
+      context.set_memory_budget(budget);
+      Encoder encoder(context, make_settings(clip, options).set_log({}));
+      for (int index = 0; index < clip.frames; ++index) encoder.send(pictures[index].frame(index));
+      encoder.flush();
+      Bytes bytes;
+      drain(encoder, bytes);
+      streams.insert(bytes);
+      EXPECT_LE(encoder.info().device_bytes, budget) << testing::PrintToString(kind);
+    }
+    EXPECT_EQ(streams.size(), 1);
   }
 }
 
 TEST_P(Budgets, StreamsWaitTheirTurnWithinIt) {
-  const std::vector<Order> orders(16, {kClip, quick(on_backend())});
+  const std::vector<Order> orders(16, {kPan, quick(on_backend())});
   const std::vector<Bytes> alone(orders.size(), one_by_one({orders[0]})[0]);
-  const uint64_t budget = need_of(kClip, orders[0].options);
+  const uint64_t budget = need_of(kPan, orders[0].options);
   Context context(2);
   context.set_memory_budget(budget);
   // On a GPU, trimming counts pinned memory too.

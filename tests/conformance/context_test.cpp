@@ -2,12 +2,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <future>
 #include <map>
 
 #include "cuda/runtime/backend.h"
 #include "cuda/runtime/shelf.h"
+#include "cuda/runtime/slabs.h"
 #include "tests/support/backend.h"
 
 namespace warpenc::test {
@@ -188,6 +190,24 @@ TEST_F(Shelves, KeepNothingThatWouldPassTheCeiling) {
   take(10);
   const auto loan = shelf.take(9 * kMegabyte, 15 * kMegabyte);
   EXPECT_EQ(held, 9);
+}
+
+TEST(Slabs, SmallBlocksShareOneThatGoesWithTheLast) {
+  int held = 0;
+  runtime::Slabs slabs([&](size_t bytes) { return ++held, std::malloc(bytes); },
+                       [&](void* slab) { --held, std::free(slab); });
+  for (int round = 0; round < 2; ++round) {
+    std::vector<void*> blocks(100);
+    for (size_t i = 0; i < blocks.size(); ++i) blocks[i] = std::memset(slabs.allocate(1000), static_cast<int>(i), 1000);
+    EXPECT_EQ(held, 1);
+    slabs.free(std::memset(slabs.allocate(3 << 20), 255, 3 << 20));
+    for (size_t i = 0; i < blocks.size(); ++i) {
+      EXPECT_EQ(held, 1);
+      EXPECT_EQ(std::count(static_cast<uint8_t*>(blocks[i]), static_cast<uint8_t*>(blocks[i]) + 1000, i), 1000);
+      slabs.free(blocks[i]);
+    }
+    EXPECT_EQ(held, 0);
+  }
 }
 
 TEST_F(Shelves, MakeRoomWhenMemoryRunsOut) {

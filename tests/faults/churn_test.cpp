@@ -56,8 +56,7 @@ void run_one(const Context& context, const Known& known, Random& random, Counts&
     for (int index = 0; index <= last; ++index, ++counts.frames) {
       if (index < last) encoder.send(known.pictures[index].frame(index));
       if (index == frames) encoder.flush();
-      while (const auto packet = encoder.receive())
-        bytes.insert(bytes.end(), packet->data, packet->data + packet->size);
+      drain(encoder, bytes);
     }
     counts.whole += last == frames;
     EXPECT_TRUE(last < frames || bytes.size() == known.bytes.size());

@@ -71,21 +71,24 @@ int fail_in_turn(Fault fault, const Clip& clip, const Options& options, warpenc_
   const int64_t blocks = live_allocations();
 
   int strikes = 0;
-  for (bool struck = true; struck && !testing::Test::HasFailure(); strikes += struck) {
-    Outcome outcome;
-    {
-      const Injection injection(fault, int64_t{step} * strikes);
-      outcome = attempt(settings, pictures, sound);
-      struck = Injection::has_struck();
+  // A caller of a live stream may do its entropy coding, whose buffers stay until the thread ends.
+  std::thread([&] {
+    for (bool struck = true; struck && !testing::Test::HasFailure(); strikes += struck) {
+      Outcome outcome;
+      {
+        const Injection injection(fault, int64_t{step} * strikes);
+        outcome = attempt(settings, pictures, sound);
+        struck = Injection::has_struck();
+      }
+      if (fault == Fault::kNoCudaMemory || fault == Fault::kNoHostMemory) Context::trim_default();
+      // A fault after the last packet has nothing left to spoil.
+      const bool whole = outcome.status == WARPENC_END && outcome.sound_packets == pictures.size();
+      EXPECT_TRUE(whole || (struck && outcome.status == status &&
+                            std::string_view(warpenc_last_error()).find(words) != std::string_view::npos))
+          << "after " << step * strikes << " calls: status " << outcome.status << ", " << warpenc_last_error();
+      EXPECT_TRUE(outcome.repeats && !outcome.bad_packet) << "after " << step * strikes << " calls";
     }
-    if (fault == Fault::kNoCudaMemory || fault == Fault::kNoHostMemory) Context::trim_default();
-    // A fault after the last packet has nothing left to spoil.
-    const bool whole = outcome.status == WARPENC_END && outcome.sound_packets == pictures.size();
-    EXPECT_TRUE(whole || (struck && outcome.status == status &&
-                          std::string_view(warpenc_last_error()).find(words) != std::string_view::npos))
-        << "after " << step * strikes << " calls: status " << outcome.status << ", " << warpenc_last_error();
-    EXPECT_TRUE(outcome.repeats && !outcome.bad_packet) << "after " << step * strikes << " calls";
-  }
+  }).join();
   Context::trim_default();
   EXPECT_EQ(live_allocations() - blocks, 0);
   EXPECT_TRUE(threads_come_down_to(threads));

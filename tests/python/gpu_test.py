@@ -106,7 +106,7 @@ def test_the_context_stays_as_it_was(torch):
 
 
 def test_running_out_of_memory_can_be_recovered_from(torch):
-    video = torch.zeros(5, 1080, 1920, 3, dtype=torch.uint8, device="cuda")
+    video = torch.zeros(48, 2160, 3840, 3, dtype=torch.uint8, device="cuda")
     expected = warpenc.encode(video)
     assert warpenc.release_memory() > 1 << 30
     hog = torch.empty(torch.cuda.mem_get_info()[0] - (500 << 20), dtype=torch.uint8, device="cuda")

@@ -16,11 +16,11 @@ Settings settings_of(const Order& order) {
   return settings;
 }
 
+}  // namespace
+
 void drain(Encoder& encoder, Bytes& bytes) {
   while (const auto packet = encoder.receive()) bytes.insert(bytes.end(), packet->data, packet->data + packet->size);
 }
-
-}  // namespace
 
 Bytes encode_in(const Context& context, const Order& order) {
   Encoder encoder(context, settings_of(order));

@@ -15,6 +15,9 @@ struct Order {
 
 using Bytes = std::vector<uint8_t>;
 
+// Appends the packets that the encoder gives.
+void drain(Encoder& encoder, Bytes& bytes);
+
 // Opens them all at once. It calls an encoder only after its callback, so it throws if one of those is missed.
 std::vector<Bytes> serve_in_one_thread(const Context& context, const std::vector<Order>& orders);
 

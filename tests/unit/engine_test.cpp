@@ -85,7 +85,7 @@ TEST_F(Engines, LiveWorkGoesFirst) {
   const auto start = std::chrono::steady_clock::now();
   submit(batch, Kind::kPredicted, '1', "A");
   submit(live, Kind::kPredicted, '2', "A");
-  const bool was_held_up = std::chrono::steady_clock::now() - start > std::chrono::milliseconds(20);
+  const bool was_held_up = std::chrono::steady_clock::now() - start > std::chrono::milliseconds(500);
   const std::string order = run();
   if (was_held_up) GTEST_SKIP() << "this thread lost its core between the two, so the first fell due";
   EXPECT_EQ(order, "A2 A1 ");
@@ -93,7 +93,7 @@ TEST_F(Engines, LiveWorkGoesFirst) {
 
 TEST_F(Engines, WorkThatHasWaitedLongGoesBeforeLiveWork) {
   submit(batch, Kind::kBipredicted, '1', "A");
-  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  std::this_thread::sleep_for(std::chrono::milliseconds(520));
   submit(live, Kind::kPredicted, '2', "A");
   EXPECT_EQ(run(), "A1 A2 ");
 }
