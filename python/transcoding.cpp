@@ -1,10 +1,12 @@
 #include "python/transcoding.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "cli/batch.h"
 #include "cli/report.h"
 #include "media/base/errors.h"
+#include "media/read/nvdec.h"
 #include "media/transcode/transcode.h"
 
 namespace warpenc::python {
@@ -13,6 +15,8 @@ Transcoding::Transcoding(const std::vector<std::string>& arguments)
     : job_(cli::plan_jobs(with_argv(arguments, cli::parse_command_line).value()).at(0)) {}
 
 std::string Transcoding::run() {
+  // Even for an input that needs no decoder, or later ones in this process would lose NVDEC.
+  std::ranges::for_each(job_.devices, media::decoding_device);
   const media::Transcoded done = media::transcode(job_, *this);
   if (stops_) throw media::Stopped();
   done.commit();
