@@ -165,7 +165,8 @@ void ThreadPool::parallel_for(int count, int width, const std::function<void(int
 // Polls for tasks for a while, if there is cause to, and returns whether it did.
 bool ThreadPool::stays_awake(std::unique_lock<std::mutex>& lock, bool& has_worked) {
   const bool lingers = std::exchange(has_worked, false) && linger_.count() > 0;
-  if (!lingers && !(standing_by_ && 2 * (awake_ + 1) <= size())) return false;
+  const bool stands_by = standing_by_ && 2 * (awake_ + 1) <= size();
+  if (!lingers && !stands_by) return false;
   ++awake_;
   lock.unlock();
   linger_until([this] { return queued_ + urgent_ > 0; });

@@ -21,7 +21,9 @@ void run(const std::string& text) {
   refusable([&] { cli::read_count("frames", text); });
   refusable([&] { cli::read_byte_count(text); });
   refusable([&] { cli::read_microseconds("seek", text, 0); });
-  refusable([&] { cli::read_rate(text); });
+  refusable([&] { cli::read_rate("fps", text); });
+  refusable([&] { cli::read_clips(text); });
+  refusable([&] { cli::read_rungs(text); });
   refusable([&] { cli::read_input_size(text); });
   refusable([&] { cli::read_scale(text); });
   refusable([&] { cli::read_crop(text); });

@@ -76,7 +76,8 @@ struct PrimitiveCheck {
       sum += a[i / 4 * kPitch + i % 4];
     }
     if (ssd(left, right) != squares || sum_of(left) != sum) return __LINE__;
-    if (sad_4x4(left, right) != magnitudes || tuned::sad_4x4(left, right) != magnitudes) return __LINE__;
+    if (sad_4x4(left, right) != magnitudes) return __LINE__;
+    if (tuned::sad_4x4(left, right) != magnitudes) return __LINE__;
     if (sad_8x8(a, b, kPitch, 1) != plain::sad_8x8(a, b + kPitch, kPitch)) return __LINE__;
     if (tuned::satd(left, right) != plain::satd(left, right)) return __LINE__;
     if (tuned::sad_8x8(a, b, kPitch) != plain::sad_8x8(a, b, kPitch)) return __LINE__;
