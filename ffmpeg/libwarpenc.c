@@ -306,10 +306,12 @@ static int encode(AVCodecContext* avctx, AVPacket* packet, const AVFrame* frame,
 }
 
 /* The generic defaults are 200 kb/s and a GOP of 12. -1 leaves the choice to the preset. */
-static const FFCodecDefault kDefaults[] = {
-    {"b", "0"},     {"bf", "-1"},         {"g", "-1"},      {"qmin", "-1"},     {"qmax", "-1"},
-    {"refs", "-1"}, {"keyint_min", "-1"}, {"threads", "0"}, {"flags", "+cgop"}, {"rc_init_occupancy", "-1"},
-    {NULL}};
+static const FFCodecDefault kDefaults[] = {{"b", "0"},           {"bf", "-1"},
+                                           {"g", "-1"},          {"qmin", "-1"},
+                                           {"qmax", "-1"},       {"refs", "-1"},
+                                           {"keyint_min", "-1"}, {"threads", "0"},
+                                           {"flags", "+cgop"},   {"rc_init_occupancy", "-1"},
+                                           {"trellis", "-1"},    {NULL}};
 
 static const enum AVPixelFormat kFormats[] = {AV_PIX_FMT_YUV420P,     AV_PIX_FMT_YUVJ420P, AV_PIX_FMT_NV12,
                                               AV_PIX_FMT_YUV420P10LE, AV_PIX_FMT_P010LE,   AV_PIX_FMT_CUDA,

@@ -105,6 +105,7 @@ const AVOption ff_warpenc_options[] = {
     SWITCH("single-slice-intra-refresh", "the same as -intra-refresh", SLOT),
     TEXT("b_ref_mode", "disabled is the same as -b-pyramid none", SLOT),
     TEXT("qp_cb_offset", "the same as -chromaoffset", SLOT),
+    NUMBER("max_slice_size", "the same as -slice-max-size", SLOT),
     SWITCH("cbr_padding", "pad the stream with filler", SLOT),
     SWITCH("mpeg_quant", "MPEG-4 with MPEG's quantisation, in place of H.263's", SLOT),
 
@@ -126,8 +127,12 @@ const AVOption ff_warpenc_options[] = {
     IGNORED("init_qpB"), IGNORED("init_qpI"), IGNORED("dpb_size"), IGNORED("lookahead_level"), IGNORED("tf_level"),
     IGNORED("extra_sei"), IGNORED("data_partitioning"), IGNORED("alternate_scan"), IGNORED("ps"),
     IGNORED("mpv_flags"), IGNORED("mb_info"), IGNORED("constrained-encoding"), IGNORED("highbitdepth"),
-    IGNORED("ldkfs"), IGNORED("max_slice_size"), IGNORED("qp_cr_offset"), IGNORED("rgb_mode"),
+    IGNORED("ldkfs"), IGNORED("qp_cr_offset"), IGNORED("rgb_mode"),
     IGNORED("avcintra-class"),
+    /* These hide generic options, of which ffmpeg would say nothing. */
+    IGNORED("qcomp"), IGNORED("qblur"), IGNORED("qdiff"), IGNORED("i_qfactor"), IGNORED("i_qoffset"),
+    IGNORED("b_qfactor"), IGNORED("b_qoffset"), IGNORED("minrate"), IGNORED("subq"), IGNORED("me_range"),
+    IGNORED("cmp"), IGNORED("thread_type"),
     /* clang-format on */
     {NULL}};
 
@@ -144,7 +149,9 @@ static const Alias kKeys[] = {
     {"chromaoffset", "chroma-qp-offset"}, {"wpredp", "weightp"}, {"weighted_pred", "weightp"},
     {"temporal-aq", "mbtree"}, {"temporal_aq", "mbtree"}, {"cbr_padding", "filler"},
     {"single-slice-intra-refresh", "intra-refresh"}, {"b_ref_mode", "b-pyramid"}, {"qp_cb_offset", "chroma-qp-offset"},
-    {"color_primaries", "colorprim"}, {"colorspace", "colormatrix"}, {"color_range", "range"}, {NULL}};
+    {"max_slice_size", "slice-max-size"}, {"color_primaries", "colorprim"}, {"colorspace", "colormatrix"},
+    {"color_range", "range"}, {NULL}};
+static const Alias kHrds[] = {{"0", "none"}, {"1", "vbr"}, {"2", "cbr"}, {NULL}};
 static const Alias kRanges[] = {{"0", "undef"}, {"1", "limited"}, {"2", "full"}, {NULL}};
 static const Alias kPyramids[] = {{"disabled", "none"}, {"each", "normal"}, {"middle", "normal"}, {NULL}};
 static const Alias kPresets[] = {
@@ -305,7 +312,10 @@ static void set_generic_options(Setter* setter, AVCodecContext* avctx) {
   if (profile == 66 || profile == 77) set(setter, "profile", profile == 66 ? "baseline" : "main");
   if (is_mpeg4(avctx) && avctx->profile == 0) set(setter, "profile", "simple");
   if (is_mpeg4(avctx) && avctx->flags & AV_CODEC_FLAG_QPEL) set(setter, "qpel", "on");
-  if (avctx->flags & AV_CODEC_FLAG_INTERLACED_DCT) set(setter, "interlaced", "1");
+  if (avctx->flags & (AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME)) set(setter, "interlaced", "1");
+  /* For MPEG-4 the preset stands for the first, and the second is its peer's default. */
+  if (!is_mpeg4(avctx)) set_number(setter, "trellis", avctx->trellis);
+  if (!is_mpeg4(avctx) && !(avctx->flags & AV_CODEC_FLAG_CLOSED_GOP)) set(setter, "open-gop", "1");
 }
 
 static void set_passed_options(Setter* setter, const WarpencContext* ctx) {
@@ -321,6 +331,7 @@ static void set_passed_options(Setter* setter, const WarpencContext* ctx) {
       const char* value = *(char* const*)slot;
       if (strcmp(key, "profile") == 0) value = meaning_of(value, kMpeg4Profiles);
       if (strcmp(key, "b-pyramid") == 0) value = meaning_of(value, kPyramids);
+      if (strcmp(key, "nal-hrd") == 0) value = meaning_of(value, kHrds);
       if (strcmp(key, "range") == 0) value = meaning_of(value, kRanges);
       set(setter, key, value);
     }

@@ -24,6 +24,11 @@ ENCODE = "-i in.y4m -c:v h264_warpenc"
         ("-b:v 90k -maxrate 120k -bufsize 100k -qmin 9", "--bitrate 90 --vbv-maxrate 120 --vbv-bufsize 100 --qpmin 9"),
         ("-profile:v baseline -level 3.1 -slices 2", "--profile baseline --level 3.1 --slices 2"),
         ("-slice-max-size 200", "--slice-max-size 200"),
+        ("-max_slice_size 200", "--slice-max-size 200"),
+        (
+            "-b:v 90k -maxrate 90k -bufsize 90k -nal-hrd 2",
+            "--bitrate 90 --vbv-maxrate 90 --vbv-bufsize 90 --nal-hrd cbr",
+        ),
         ("-x264-params slice_max_size=200", "--slice-max-size 200"),
         ("-crf 30 -x264-params crf=20:keyint=8:no-cabac=1", "--crf 20 --keyint 8 --cabac=off"),
         ("-x264opts bframes=1:no-scenecut:deblock=-2,-1", "--bframes 1 --scenecut 0 --deblock=-2:-1"),
@@ -81,6 +86,19 @@ def test_it_knows_every_option_of_its_peers(request, ffmpeg, peer):
     assert theirs - ours <= {"passlogfile", "qmin", "qmax"}  # These are ffmpeg's own too.
 
 
+def test_generic_options_without_a_counterpart_are_named(ffmpeg):
+    # Some have libavcodec's default, which must not pass for an option that was not given.
+    values = {"qcomp": 0.5, "qblur": 0.5, "qdiff": 4, "i_qfactor": 0.71, "i_qoffset": 0, "b_qfactor": 1.3}
+    values |= {"b_qoffset": 1, "minrate": "1M", "subq": 8, "me_range": 16, "cmp": "chroma", "trellis": 0}
+    values |= {"thread_type": "slice"}
+    make_clip(frames=2)
+    assert "counterpart" not in ffmpeg(f"{ENCODE} plain.mp4")
+    options = " ".join(f"-{name} {value}" for name, value in values.items())
+    log = ffmpeg(f"-v warning {ENCODE} {options} -flags -cgop+ilme out.mp4")
+    assert set(re.findall(r"(\w[\w-]*) has no counterpart", log)) == {*values, "open-gop", "interlaced"}
+    assert pictures("out.mp4") == pictures("plain.mp4")
+
+
 def test_maxrate_alone_takes_effect(ffmpeg):
     make_clip(frames=48)
     assert "vbv-bufsize" in ffmpeg(f"{ENCODE} -crf 10 -maxrate 40k out.mp4")
@@ -96,7 +114,6 @@ def test_maxrate_alone_takes_effect(ffmpeg):
         ("-qp 0", "lossless"),
         ("-tune lossless", "lossless"),
         ("-preset quick", '"quick"'),
-        ("-gpu 99", "CUDA device|NVIDIA driver"),
         ("-s 65x49", "65x49"),
         ("-s 853x480", "853x480"),
     ],
@@ -104,7 +121,14 @@ def test_maxrate_alone_takes_effect(ffmpeg):
 def test_refuses_by_name(ffmpeg, options, message):
     make_clip(frames=2)
     log = ffmpeg(f"{ENCODE} {options} out.mp4", fails=True)
-    assert any(part in log for part in message.split("|")), log
+    assert message in log, log
+
+
+def test_refuses_a_gpu_that_is_not_there(ffmpeg):
+    make_clip(frames=2)
+    has_cuda = b"no CUDA backend" not in subprocess.check_output(["warpenc", "doctor"])
+    log = ffmpeg(f"{ENCODE} -gpu 99 out.mp4", fails=True)
+    assert re.search("CUDA device|NVIDIA driver" if has_cuda else "no CUDA backend", log), log
 
 
 @pytest.mark.parametrize(
