@@ -14,11 +14,21 @@
 
 namespace warpenc {
 
-// With its links followed. One that cannot be resolved stays as it is, and using it will then name the cause.
+// With its links followed, even to a file that is yet to be made. One that cannot be resolved stays as it is, and using
+// it will then name the cause.
 inline std::filesystem::path resolved(const std::string& path) {
+  namespace fs = std::filesystem;
+  constexpr int kMostLinks = 40;  // As in Linux.
   std::error_code error;
-  const auto result = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  return error ? std::filesystem::path(path) : result;
+  fs::path result = fs::absolute(path, error);
+  for (int links = 0; links <= kMostLinks; ++links) {
+    result = fs::weakly_canonical(result, error);  // It stops at a link whose target is missing.
+    if (error) break;
+    const fs::path target = fs::read_symlink(result, error);
+    if (error) return result;
+    result = result.parent_path() / target;
+  }
+  return path;
 }
 
 // It has no name until commit(), so that even SIGKILL leaves nothing. Where the file system has no such files, it has a
@@ -33,7 +43,9 @@ class AtomicFile {
               (".warpenc-" + std::to_string(getpid()) + "-" + std::to_string(std::random_device()()) + ".tmp");
     // A file that is replaced must not become readable to more people.
     struct stat old {};
-    const mode_t mode = stat(target.c_str(), &old) == 0 ? (old.st_mode & 0666) | 0600 : 0666;
+    const bool exists = stat(target.c_str(), &old) == 0;
+    if (!exists && errno == ELOOP) fail(name);  // The commit would replace a link that leads nowhere.
+    const mode_t mode = exists ? (old.st_mode & 0666) | 0600 : 0666;
     descriptor_ = open(target.parent_path().c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
     path_ = "/proc/self/fd/" + std::to_string(descriptor_);
     if (descriptor_ >= 0 && access(path_.c_str(), W_OK) == 0) return;

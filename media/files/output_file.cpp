@@ -53,7 +53,11 @@ std::string OutputFile::commit_partial() {
   if (is_stream()) return "";
   const std::string whole = name_;
   name_ += ".partial";
-  for (int number = 2; access(name_.c_str(), F_OK) == 0; ++number) name_ = fmt::format("{}.{}.partial", whole, number);
+  // The user did not give this name, so a link that has it is not followed.
+  std::error_code error;
+  for (int number = 2; fs::exists(fs::symlink_status(name_, error)); ++number) {
+    name_ = fmt::format("{}.{}.partial", whole, number);
+  }
   commit();
   return name_;
 }

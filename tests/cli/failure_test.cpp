@@ -119,6 +119,27 @@ TEST_F(CliFailure, ExistingFileNeedsOverwrite) {
   EXPECT_EQ(fs::status(path("old.mp4")).permissions(), fs::perms::owner_read | fs::perms::owner_write);
 }
 
+TEST_F(CliFailure, LinkToAMissingFileIsWrittenThrough) {
+  fs::create_directory(path("far"));
+  fs::create_symlink("far/hop.mp4", path("link.mp4"));
+  fs::create_symlink("new.mp4", path("far/hop.mp4"));
+  fs::create_symlink(path("far/new.pass"), path("link.pass"));
+  EXPECT_TRUE(failed(run({"in.y4m", "-o", "link.mp4", "--dump-yuv", "far/new.mp4"}), 2, "two outputs"));
+  ASSERT_TRUE(
+      succeeded(run({"in.y4m", "-o", "link.mp4", "--bitrate", "200", "--pass", "1", "--pass-file", "link.pass"})));
+  EXPECT_EQ(Playback(path("far/new.mp4")).pictures.size(), 12U);
+  EXPECT_FALSE(read("far/new.pass").empty());
+  for (const char* link : {"link.mp4", "far/hop.mp4", "link.pass"}) EXPECT_TRUE(fs::is_symlink(path(link))) << link;
+}
+
+TEST_F(CliFailure, LinkThatCannotBeFollowedIsKept) {
+  fs::create_symlink("missing/new.mp4", path("astray.mp4"));
+  fs::create_symlink("loop.mp4", path("loop.mp4"));
+  EXPECT_TRUE(failed(run({"in.y4m", "-o", "astray.mp4"}), 1, "No such file or directory"));
+  EXPECT_TRUE(failed(run({"in.y4m", "-o", "loop.mp4"}), 1, "symbolic links"));
+  for (const char* link : {"astray.mp4", "loop.mp4"}) EXPECT_TRUE(fs::is_symlink(path(link))) << link;
+}
+
 TEST_F(CliFailure, OutputThatIsAlsoTheInputIsRefused) {
   Movie{}.save(path("in.mp4"));
   const std::string original = read("in.mp4");
