@@ -57,8 +57,8 @@ function(warpenc_add_tests folder)
 endfunction()
 
 warpenc_add_tests(unit)
-warpenc_compile_for_cpus(warpenc_unit_tests_helpers primitives
-  HEADERS tests/unit/primitive_kernel.h KERNELS test::PrimitiveCheck)
+warpenc_compile_kernels(warpenc_unit_tests_helpers primitives
+  HEADERS tests/unit/primitive_kernel.h DEEP test::PrimitiveCheck)
 add_test(NAME CpuTargets.ShareNoCode
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-isolation ${CMAKE_NM} $<TARGET_FILE:warpenc_kernels>)
 set_tests_properties(CpuTargets.ShareNoCode PROPERTIES LABELS unit)

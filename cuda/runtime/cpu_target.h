@@ -24,16 +24,16 @@ struct KernelName {
 template <class Kernel>
 inline constexpr KernelName kListedName{""};
 
-// Runs teams `first` to `end` - 1 of a job. The sources that cmake/cpu_targets.cmake writes define these.
-template <CpuTarget kTarget, KernelName kKernel>
+// Runs teams `first` to `end` - 1 of a job. The sources that cmake/kernels.cmake writes define these.
+template <CpuTarget kTarget, KernelName kKernel, int kSampleDepth>
 void run_teams(const void* job, int first, int end);
 
-template <class Kernel>
+template <class Kernel, int kSampleDepth>
 auto teams_runner([[maybe_unused]] CpuTarget target) {
 #ifdef __x86_64__
-  if (target == CpuTarget::kAvx2) return &run_teams<CpuTarget::kAvx2, kListedName<Kernel>>;
+  if (target == CpuTarget::kAvx2) return &run_teams<CpuTarget::kAvx2, kListedName<Kernel>, kSampleDepth>;
 #endif
-  return &run_teams<CpuTarget::kBaseline, kListedName<Kernel>>;
+  return &run_teams<CpuTarget::kBaseline, kListedName<Kernel>, kSampleDepth>;
 }
 
 }  // namespace warpenc::runtime

@@ -53,20 +53,32 @@ inline constexpr EntryPoints kEntryPoints = {Kernel::kName, sizeof(typename Kern
 #endif
 };
 
+// The same for the kernel as it is compiled for 10 bits. See core/sample.h.
+template <class Kernel>
+const EntryPoints& deep_entry_points();
+
+template <class Kernel>
+const EntryPoints& entry_points_for([[maybe_unused]] const typename Kernel::Job& job) {
+  if constexpr (requires { Kernel::depth_of(job); }) {
+    if (Kernel::depth_of(job) > 8) return deep_entry_points<Kernel>();
+  }
+  return kEntryPoints<Kernel>;
+}
+
 // Whatever takes launches, and runs them in order.
 class Launcher {
  public:
   virtual ~Launcher() = default;
 
-  // The jobs must be independent of each other. They may differ in size.
+  // The jobs must be independent of each other. They may differ in size, but not in depth.
   template <class Kernel>
   void launch(std::span<const typename Kernel::Job> jobs) {
-    if (!jobs.empty()) run(kEntryPoints<Kernel>, jobs.data(), static_cast<int>(jobs.size()));
+    if (!jobs.empty()) run(entry_points_for<Kernel>(jobs.front()), jobs.data(), static_cast<int>(jobs.size()));
   }
 
   template <class Kernel>
   void launch(const typename Kernel::Job& job) {
-    run(kEntryPoints<Kernel>, &job, 1);
+    run(entry_points_for<Kernel>(job), &job, 1);
   }
 
   // launch(), without the types.

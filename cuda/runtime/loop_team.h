@@ -64,17 +64,17 @@ class LoopTeam {
     return map([&](int lane) { return values[lane ^ bits]; });
   }
 
-  static void send(const Wavefront& wavefront, int slot, uint32_t word) {
+  static void send(const Wavefront& wavefront, int slot, Row4 word) {
     __atomic_store_n(&wavefront.mail[slot], wavefront.stamped(word), __ATOMIC_RELEASE);
   }
-  Lanes<uint32_t> receive(const Wavefront& wavefront, const auto& needed) {
+  Lanes<Row4> receive(const Wavefront& wavefront, const auto& needed) {
     return map([&](int lane) {
       const int slot = needed(lane);
-      if (slot < 0) return uint32_t{0};
+      if (slot < 0) return Row4{0};
       for (uint32_t looks = 1;; ++looks, order_.wait_for(slot / Wavefront::kSlots)) {
         const uint64_t letter = __atomic_load_n(&wavefront.mail[slot], __ATOMIC_ACQUIRE);
-        if (wavefront.is_current(letter)) return static_cast<uint32_t>(letter);
-        if (wavefront.gives_up_after(looks / Wavefront::kLooksPerRound)) return uint32_t{0};
+        if (wavefront.is_current(letter)) return Wavefront::word_of(letter);
+        if (wavefront.gives_up_after(looks / Wavefront::kLooksPerRound)) return Row4{0};
       }
     });
   }

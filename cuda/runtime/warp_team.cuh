@@ -93,15 +93,15 @@ class WarpTeam {
     return {get(values, lane_ ^ bits)};
   }
 
-  WARPENC_FN void send(const Wavefront& wavefront, int slot, uint32_t word) const {
+  WARPENC_FN void send(const Wavefront& wavefront, int slot, Row4 word) const {
     Slot(wavefront.mail[slot]).store(wavefront.stamped(word), cuda::memory_order_relaxed);
   }
-  WARPENC_FN Lanes<uint32_t> receive(const Wavefront& wavefront, const auto& needed) const {
+  WARPENC_FN Lanes<Row4> receive(const Wavefront& wavefront, const auto& needed) const {
     const int slot = needed(lane_);
     uint64_t letter = wavefront.stamped(0);
     for (uint32_t looks = 1;; ++looks) {
       if (slot >= 0) letter = Slot(wavefront.mail[slot]).load(cuda::memory_order_relaxed);
-      if (__all_sync(kAll, wavefront.is_current(letter))) return {static_cast<uint32_t>(letter)};
+      if (__all_sync(kAll, wavefront.is_current(letter))) return {Wavefront::word_of(letter)};
       if (looks % Wavefront::kLooksPerRound != 0) continue;
       if (__any_sync(kAll, wavefront.gives_up_after(looks / Wavefront::kLooksPerRound))) return {0};
     }

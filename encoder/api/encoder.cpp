@@ -86,6 +86,8 @@ warpenc_stream_info Encoder::info() const {
   info.buffer_size = config_.rate.buffer;
   info.codec = config_.codec->id;
   info.colour = public_colour(config_.colour);
+  info.depth = config_.depth;
+  info.lossless = config_.lossless;
   return info;
 }
 

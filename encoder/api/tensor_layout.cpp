@@ -13,11 +13,33 @@ namespace {
 constexpr ptrdiff_t kMaxStride = ptrdiff_t{1} << 40;
 constexpr int kMaxFrames = 1 << 22;
 
+float span_of(const warpenc_tensor& tensor) {
+  if (tensor.black != 0 || tensor.white != 0) return tensor.white - tensor.black;
+  return tensor.type == WARPENC_SAMPLE_UINT8 ? UINT8_MAX : tensor.type == WARPENC_SAMPLE_UINT16 ? UINT16_MAX : 1;
+}
+
+void check_lossless(const warpenc_tensor& tensor, const Config& config) {
+  if (tensor.channels != WARPENC_CHANNELS_GREY) {
+    refuse_argument(
+        "RGB cannot be coded without loss, since 4:2:0 halves its colour: give grey or YUV 4:2:0, or use a crf");
+  }
+  if (tensor.type != WARPENC_SAMPLE_UINT8 && tensor.type != WARPENC_SAMPLE_UINT16) {
+    refuse_argument("floats cannot be coded without loss, since they would be rounded: give integers, or use a crf");
+  }
+  if (const int most = (1 << config.depth) - 1; span_of(tensor) > static_cast<float>(most)) {
+    refuse_argument(
+        formatted("the tensor's values span {}, and a lossless stream of {} bits holds 0 to {}: set its white, or "
+                  "for values up to 1023 output-depth 10",
+                  span_of(tensor), config.depth, most));
+  }
+  if (!config.colour.full_range.value_or(false)) {
+    refuse_argument("grey in limited range would lose levels, and the stream is lossless: set range to full");
+  }
+}
+
 RgbSamples read_samples(const warpenc_tensor& tensor) {
-  check_range("the tensor's type", raw_value(tensor.type), WARPENC_SAMPLE_UINT8, WARPENC_SAMPLE_FLOAT64);
-  const float usual_white = tensor.type == WARPENC_SAMPLE_UINT8 ? 255 : 1;
-  const float range = tensor.black == 0 && tensor.white == 0 ? usual_white : tensor.white - tensor.black;
-  const float gain = 16 * RgbSamples::kWhite / range;
+  check_range("the tensor's type", raw_value(tensor.type), WARPENC_SAMPLE_UINT8, WARPENC_SAMPLE_UINT16);
+  const float gain = 16 * RgbSamples::kWhite / span_of(tensor);
   if (!std::isnormal(gain) || gain < 0) {
     refuse_argument(formatted("the tensor's black is {} and its white {}: use finite values that rise", tensor.black,
                               tensor.white));
@@ -42,7 +64,7 @@ void check_strides(const warpenc_tensor& tensor, int sample_bytes) {
 }  // namespace
 
 InputPicture read_tensor(const warpenc_tensor& tensor, const Config& config) {
-  if (!rgb_matrix(config.colour)) refuse_argument("a tensor needs a known colormatrix: open the encoder with rgb on");
+  if (!rgb_matrix(config)) refuse_argument("a tensor needs a known colormatrix: open the encoder with rgb on");
   const uint8_t* data = &require(static_cast<const uint8_t*>(tensor.data), "the tensor's data");
   check_range("the tensor's frames", tensor.frames, 1, kMaxFrames);
   check_range("the tensor's channels", raw_value(tensor.channels), WARPENC_CHANNELS_RGB, WARPENC_CHANNELS_GREY);
@@ -50,6 +72,7 @@ InputPicture read_tensor(const warpenc_tensor& tensor, const Config& config) {
   picture.on_gpu = is_on_gpu(tensor.memory);
   picture.cuda_stream = tensor.cuda_stream;
   picture.rgb = read_samples(tensor);
+  if (config.lossless) check_lossless(tensor, config);
   picture.size = {tensor.width, tensor.height};
   const auto repeated = [&](int side) {
     return tensor.repeat_edge != 0 && side > 0 && side < INT32_MAX ? side + side % 2 : side;

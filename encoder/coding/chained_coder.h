@@ -45,9 +45,9 @@ class ChainedCoder final : public PictureCoder {
     // Anchors wait for each other, but for the one after each keyframe.
     const int anchors_in_work = std::min(capacity.groups, 2 + capacity.frames / config_.keyint);
     const int anchors = Coding::held_anchors(config_) + capacity.groups + kept_groups;
-    const size_t reference = Strips::of(layout_).bytes() + Coding::kMbColocatedBytes * layout_.mb_count() +
+    const size_t reference = Strips::bytes_for(layout_) + Coding::kMbColocatedBytes * layout_.mb_count() +
                              (has_picture() ? layout_.picture_bytes() : 0);
-    const size_t work = stages_.bytes() + records_size(Coding::kMaxMbRecordBytes) + map_bytes();
+    const size_t work = stages_.bytes() + records_size(most_mb_bytes()) + map_bytes();
     // Half of the B-frames are leaves, and each anchor may have a filtered source.
     return std::min<int64_t>(frames, capacity.in_work + anchors_in_work) * work +
            std::min<int64_t>(config_.bframes > 0 ? frames / 2 + 1 : frames, capacity.in_work + anchors) * reference +
@@ -110,6 +110,11 @@ class ChainedCoder final : public PictureCoder {
   [[nodiscard]] bool has_picture() const { return Coding::kPredictsFromPictures || is_inspected(); }
 
   [[nodiscard]] size_t map_bytes() const { return config_.slice_max_size > 0 ? sizeof(int) * layout_.mb_count() : 0; }
+  [[nodiscard]] size_t most_mb_bytes() const { return round_up(Coding::kMaxMbRecordBytes * layout_.depth / 8, 4); }
+  [[nodiscard]] size_t usual_mb_bytes(const Plan& plan) const {
+    if (config_.lossless) return most_mb_bytes();
+    return plan.depth == 0 ? 192 : config_.codec->flat_groups ? 56 : 48;
+  }
   [[nodiscard]] size_t records_size(size_t mb_bytes) const {
     return first_record_offset(layout_.mb_count()) + mb_bytes * layout_.mb_count();
   }
@@ -129,7 +134,7 @@ class ChainedCoder final : public PictureCoder {
     task.order = pictures_++;
     task.role = plan;
     // Records that pass the usual size need a second download.
-    task.host_bytes = records_size(plan.depth == 0 ? 192 : config_.codec->flat_groups ? 56 : 48);
+    task.host_bytes = records_size(usual_mb_bytes(plan));
     task.host_records = device_.borrow(task.host_bytes, runtime::Memory::kPinned);
     picture->plan = std::move(plan);
     picture->source().estimated_bits = SourceFrame::kNoEstimate;
@@ -155,11 +160,11 @@ class ChainedCoder final : public PictureCoder {
   }
 
   void take_memory(Picture& picture) const {
-    picture.task.records = device_.borrow(records_size(Coding::kMaxMbRecordBytes));
+    picture.task.records = device_.borrow(records_size(most_mb_bytes()));
     if (config_.recon) picture.task.reconstruction = device_.borrow(layout_.packed_bytes());
     if (!picture.own) return;
     if (has_picture()) picture.own->picture = borrow_picture(device_, layout_);
-    picture.own->planes = device_.borrow(Strips::of(layout_).bytes());
+    picture.own->planes = device_.borrow(Strips::bytes_for(layout_));
     picture.own->colocated = device_.borrow(Coding::kMbColocatedBytes * layout_.mb_count());
   }
 

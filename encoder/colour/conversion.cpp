@@ -94,10 +94,10 @@ struct Levels {
   Vector3 span;
 };
 
-Levels levels_of(bool full_range, SampleDepth depth) {
+Levels levels_of(bool full_range, int depth) {
   constexpr double kLevel = 256;
   if (!full_range) return {{16 * kLevel, 128 * kLevel, 128 * kLevel}, {219 * kLevel, 224 * kLevel, 224 * kLevel}};
-  const double top = depth == SampleDepth::k8 ? 255 * kLevel : 1023 * kLevel / 4;
+  const double top = full_span(depth) * kLevel;
   return {{0, 128 * kLevel, 128 * kLevel}, {top, top, top}};
 }
 
@@ -154,7 +154,7 @@ void plan_gains(const Route& route, int peak_nits, LightPath& path) {
   }
 }
 
-std::unique_ptr<LightPath> plan_light(const Route& route, int peak_nits) {
+std::unique_ptr<LightPath> plan_light(const Route& route, int peak_nits, const Levels& out) {
   auto path = std::make_unique<LightPath>();
   for (int channel = 0; channel < 3; ++channel) {
     tabulate(path->to_light[channel], LightPath::kSignalOne, LightPath::kWhite, [&](double signal) {
@@ -167,26 +167,39 @@ std::unique_ptr<LightPath> plan_light(const Route& route, int peak_nits) {
   plan_gains(route, peak_nits, *path);
   tabulate(path->to_signal, LightPath::kWhite, LightPath::kSignalOne,
            [&](double light) { return std::min(signal_of(route.to.transfer, light), 1.0); });
-  path->to_ycbcr = affine_map(kSignalLevels, rgb_to_ycbcr(*luma_weights(route.to.matrix)),
-                              levels_of(route.to.full_range, SampleDepth::k8));
+  path->to_ycbcr = affine_map(kSignalLevels, rgb_to_ycbcr(*luma_weights(route.to.matrix)), out);
   return path;
 }
 
 }  // namespace
 
-void check_convertible(const Source& source, const Config& config) { route_of(source, config); }
+void check_convertible(const Source& source, const Config& config) {
+  const Route route = route_of(source, config);
+  if (!config.lossless) return;
+  if (bits_of(source.depth) > config.depth) {
+    throw EncoderError(WARPENC_ERROR_ARGUMENT,
+                       "the frame has 10 bits, and a lossless stream of 8 cannot hold them: set output-depth to 10");
+  }
+  if (route.needs_rgb() || route.from.full_range != route.to.full_range) {
+    throw EncoderError(WARPENC_ERROR_ARGUMENT,
+                       "the frame's colour is not the stream's, and converting it would not be lossless: give the "
+                       "stream the frame's colour, or use a crf");
+  }
+}
 
 std::optional<Conversion> plan_conversion(const Source& source, const Config& config) {
   const Route route = route_of(source, config);
-  const Levels in = levels_of(route.from.full_range, source.depth);
-  const Levels out = levels_of(route.to.full_range, SampleDepth::k8);
+  const Levels in = levels_of(route.from.full_range, bits_of(source.depth));
+  const Levels out = levels_of(route.to.full_range, config.depth);
   if (!route.needs_rgb()) {
-    if (source.depth == SampleDepth::k8 && route.from.full_range == route.to.full_range) return std::nullopt;
+    // Deep samples always pass the kernel, which aligns them and cuts them to their range.
+    const bool has_8_bits = source.depth == SampleDepth::k8 && config.depth == 8;
+    if (has_8_bits && route.from.full_range == route.to.full_range) return std::nullopt;
     return Conversion{affine_map(in, diagonal({1, 1, 1}), out), nullptr};
   }
   const Matrix3 to_rgb = inverse(rgb_to_ycbcr(*luma_weights(route.from.matrix)));
   if (route.needs_light())
-    return Conversion{affine_map(in, to_rgb, kSignalLevels), plan_light(route, source.peak_nits)};
+    return Conversion{affine_map(in, to_rgb, kSignalLevels), plan_light(route, source.peak_nits, out)};
   return Conversion{affine_map(in, product(rgb_to_ycbcr(*luma_weights(route.to.matrix)), to_rgb), out), nullptr};
 }
 

@@ -26,7 +26,8 @@ struct Conversion {
   std::unique_ptr<LightPath> light;  // Null where the map does it all.
 };
 
-// Both throw EncoderError with WARPENC_ERROR_ARGUMENT, for a matrix or a profile that they cannot undo.
+// Both throw EncoderError with WARPENC_ERROR_ARGUMENT, for a matrix or a profile that they cannot undo. The
+// first also refuses what a lossless stream would not keep.
 void check_convertible(const Source& source, const Config& config);
 // Nothing where the samples serve as they are.
 std::optional<Conversion> plan_conversion(const Source& source, const Config& config);

@@ -50,4 +50,7 @@ inline constexpr double kHlgSystemGamma = 1.2;  // At that peak.
 double light_of(Transfer transfer, double signal);
 double signal_of(Transfer transfer, double light);
 
+// From black to white in full range, in levels of 8 bits.
+constexpr double full_span(int depth) { return 256 - 256.0 / (1 << depth); }
+
 }  // namespace warpenc::colour

@@ -46,6 +46,8 @@ void settle(Config& config, const Log& log) {
   const bool names_transfer = keys.transfer != kUnspecified;
   if (names_transfer && is_hdr(transfer_of(keys.transfer))) return;
 
+  if (config.depth > 8 && is_hdr(transfer_of(input.transfer))) return;
+
   Colour shown = names_transfer ? input : as_sdr(input);
   if (config.codec->always_bt601) shown = for_old_players(shown);
   config.colour = filled_in(keys, shown);
@@ -55,7 +57,7 @@ void settle(Config& config, const Log& log) {
     throw EncoderError(WARPENC_ERROR_SETTING, error.what());
   }
   if (is_hdr(transfer_of(input.transfer))) {
-    log(WARPENC_LOG_INFO, "the video is HDR, and is tone-mapped to SDR; keep-color would keep it");
+    log(WARPENC_LOG_INFO, "the video is HDR, and is tone-mapped to SDR; output-depth 10 would keep it");
   }
 }
 

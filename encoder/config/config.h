@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "cuda/kernels/core/qp.h"
 #include "encoder/base/rational.h"
 #include "encoder/config/codec.h"
 #include "encoder/config/presets.h"
@@ -33,6 +34,7 @@ struct Colour {
 };
 
 // What may change in mid-stream. Rates are in bit/s, and 0 where unset. QPs are the codec's own: see rate/qp_scale.h.
+// They mean the same at each depth, so at 10 bits they go down to -12.
 struct Rate {
   std::optional<int> qp;  // Constant QP of P-frames.
   int crf_q8 = 23 << 8;   // Unless there is a QP or a bitrate.
@@ -58,6 +60,8 @@ struct Config {
   const Codec* codec = nullptr;
   int width = 0;
   int height = 0;
+  int depth = 8;
+  bool lossless = false;  // The QP is then the lowest of the depth, and constant.
   Rational fps{25, 1};
   Rational timebase{1, 25};
   bool fixed_rate = false;  // The headers say that frames follow each other at exactly `fps`.
@@ -142,6 +146,7 @@ struct Config {
 
   // Whether the sizes of pictures have a say in later QPs, or are noted.
   [[nodiscard]] bool watches_sizes() const { return rate.bitrate > 0 || rate.buffer > 0 || writes_pass; }
+  [[nodiscard]] int qp_offset() const { return qp_offset_at(depth); }
   [[nodiscard]] double frame_seconds() const { return static_cast<double>(fps.den) / static_cast<double>(fps.num); }
   [[nodiscard]] int wave_frames() const { return intra_refresh ? std::min(keyint, mb_width()) : 0; }
   [[nodiscard]] int mb_width() const { return (width + 15) / 16; }

@@ -12,7 +12,7 @@ namespace warpenc {
 // It points at the picture's first luma sample.
 inline runtime::Block borrow_picture(runtime::Device& device, const Layout& layout) {
   runtime::Block block = device.borrow(layout.picture_bytes());
-  uint8_t* const origin = block.get() + layout.origin();
+  uint8_t* const origin = block.get() + layout.bytes_of(layout.origin());
   return {std::move(block), origin};
 }
 

@@ -5,19 +5,28 @@
 #include "encoder/frames/buffers.h"
 
 namespace warpenc {
+namespace {
+
+// A deep picture's preview lies before its pyramid.
+size_t preview_bytes(const Layout& layout) { return layout.depth == 8 ? 0 : layout.picture_samples(); }
+size_t pyramid_bytes(const Layout& layout) {
+  return preview_bytes(layout) + pyramid_level(layout, kPyramidLevels).start;
+}
+
+}  // namespace
 
 SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout, int max_fields)
-    : picture_memory(borrow_picture(device, layout)),
-      pyramid_memory(device.borrow(pyramid_level(layout, kPyramidLevels).start)) {
+    : picture_memory(borrow_picture(device, layout)), pyramid_memory(device.borrow(pyramid_bytes(layout))) {
   picture = picture_memory.get();
-  pyramid = pyramid_memory.get();
+  preview = layout.depth == 8 ? picture : pyramid_memory.get() + layout.origin();
+  pyramid = pyramid_memory.get() + preview_bytes(layout);
   arrays_ = device.borrow_arrays([&](runtime::Cutter& cutter) { lay_out(cutter, layout, max_fields); });
 }
 
 size_t SourceFrame::bytes(const Layout& layout, int max_fields) {
-  return layout.picture_bytes() + pyramid_level(layout, kPyramidLevels).start +
-         runtime::Cutter::bytes_for(
-             [&](runtime::Cutter& cutter) { SourceFrame().lay_out(cutter, layout, max_fields); });
+  return layout.picture_bytes() + pyramid_bytes(layout) + runtime::Cutter::bytes_for([&](runtime::Cutter& cutter) {
+           SourceFrame().lay_out(cutter, layout, max_fields);
+         });
 }
 
 void SourceFrame::lay_out(runtime::Cutter& cutter, const Layout& layout, int max_fields) {

@@ -32,7 +32,9 @@ struct SourceFrame {
   int gain = 64;          // Of an anchor's contrast over the one before, in 64ths.
   std::shared_ptr<runtime::Event> ingested;
   uint8_t* picture = nullptr;
-  uint8_t* pyramid = nullptr;  // Null once the lookahead has taken its memory away.
+  uint8_t* preview =
+      nullptr;  // The picture at 8 bits. It and the pyramid are null once the lookahead is done with them.
+  uint8_t* pyramid = nullptr;
   uint16_t* intra_costs = nullptr;
   uint16_t* fine_costs = nullptr;
   uint16_t* bi_costs = nullptr;

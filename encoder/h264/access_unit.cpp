@@ -28,6 +28,7 @@ SliceDataParams slice_data_params(const Config& config, const PicturePlan& plan,
       .first_row = first / width,
       .first_column = first % width,
       .columns = std::min(end - first, width),
+      .depth = config.depth,
       .qp = choices.qp,
       .ref_count = {static_cast<int>(plan.refs[0].size()), static_cast<int>(plan.refs[1].size())},
       .cabac = config.cabac,
@@ -35,6 +36,8 @@ SliceDataParams slice_data_params(const Config& config, const PicturePlan& plan,
       .transform_8x8 = config.transform_8x8,
   };
 }
+
+size_t raw_bytes(const Config& config, size_t macroblocks) { return macroblocks * pcm_bytes(config.depth); }
 
 struct CodedSlice {
   std::vector<uint8_t> bytes;
@@ -57,7 +60,7 @@ CodedSlice write_slice(const Config& config, const PicturePlan& plan, const Slic
   if (config.slice_max_size > 0) {
     // Each pads for its own bins, since the last may have no room for those of all.
     const size_t unpadded = slice.bytes.size();
-    append_cabac_zero_words(slice.stats.bins, end - first, slice.nal_bytes, slice.bytes);
+    append_cabac_zero_words(slice.stats.bins, raw_bytes(config, end - first), slice.nal_bytes, slice.bytes);
     slice.nal_bytes += slice.bytes.size() - unpadded;
   }
   return slice;
@@ -93,7 +96,8 @@ AccessUnit join_slices(const Config& config, const PicturePlan& plan, const std:
     unit.stats.largest_mb_bits = std::max(unit.stats.largest_mb_bits, slice.stats.largest_mb_bits);
   }
   if (config.cabac) {
-    append_cabac_zero_words(unit.stats.bins, config.mb_width() * config.mb_height(), nal_bytes, unit.bytes);
+    append_cabac_zero_words(unit.stats.bins, raw_bytes(config, config.mb_width() * config.mb_height()), nal_bytes,
+                            unit.bytes);
   }
   return unit;
 }

@@ -73,8 +73,18 @@ struct Coding {
   }
 };
 
+// A profile turns off other tools, but it may not quietly take away depth or exactness.
+std::optional<Objection> objection(const Config& config) {
+  if (!config.profile_is_chosen || config.profile >= lowest_profile(config)) return std::nullopt;
+  return Objection{"profile", config.lossless ? "has no lossless coding: use high444, or leave it unset"
+                                              : "has only 8 bits: use high10, or leave it unset"};
+}
+
 void fit(Config& config, const Log& log) {
-  if (!config.profile_is_chosen) config.profile = lowest_profile(config);
+  if (config.lossless) suit_to_lossless(config);
+  // Few players take the profiles above High, so as in x264 a stream has one only if it needs it.
+  const int least = config.profile_is_chosen ? std::min<int>(config.profile, kHigh) : kBaseline;
+  config.profile = std::max<int>(least, lowest_profile(config));
   fit_to_level(config, log);
 }
 
@@ -98,6 +108,7 @@ constinit const Codec kCodec{.name = "h264",
                              .profiles = kProfiles,
                              .keep_to_profile = keep_to_profile,
                              .is_level = is_level,
+                             .objection = objection,
                              .fit = fit,
                              .scaled_qp_q8 = [](int qp) { return 256 * qp; },
                              .sizes = {{}, 1},

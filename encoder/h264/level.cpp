@@ -60,6 +60,7 @@ constexpr double kPeakOverAverage = 1.5;
 // decoder has the least level.
 constexpr double kRoomyPixelBits = 0.4;
 constexpr int kRoomyQp = 18;
+constexpr double kLosslessPixelBits = 6;
 constexpr int kLeastRoomyLevel = 31;
 constexpr int kRoomiestBitrate = 240000;  // More takes level 6.1.
 
@@ -79,7 +80,10 @@ int buffer_frames(const Level& level, const Config& config) {
 }
 
 // cpbBrVclFactor, Table A-2.
-int64_t bits_unit(const Config& config) { return config.profile == Profile::kHigh ? 1250 : 1000; }
+int64_t bits_unit(const Config& config) {
+  if (config.profile > Profile::kHigh) return config.profile == Profile::kHigh10 ? 3000 : 4000;
+  return config.profile == Profile::kHigh ? 1250 : 1000;
+}
 
 // Clause A.3.1: no side is longer than the square root of 8 * MaxFS.
 int longest_side(const Level& level) {
@@ -91,7 +95,7 @@ int longest_side(const Level& level) {
 // 1 / fR, clause A.3.1.
 int most_frames_a_second(const Level& level) { return level.idc < 60 ? 172 : 300; }
 
-// MinCR, Table A-1.
+// MinCR, Table A-1. The profiles above High have no such limit (clause A.3.3).
 int least_compression(const Level& level) { return level.idc >= 31 && level.idc <= 40 ? 4 : 2; }
 
 // Clause A.3.3 allows a slice for every SliceRate macroblocks (Table A-4) that a decoder has time for, which is never
@@ -150,7 +154,9 @@ double wanted_room(const Config& config) {
   if (rate.bitrate > 0)
     return kPeakOverAverage * static_cast<double>(rate.bitrate) / static_cast<double>(bits_unit(config));
   const int doublings = std::max(kRoomyQp + 5 - rate.qp.value_or(rate.crf_q8 / 256), 0) / 6;
-  return kRoomyPixelBits * config.width * config.height / config.frame_seconds() / 1000 * (1 << doublings);
+  const double bits = config.lossless ? kLosslessPixelBits * config.depth / 8 : kRoomyPixelBits * (1 << doublings);
+  const double unit = config.profile > Profile::kHigh ? static_cast<double>(bits_unit(config)) : 1000;
+  return bits * config.width * config.height / config.frame_seconds() / unit;
 }
 
 Level raise_for_room(const Level& lowest, const Config& config) {
@@ -224,7 +230,8 @@ std::vector<LevelFacts> levels_from(const Config& config) {
   for (const Level& level : kLevels) {
     if (level.idc < own.idc || config.slices > max_slices(level, config)) continue;
     const double seconds = std::max(1.0 * frame_mbs(config) / level.mb_rate, 1.0 / most_frames_a_second(level));
-    const double picture_rate = kRawMbBits * level.mb_rate / least_compression(level);
+    const double picture_rate =
+        config.profile > Profile::kHigh ? LevelFacts::kNoLimit : kRawMbBits * level.mb_rate / least_compression(level);
     levels.push_back({.number = level.idc,
                       .code = level.idc,
                       .name = name_of(level),

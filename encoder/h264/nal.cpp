@@ -46,9 +46,8 @@ void append_filler(size_t bytes, std::vector<uint8_t>& out) {
 }
 
 // Clause 7.4.2.10 allows 32/3 bins for each byte, and one more for each 32 bits of the raw picture.
-void append_cabac_zero_words(uint64_t bins, int macroblocks, size_t nal_bytes, std::vector<uint8_t>& out) {
-  constexpr uint64_t kRawMbBits = 3072;
-  const uint64_t free_bins = kRawMbBits * macroblocks / 32;
+void append_cabac_zero_words(uint64_t bins, size_t raw_bytes, size_t nal_bytes, std::vector<uint8_t>& out) {
+  const uint64_t free_bins = raw_bytes / 4;
   for (; 3 * bins > 32 * nal_bytes + 3 * free_bins; nal_bytes += 3) out.insert(out.end(), {0, 0, kEmulationPrevention});
 }
 

@@ -22,6 +22,6 @@ void append_filler(size_t bytes, std::vector<uint8_t>& out);
 
 // Pads the slice at the end of `out` until the picture is long enough for its CABAC bins. The counts are the picture's,
 // or those of one slice if each is padded.
-void append_cabac_zero_words(uint64_t bins, int macroblocks, size_t nal_bytes, std::vector<uint8_t>& out);
+void append_cabac_zero_words(uint64_t bins, size_t raw_bytes, size_t nal_bytes, std::vector<uint8_t>& out);
 
 }  // namespace warpenc::h264

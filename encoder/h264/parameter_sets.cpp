@@ -128,17 +128,17 @@ void write_vui(const Config& config, const SequenceLimits& limits, BitWriter& ou
 void write_profile_and_level(const Config& config, BitWriter& out) {
   out.put_bits(static_cast<uint32_t>(config.profile), 8);
   out.put_flag(config.profile == Profile::kBaseline);  // constraint_set0_flag: obeys Baseline
-  out.put_flag(config.profile != Profile::kHigh);      // constraint_set1_flag: obeys Main, so Baseline is Constrained
+  out.put_flag(config.profile < Profile::kHigh);       // constraint_set1_flag: obeys Main, so Baseline is Constrained
   out.put_bits(0, 6);
   out.put_bits(config.level, 8);
 }
 
-void write_sample_format(BitWriter& out) {
-  out.put_ue(1);        // chroma_format_idc: 4:2:0
-  out.put_ue(0);        // bit_depth_luma_minus8
-  out.put_ue(0);        // bit_depth_chroma_minus8
-  out.put_flag(false);  // qpprime_y_zero_transform_bypass_flag
-  out.put_flag(false);  // seq_scaling_matrix_present_flag
+void write_sample_format(const Config& config, BitWriter& out) {
+  out.put_ue(1);                  // chroma_format_idc: 4:2:0
+  out.put_ue(config.depth - 8);   // bit_depth_luma_minus8
+  out.put_ue(config.depth - 8);   // bit_depth_chroma_minus8
+  out.put_flag(config.lossless);  // qpprime_y_zero_transform_bypass_flag
+  out.put_flag(false);            // seq_scaling_matrix_present_flag
 }
 
 void write_cropping(const Config& config, BitWriter& out) {
@@ -165,7 +165,7 @@ void write_sps(const Config& config, BitWriter& out) {
   const SequenceLimits limits = sequence_limits(config);
   write_profile_and_level(config, out);
   out.put_ue(0);  // seq_parameter_set_id
-  if (config.profile == Profile::kHigh) write_sample_format(out);
+  if (config.profile >= Profile::kHigh) write_sample_format(config, out);
   out.put_ue(limits.frame_num_bits - 4);
   out.put_ue(limits.poc_lsb_bits > 0 ? 0 : 2);  // pic_order_cnt_type
   if (limits.poc_lsb_bits > 0) out.put_ue(limits.poc_lsb_bits - 4);

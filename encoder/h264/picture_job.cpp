@@ -37,6 +37,24 @@ CostModel model_of(const Config& config, const PicturePlan& plan) {
   return model;
 }
 
+int lab(const char* name, int otherwise) {
+  const char* v = std::getenv(name);
+  return v ? std::atoi(v) : otherwise;
+}  // LAB
+// A bit is worth about three levels of SATD, whatever the step of QP 0 is.
+CostModel lossless_model(const Config& config) {
+  CostModel model;
+  model.satd_lambda = lab("SL", 1200) << (config.depth - 8);
+  model.bypass_block = lab("BB", model.bypass_block);        // LAB
+  model.bypass_one = lab("B1", model.bypass_one);            // LAB
+  model.bypass_doubling = lab("BD", model.bypass_doubling);  // LAB
+  model.bypass_8x8 = lab("T8", model.bypass_8x8);            // LAB
+  model.intra_in_inter = lab("II", model.intra_in_inter);    // LAB
+  model.intra_16x16 = lab("I16", model.intra_16x16);         // LAB
+  model.other_mode = lab("OM", model.other_mode);            // LAB
+  return model;
+}
+
 // Past the highest QP, bits are made as much dearer as they would be at the QP that was wanted. Chroma's QP stops at
 // 39, so near 51 its errors would outweigh luma's 16 to 1, and take the few bits that there are.
 CostModel under_pressure(CostModel model, const SourceFrame& source) {
@@ -60,7 +78,8 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
   job.cabac = config.cabac;
   job.transform_8x8 = config.transform_8x8;
   job.deblock = config.deblock;
-  job.lowest_pcm = config.profile != Profile::kHigh;
+  job.lossless = config.lossless;
+  job.lowest_pcm = config.profile < Profile::kHigh;
   job.alpha_offset = static_cast<int8_t>(2 * config.deblock_alpha);
   job.beta_offset = static_cast<int8_t>(2 * config.deblock_beta);
   job.chroma_qp_offset = static_cast<int8_t>(config.chroma_qp_offset);
@@ -74,7 +93,7 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
   job.intra_costs = source.intra_costs;
   job.qp_sums = source.qp_sums;
   job.effort = config.efforts.of(plan.type, plan.predicted_from);
-  job.model = under_pressure(model_of(config, plan), source);
+  job.model = config.lossless ? lossless_model(config) : under_pressure(model_of(config, plan), source);
   job.estimates = config.watches_sizes();
   job.blank = parts.group.blank;
   job.refreshed = parts.group.refreshed;

@@ -1,5 +1,7 @@
 #include "encoder/h264/presets.h"
 
+#include <algorithm>
+
 #include "encoder/h264/profile.h"
 
 namespace warpenc::h264 {
@@ -148,6 +150,19 @@ void add_veryslow(Config& config) {
 }
 
 }  // namespace
+
+// Entropy coding takes far longer than any kernel, so even the fast presets measure their modes. And no macroblock
+// waits for an intra neighbour, so chains cost nothing.
+void suit_to_lossless(Config& config) {
+  config.deblock = false;
+  config.chroma_qp_offset = 0;  // The standard ignores it then, but FFmpeg would scale chroma's levels.
+  for_inter(config.efforts, [](Effort& effort) {
+    effort.quick_passes = 0;
+    effort.thorough_passes = std::max(effort.thorough_passes, 1);
+    effort.settle_ahead = false;
+    effort.chain_penalty = 0;
+  });
+}
 
 void apply_preset(Preset preset, Config& config) {
   using enum Preset;

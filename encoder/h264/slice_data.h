@@ -15,7 +15,8 @@ struct SliceDataParams {
   int first_row = 0;
   int first_column = 0;  // A slice that is not whole rows is a piece of one.
   int columns = mb_width;
-  int qp = 0;                 // SliceQPY
+  int depth = 8;
+  int qp = 0;                 // SliceQPY, with QpBdOffsetY added as in the records.
   int ref_count[2] = {0, 0};  // Active references in each list.
   bool cabac = false;
   int cabac_init_idc = 0;
@@ -28,7 +29,7 @@ struct SliceDataParams {
 
 struct SliceDataStats {
   uint64_t bins = 0;        // CABAC bins, for the limit that cabac_zero_words serve (clause 7.4.2.10).
-  int largest_mb_bits = 0;  // Of any macroblock_layer(), which Annex A limits to 3200.
+  int largest_mb_bits = 0;  // Of any macroblock_layer(), which Annex A limits to 128 more than its samples have.
 };
 
 // Appends slice_data() and the trailing bits to `out`, which holds the slice header.

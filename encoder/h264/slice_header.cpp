@@ -110,7 +110,7 @@ void write_slice_header(const Config& config, const PicturePlan& plan, const Sli
   if (weighted) write_weight_table(choices.weights, plan.refs[0].size(), out);
   if (plan.marked_as_reference) write_reference_marking(plan, out);
   if (config.cabac && plan.type != SliceType::kI) out.put_ue(choices.cabac_init_idc);
-  out.put_se(choices.qp - kInitialQp);
+  out.put_se(choices.qp - config.qp_offset() - kInitialQp);
   if (has_deblocking_control(config)) write_deblocking_control(config, out);
 }
 

@@ -6,6 +6,7 @@
 #include "cuda/kernels/h264/blank.h"
 #include "cuda/kernels/h264/code_inter.h"
 #include "cuda/kernels/h264/code_intra.h"
+#include "cuda/kernels/h264/code_lossless.h"
 #include "cuda/kernels/h264/deblock.h"
 #include "cuda/kernels/h264/decide.h"
 #include "cuda/kernels/h264/edge_strength.h"
@@ -76,6 +77,22 @@ void run_listed(const FrameJob& job, runtime::Work& work) {
   work.launch<Kernel>(job);
 }
 
+void decide(int pass, FrameJob& job, runtime::Work& work) {
+  const Effort& effort = job.effort;
+  pass < effort.quick_passes ? run_pass<QuickDecide>(job, work) : run_pass<Decide>(job, work);
+  if (pass == 0 && effort.deepen_threshold > 0) {
+    job.first_pass = false;
+    work.launch<ListWork<Decide>>(job);
+    run_pass<Decide>(job, work);
+  }
+  if (pass == 0 && effort.intra_margin > 0) run_listed<ProbeIntra>(job, work);
+}
+
+void decide_lossless(int pass, FrameJob& job, runtime::Work& work) {
+  run_pass<DecideLossless>(job, work);
+  if (pass == 0) work.launch<ProbeLossless>(job);
+}
+
 void choose_motion(FrameJob& job, runtime::Work& work) {
   const Effort& effort = job.effort;
   for (int pass = 0; pass < effort.search_passes; ++pass) {
@@ -87,16 +104,15 @@ void choose_motion(FrameJob& job, runtime::Work& work) {
     job.first_pass = pass == 0;
     job.last_pass = pass + 1 == passes;
     job.settled = pass > 0;
-    pass < effort.quick_passes ? run_pass<QuickDecide>(job, work) : run_pass<Decide>(job, work);
-    if (pass == 0 && effort.deepen_threshold > 0) {
-      job.first_pass = false;
-      work.launch<ListWork<Decide>>(job);
-      run_pass<Decide>(job, work);
-    }
-    if (pass == 0 && effort.intra_margin > 0) run_listed<ProbeIntra>(job, work);
+    job.lossless ? decide_lossless(pass, job, work) : decide(pass, job, work);
     std::swap(job.work.motion, job.work.estimate);
     effort.settle_ahead ? run_wavefront<SettleAhead>(job, work) : run_wavefront<Settle>(job, work);
   }
+}
+
+void code_lossless(FrameJob& job, runtime::Work& work) {
+  job.type == SliceType::kI ? work.launch<ProbeLossless>(job) : choose_motion(job, work);
+  work.launch<CodeLossless>(job);
 }
 
 void decide_and_reconstruct(FrameJob& job, runtime::Work& work) {
@@ -157,7 +173,7 @@ void Stages::equip(FrameJob& job, runtime::Work& work) const {
 
 void Stages::code(FrameJob& job, runtime::Work& work) const {
   equip(job, work);
-  decide_and_reconstruct(job, work);
+  job.lossless ? code_lossless(job, work) : decide_and_reconstruct(job, work);
   work.launch<Pack>(job);
 }
 
@@ -165,7 +181,7 @@ void Stages::finish(FrameJob& job, bool predicted_from, runtime::Work& work) {
   work.launch<EdgeStrength>(job);
   if (job.deblock) {
     // The planes are larger than a picture, and are not written until it is deblocked.
-    job.work.half_filtered = job.planes + job.layout.origin();
+    job.work.half_filtered = job.planes + job.layout.bytes_of(job.layout.origin());
     work.launch<InheritQp>(job);
     work.launch<DeblockStrips>(job);
     work.launch<DeblockColumns>(job);

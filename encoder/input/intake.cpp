@@ -23,7 +23,7 @@ Intake::Intake(const Config& config, runtime::Device& device, const Layout& layo
     : config_(config),
       device_(device),
       layout_(layout),
-      stager_(device, layout.packed_bytes(), threads),
+      stager_(device, layout.packed_samples(), threads),
       recolourer_(config, device),
       scaler_(config, device) {}
 
@@ -51,22 +51,23 @@ void Intake::choose_stream(const InputPicture& picture) {
 
 InputPicture Intake::convert(const InputPicture& picture, bool shares_launch) {
   const Extent size{round_up(picture.size.width, 2), round_up(picture.size.height, 2)};
-  const size_t stride = round_up(static_cast<int>(size.start_of(3)), 256);
+  const size_t stride = layout_.bytes_of(round_up(size.start_of(3), 256));
   uint8_t* packed = converted_.at_least(device_, places_ * stride) + taken_.size() * stride;
-  ConvertRgb::Job job{picture.size, {}, *picture.rgb, *rgb_matrix(config_.colour), size, packed};
+  ConvertRgb::Job job{picture.size, {}, *picture.rgb, *rgb_matrix(config_), size, layout_.depth, packed};
   std::ranges::copy(picture.planes, job.channels);
   shares_launch ? conversions_.push_back(job) : stream_->launch<ConvertRgb>(job);
-  return InputPicture::packed(size, packed);
+  return InputPicture::packed(size, layout_.depth, packed);
 }
 
 InputPicture Intake::denoise(const InputPicture& picture) {
   std::swap(denoised_[0], denoised_[1]);
-  Denoise::Job job{
-      picture.size, {}, config_.denoise, last_denoised_, denoised_[0].at_least(device_, layout_.packed_bytes())};
+  Denoise::Job job{picture.size,    {},
+                   config_.denoise, last_denoised_,
+                   layout_.depth,   denoised_[0].at_least(device_, layout_.packed_bytes())};
   std::ranges::copy(picture.planes, job.planes);
   stream_->launch<Denoise>(job);
   last_denoised_ = job.packed;
-  return InputPicture::packed(picture.size, job.packed);
+  return InputPicture::packed(picture.size, layout_.depth, job.packed);
 }
 
 // After a failure no event follows the work, and the caller's stream may be gone by the time that the encoder closes.

@@ -23,11 +23,13 @@ struct InputPicture {
   [[nodiscard]] Extent size_of(int plane) const { return rgb ? size : size.of_plane(plane); }
   [[nodiscard]] int sample_bytes() const { return rgb ? bytes_of(rgb->type) : bytes_of(colour.depth); }
 
-  static InputPicture packed(Extent size, const uint8_t* samples) {
+  static InputPicture packed(Extent size, int depth, const uint8_t* samples) {
+    const int bytes = bytes_of_depth(depth);
     InputPicture picture;
     picture.size = size;
     for (int plane = 0; plane < 3; ++plane) {
-      picture.planes[plane] = {samples + size.start_of(plane), size.of_plane(plane).width, 1};
+      picture.planes[plane] = {samples + ptrdiff_t{bytes} * size.start_of(plane),
+                               int64_t{bytes} * size.of_plane(plane).width, bytes};
     }
     return picture;
   }

@@ -10,7 +10,8 @@ void Recolourer::plan(const colour::Source& source, runtime::Stream& stream) {
   job_.reset();
   if (!conversion) return;
   Recolour::Job& job = job_.emplace();
-  job.depth = source.depth;
+  job.stored = source.depth;
+  job.depth = config_.depth;
   job.site_x = source.tags.chroma_site_x();
   job.site_y = source.tags.chroma_site_y();
   job.map = conversion->map;
@@ -26,9 +27,9 @@ InputPicture Recolourer::recolour(const InputPicture& picture, runtime::Stream& 
   if (!job_) return picture;
   job_->size = picture.size;
   std::ranges::copy(picture.planes, job_->planes);
-  job_->packed = packed_.at_least(device_, picture.size.start_of(3));
+  job_->packed = packed_.at_least(device_, size_t{1} * bytes_of_depth(config_.depth) * picture.size.start_of(3));
   stream.launch<Recolour>(*job_);
-  return InputPicture::packed(picture.size, job_->packed);
+  return InputPicture::packed(picture.size, config_.depth, job_->packed);
 }
 
 }  // namespace warpenc

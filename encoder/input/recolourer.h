@@ -1,4 +1,4 @@
-// Brings YCbCr pictures to 8 bits in the stream's colour.
+// Brings YCbCr pictures to the stream's depth and colour.
 #pragma once
 
 #include <optional>

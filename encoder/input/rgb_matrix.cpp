@@ -14,12 +14,13 @@ int fixed(double weight) {
 }  // namespace
 
 // Green takes what is left of each row, so that white is exact and grey has no colour.
-std::optional<RgbMatrix> rgb_matrix(const Colour& colour) {
+std::optional<RgbMatrix> rgb_matrix(const Config& config) {
+  const Colour& colour = config.colour;
   const auto found = colour::luma_weights(colour.matrix);
   if (!found) return std::nullopt;
   const bool full = colour.full_range.value_or(false);
-  const double luma = full ? 255 : 219;
-  const double chroma = full ? 127.5 : 112;
+  const double luma = full ? colour::full_span(config.depth) : 219;
+  const double chroma = full ? luma / 2 : 112;
   const int red = fixed(luma * found->red);
   const int blue = fixed(luma * found->blue);
   const int peak = fixed(chroma);

@@ -9,6 +9,6 @@
 namespace warpenc {
 
 // Nothing for a matrix that is unspecified or not a plain one.
-std::optional<RgbMatrix> rgb_matrix(const Colour& colour);
+std::optional<RgbMatrix> rgb_matrix(const Config& config);
 
 }  // namespace warpenc

@@ -46,6 +46,7 @@ int add_phases(int outputs, double ratio, double site, std::vector<int32_t>& pha
 
 Scaler::Scaler(const Config& config, runtime::Device& device) : device_(device), colour_(config.colour) {
   job_.size = {config.width, config.height};
+  job_.depth = config.depth;
 }
 
 void Scaler::plan(Extent source, runtime::Stream& stream) {
@@ -69,7 +70,7 @@ void Scaler::plan(Extent source, runtime::Stream& stream) {
   stream.finish();
   for (const auto& [filter, start] : starts) filter->phases = on_device + start;
   job_.between = between_.at_least(device_, Extent{source.width, size.height}.start_of(3));
-  job_.packed = packed_.at_least(device_, size.start_of(3));
+  job_.packed = packed_.at_least(device_, size_t{1} * bytes_of_depth(job_.depth) * size.start_of(3));
   job_.source = source;
 }
 
@@ -78,7 +79,7 @@ InputPicture Scaler::scale(const InputPicture& picture, runtime::Stream& stream)
   std::ranges::copy(picture.planes, job_.planes);
   stream.launch<ScaleDown>(job_);
   stream.launch<ScaleAcross>(job_);
-  return InputPicture::packed(job_.size, job_.packed);
+  return InputPicture::packed(job_.size, job_.depth, job_.packed);
 }
 
 }  // namespace warpenc

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "cuda/kernels/lookahead/preview.h"
 #include "encoder/lookahead/fade.h"
 
 namespace warpenc {
@@ -19,11 +20,16 @@ Analyser::Analyser(runtime::Queue& queue, Monitor& monitor, const Layout& layout
 void Analyser::prepare(std::span<const SourcePtr> frames) {
   if (frames.empty()) return;
   queue_.start_after(frames.back()->ingested);
+  if (layout_.depth > 8) {
+    std::vector<Preview::Job> jobs;
+    for (const SourcePtr& frame : frames) jobs.push_back({layout_, frame->picture, frame->preview});
+    queue_.launch<Preview>(jobs);
+  }
   for (int level = 0; level < kPyramidLevels; ++level) {
     const PyramidLevel larger = pyramid_level(layout_, level - 1);
     std::vector<Downscale::Job> jobs;
     for (const SourcePtr& frame : frames) {
-      jobs.push_back(level == 0 ? Downscale::Job{frame->picture, layout_.pitch, 16 * layout_.mb_width,
+      jobs.push_back(level == 0 ? Downscale::Job{frame->preview, layout_.pitch, 16 * layout_.mb_width,
                                                  16 * layout_.mb_height, pyramid_level(layout_, 0), frame->pyramid}
                                 : Downscale::Job{frame->pyramid + larger.offset(0, 0), larger.pitch, 8 * larger.columns,
                                                  8 * larger.rows, pyramid_level(layout_, level), frame->pyramid});
@@ -33,7 +39,7 @@ void Analyser::prepare(std::span<const SourcePtr> frames) {
   std::vector<Survey::Job> jobs;
   for (const SourcePtr& frame : frames) {
     frame->ingested = nullptr;
-    jobs.push_back({layout_, pyramid_level(layout_, 0), frame->picture, frame->pyramid, frame->intra_costs,
+    jobs.push_back({layout_, pyramid_level(layout_, 0), frame->preview, frame->pyramid, frame->intra_costs,
                     frame->fine_costs, frame->energies, frame->importance});
   }
   queue_.launch<Survey>(jobs);

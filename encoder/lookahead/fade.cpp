@@ -59,7 +59,7 @@ Brightness::Job brightness_job(const Layout& layout, const SourceFrame& frame, c
                                BrightnessSums* sums) {
   return {layout,
           pyramid_level(layout, 0),
-          {reference.picture, frame.picture},
+          {reference.preview, frame.preview},
           {reference.pyramid, frame.pyramid},
           frame.field_to(reference.index)->vectors,
           sums};

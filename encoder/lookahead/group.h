@@ -65,7 +65,7 @@ struct Group {
   void drop_pyramids(int first, int end, runtime::Queue& queue) const {
     for (int place = first; place < end; ++place) {
       queue.hold(std::move(at(place).pyramid_memory));
-      at(place).pyramid = nullptr;
+      at(place).preview = at(place).pyramid = nullptr;
     }
   }
 

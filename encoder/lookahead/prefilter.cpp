@@ -9,11 +9,11 @@ namespace warpenc {
 
 size_t Prefilter::bytes(const Config& config, const Layout& layout) {
   const size_t field = runtime::Cutter::bytes_for([&](runtime::Cutter& cutter) { cut_field(cutter, layout); });
-  return size_t{2} * reach(config) * (Strips::of(layout).bytes() + field);
+  return size_t{2} * reach(config) * (Strips::bytes_for(layout) + field);
 }
 
 Prefilter::Neighbour Prefilter::make_neighbour() {
-  Neighbour made{queue_.device().borrow(Strips::of(layout_).bytes()), nullptr};
+  Neighbour made{queue_.device().borrow(Strips::bytes_for(layout_)), nullptr};
   made.arrays =
       queue_.device().borrow_arrays([&](runtime::Cutter& cutter) { made.field = cut_field(cutter, layout_); });
   return made;

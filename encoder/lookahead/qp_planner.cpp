@@ -160,12 +160,13 @@ void QpPlanner::assign(const Group& group, int qp_q8) {
   const Rate& rate = group.rate();
   const bool exact = config_.codec->rounds_qps;
   const bool dither = !exact && (rate.bitrate > 0 || rate.buffer > 0);
+  const int lift = 256 * config_.qp_offset();
   std::vector<AssignQp::Job> jobs;
   for (int place = 1; place <= group.length(); ++place) {
     const SourceFrame& frame = group.at(place);
-    jobs.push_back({layout_, qp_q8, rate::lowest_q8(config_, rate), rate::highest_q8(config_, rate), dither,
-                    frame.qp_offsets_q8, callers_offsets(frame), frame.qps, exact ? frame.exact_qps_q8 : nullptr,
-                    frame.qp_sums});
+    jobs.push_back({layout_, lift + qp_q8, lift + rate::lowest_q8(config_, rate),
+                    lift + rate::highest_q8(config_, rate), dither, frame.qp_offsets_q8, callers_offsets(frame),
+                    frame.qps, exact ? frame.exact_qps_q8 : nullptr, frame.qp_sums});
   }
   queue_.launch<AssignQp>(jobs);
 }

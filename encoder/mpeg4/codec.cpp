@@ -110,6 +110,9 @@ struct Coding {
 constexpr NamedNumber kLetteredLevels[] = {{"3b", 31}, {"4a", 40}};
 
 std::optional<Objection> objection(const Config& config) {
+  if (config.depth > 8) return Objection{"output-depth", "is too deep for mpeg4, which has 8 bits: use h264"};
+  if (config.lossless)
+    return Objection{config.rate.qp ? "qp" : "crf", "asks for lossless coding, which mpeg4 lacks: use h264"};
   if (config.level != 0 && !is_level(config.profile, config.level)) {
     return Objection{"level",
                      "is not one of mpeg4's: use 1, 2, 3, 3b, 4 or 5, or with the simple profile 1, 2, 3, 4a, 5 or 6"};

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cuda/kernels/core/portable.h"
+#include "cuda/kernels/core/picture.h"
 
 namespace warpenc {
 
@@ -63,7 +63,9 @@ std::optional<CodedPicture> Collector::write(const PictureTask& task) {
   coded.keyframe = role.keyframe;
   coded.qp = static_cast<double>(header.qp_sum) / mbs;
   if (config_.psnr) std::ranges::copy(header.squared_error, coded.squared_error.begin());
-  if (config_.recon) coded.reconstruction = fetch(task.reconstruction, size_t{3} * config_.width * config_.height / 2);
+  if (config_.recon)
+    coded.reconstruction =
+        fetch(task.reconstruction, Layout::of(config_.width, config_.height, config_.depth).packed_bytes());
   const std::vector<uint8_t> whole = task.records ? fetch(task.records, size_of(header)) : std::vector<uint8_t>();
   task.write(task.records ? whole.data() : task.host_records.get(), std::bind_front(&Collector::side_by_side, this),
              coded);

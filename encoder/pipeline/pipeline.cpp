@@ -31,7 +31,7 @@ std::shared_ptr<runtime::Engine> open_engine(const Config& config, const std::sh
 struct Pipeline::Parts {
   Parts(const Config& settings, std::shared_ptr<runtime::ThreadPool> pool, runtime::DeviceCache& cache, const Log& log)
       : config(settings),
-        layout(Layout::of(config.width, config.height)),
+        layout(Layout::of(config.width, config.height, config.depth)),
         threads(std::move(pool)),
         engine(open_engine(config, threads, cache, log)),
         capacity(Capacity::of(config, engine->backend().is_gpu())),

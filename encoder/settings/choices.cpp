@@ -51,6 +51,14 @@ void apply_environment(Config& config) {
   apply_value(find_key("device"), kDeviceVariable, device, config);
 }
 
+// Nothing may change a sample on its way.
+void settle_lossless(const ValueMap& values, Config& config) {
+  config.rate.qp = config.rate.min_qp = config.rate.max_qp = -config.qp_offset();
+  config.temporal_filter = false;
+  config.keep_colour = true;
+  if (config.rgb && !values.contains("range")) config.colour.full_range = true;
+}
+
 void drop_what_cannot_apply(Config& config, const Log& log) {
   config.bframes = std::min(config.bframes, config.keyint - 1);
   if (config.rate.buffer > 0) {  // An anchor takes most of its group's bits at once.
@@ -157,6 +165,7 @@ Config Choices::resolve(const Log& log) const {  // NOLINT(misc-no-recursion): o
   check_size(config);
   check_together(config);
   settle_rate(config, log);
+  if (config.lossless) settle_lossless(values_, config);
   drop_what_cannot_apply(config, log);
   colour::settle(config, log);
   // Timestamps that count whole frames almost never skip one. If they do, the audit takes this back.
@@ -175,7 +184,11 @@ Rate Choices::change_rate(const Choices& changes) {
   }
   const Config before = resolve(keep_quiet);
   const Rate& old = before.rate;
-  const Rate rate = changed.resolve(keep_quiet).rate;
+  const Config after = changed.resolve(keep_quiet);
+  const Rate& rate = after.rate;
+  if (before.lossless != after.lossless) {
+    refuse("lossless coding cannot be turned on or off in mid-stream: open another encoder");
+  }
   if (old.qp.has_value() != rate.qp.has_value() || (old.bitrate > 0) != (rate.bitrate > 0) ||
       (old.buffer > 0) != (rate.buffer > 0)) {
     refuse("qp, bitrate and vbv-bufsize cannot be turned on or off in mid-stream: open another encoder");

@@ -19,9 +19,30 @@ Conflict lack(const char* key, const char* what, std::optional<Remedy> remedy = 
 
 std::optional<Conflict> of_colour(const ValueMap& values, const Config& config) {
   if (!config.rgb) return std::nullopt;
-  if (!rgb_matrix(config.colour)) return contradiction("rgb", "colormatrix");
+  if (!rgb_matrix(config)) return contradiction("rgb", "colormatrix");
   if (config.colour.chroma_location.value_or(0) != 0) return contradiction("rgb", "chromaloc");
   if (values.contains("input-color")) return contradiction("rgb", "input-color");
+  return std::nullopt;
+}
+
+std::optional<Conflict> of_depth(const ValueMap& /*values*/, const Config& config) {
+  for (const auto& [key, qp] : {std::pair{"qp", config.rate.qp.value_or(0)}, {"qpmin", config.rate.min_qp}}) {
+    if (qp > kMaxQp)
+      return lack(key, "output-depth 10: at 8 bits, use 0 to 51", Remedy{key, "that is the highest", "51"});
+  }
+  return std::nullopt;
+}
+
+std::optional<Conflict> of_lossless(const ValueMap& values, const Config& config) {
+  if (!config.lossless) return std::nullopt;
+  const Rate& rate = config.rate;
+  for (const auto& [key, loses] : {std::pair{"vbv-maxrate", rate.max_bitrate > 0},
+                                   {"vbv-bufsize", rate.buffer > 0},
+                                   {"qpmin", rate.min_qp + config.qp_offset() > kMinQp},
+                                   {"temporal-filter", config.temporal_filter}}) {
+    if (loses && values.contains(key))
+      return contradiction(rate.qp ? "qp" : "crf", key, Remedy{key, "coding is lossless"});
+  }
   return std::nullopt;
 }
 
@@ -32,7 +53,7 @@ std::optional<Conflict> of_quality(const ValueMap& values, const Config& config)
     if (config.reads_pass) return contradiction(key, "pass", Remedy{key, "a second pass needs a bitrate"});
     if (rate.bitrate > 0) return contradiction(key, "bitrate", Remedy{"bitrate", "crf or qp sets the quality"});
   }
-  if (rate.qp) {
+  if (rate.qp && !config.lossless) {
     for (const auto& [key, interferes] : {std::pair{"vbv-maxrate", rate.max_bitrate > 0},
                                           {"vbv-bufsize", rate.buffer > 0},
                                           {"qpmin", rate.qp < rate.min_qp},
@@ -41,7 +62,8 @@ std::optional<Conflict> of_quality(const ValueMap& values, const Config& config)
     }
   }
   if (rate.min_qp > rate.max_qp) {
-    return contradiction("qpmin", "qpmax", Remedy{"qpmin", "that is qpmax", std::to_string(rate.max_qp)});
+    return contradiction("qpmin", "qpmax",
+                         Remedy{"qpmin", "that is qpmax", std::to_string(rate.max_qp + config.qp_offset())});
   }
   if (config.reads_pass && rate.bitrate == 0) return lack("pass", "bitrate");
   return std::nullopt;
@@ -88,7 +110,7 @@ std::optional<Conflict> of_structure(const ValueMap& values, const Config& confi
 }  // namespace
 
 std::optional<Conflict> first_conflict(const ValueMap& values, const Config& config) {
-  for (const auto find : {of_colour, of_quality, of_buffer, of_structure}) {
+  for (const auto find : {of_colour, of_depth, of_lossless, of_quality, of_buffer, of_structure}) {
     if (std::optional<Conflict> conflict = find(values, config)) return conflict;
   }
   return std::nullopt;

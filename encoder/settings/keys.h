@@ -10,6 +10,7 @@
 
 namespace warpenc::settings {
 
+inline constexpr int kMaxDeepQp = kMaxQp + qp_offset_at(10);
 inline constexpr int kMaxLongSide = 8192;
 inline constexpr int kMaxShortSide = 4320;
 inline constexpr int kMaxInputSide = 16384;  // Before cropping and scaling.

@@ -14,7 +14,6 @@ namespace {
 constexpr int kMaxChromaQpOffset = 12;  // Clause 7.4.2.2.
 constexpr int64_t kMaxKilobits = 2'000'000;
 constexpr int kMaxAutoSlices = 16;
-constexpr const char* kLossless = "asks for lossless coding, which is not supported";
 
 // Throws ForeignValue for a name that only another codec has.
 std::optional<int> find_in_codec(Text text, std::span<const NamedNumber> Codec::*names, const Codec& own) {
@@ -56,6 +55,11 @@ void set_rgb(Text text, Config& config) {
   if (config.rgb) config.colour = {colour::kBt709, colour::kBt709, matrix, false, std::nullopt};
 }
 
+void set_depth(Text text, Config& config) {
+  config.depth = read_name<int>(text, {{"8", 8}, {"10", 10}});
+  config.rate.min_qp = kMinQp - config.qp_offset();
+}
+
 void set_crop(Text text, Config& config) {
   if (equal_ignoring_case(text, "none")) return;
   Crop& crop = config.crop.emplace();
@@ -81,13 +85,26 @@ void set_preset(Text text, Config& config) {
 }
 
 void set_crf(Text text, Config& config) {
-  if (const Rational crf = read_decimal(text); crf.num < crf.den) throw BadValue(kLossless);
-  config.rate.crf_q8 = read_q8(text, 1, 51);
+  config.rate.crf_q8 = read_q8(text, 0, kMaxQp);
+  const Rational crf = read_decimal(text);
+  config.lossless = crf.num < crf.den;
 }
 
+// As in x264, these count from 0 at each depth. They come after "output-depth", which may yet be unset when a value is
+// checked alone, so the conflicts have the highest QP of 8 bits.
+
 void set_qp(Text text, Config& config) {
-  config.rate.qp = read_integer(text, 0, 51);
-  if (config.rate.qp == 0) throw BadValue(kLossless);
+  const int qp = read_integer(text, 0, kMaxDeepQp);
+  config.rate.qp = qp - config.qp_offset();
+  config.lossless = qp == 0;
+}
+
+void set_min_qp(Text text, Config& config) {
+  config.rate.min_qp = std::max(read_integer(text, 0, kMaxDeepQp), kMinQp) - config.qp_offset();
+}
+
+void set_max_qp(Text text, Config& config) {
+  config.rate.max_qp = std::min(read_integer(text, 1, 81) - config.qp_offset(), kMaxQp);
 }
 
 int64_t read_kilobits(Text text) {

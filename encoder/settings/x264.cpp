@@ -42,7 +42,7 @@ Text own_name(Text key) {
 std::optional<std::pair<int, int>> clipping_range(Text key) {
   return find_name<std::pair<int, int>>(key, {
       {"bframes", {0, 16}}, {"b-adapt", {0, 2}}, {"chroma-qp-offset", {-12, 12}}, {"crf", {0, 51}},
-      {"keyint", {1, 1 << 30}}, {"min-keyint", {0, 1 << 30}}, {"qp", {0, 51}}, {"qpmax", {1, 51}}, {"qpmin", {0, 51}},
+      {"keyint", {1, 1 << 30}}, {"min-keyint", {0, 1 << 30}}, {"qp", {0, 63}}, {"qpmax", {1, 63}}, {"qpmin", {0, 63}},
       {"rc-lookahead", {0, 250}}, {"ref", {1, 16}}, {"scenecut", {0, 100}}, {"weightp", {0, 2}}});
 }
 // clang-format on
@@ -68,10 +68,7 @@ std::optional<Translation> paraphrase(Text key, Text value) {
   if (key == "aq-mode") return Translation{off ? kSetting : kHarmless, "aq-strength", "0"};
   if (key == "psy") return Translation{off ? kSetting : kHarmless, "psy-rd", "0"};
   if (key == "b-pyramid") return Translation{off ? kSetting : kHarmless, "b-pyramid", "none"};
-  // For 8-bit 4:2:0, x264 too writes High under these.
-  if (key == "profile" && (value == "high10" || value == "high422" || value.starts_with("high444"))) {
-    return Translation{kSetting, "profile", "high"};
-  }
+  if (key == "profile" && value.starts_with("high444")) return Translation{kSetting, "profile", "high444"};
   if (is_among(key, kAlwaysOn)) return Translation{off ? kIgnored : kHarmless, std::string(key), {}};
   if (off && is_among(key, kAlwaysOff)) return Translation{kHarmless, {}, {}};
   if (is_among(key, kWithoutCounterpart)) return Translation{kIgnored, std::string(key), {}};

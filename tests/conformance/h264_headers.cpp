@@ -94,7 +94,13 @@ void read_sps(const NalUnit& unit, SequenceHeader& header) {
   header.profile = static_cast<int>(in.bits(16) >> 8);
   header.level = static_cast<int>(in.bits(8));
   in.code();
-  if (header.profile == 100) require(in.code() == 1 && in.bits(4) == 0b1100, "sample format");
+  if (header.profile >= 100) {
+    require(in.code() == 1, "chroma format");
+    header.depth = 8 + in.code();
+    require(8 + in.code() == header.depth, "depth of chroma");
+    header.bypass = in.flag();
+    require(!in.flag(), "scaling matrix");
+  }
   header.frame_num_bits = in.code() + 4;
   const int poc_type = in.code();
   require(poc_type != 1, "pic_order_cnt_type");

@@ -11,6 +11,8 @@ using NalUnit = std::vector<uint8_t>;  // Without its start code and emulation p
 struct SequenceHeader {
   int profile = 0;
   int level = 0;
+  int depth = 8;
+  bool bypass = false;
   int frame_num_bits = 0;
   int poc_bits = 0;
   int max_refs = 0;

@@ -82,17 +82,23 @@ void check_size_and_rates(const Stream& stream, const Limits& limits, int macrob
   at_most(channel.buffer_kilobits, bit_factor * limits.buffer_kilobits, "the coded picture buffer");
 }
 
+// cpbBrVclFactor, Table A-2.
+double bit_unit(const SequenceHeader& sequence) {
+  return sequence.profile < 100 ? 1000 : sequence.profile == 100 ? 1250 : sequence.profile == 110 ? 3000 : 4000;
+}
+
 // Clause A.3.1, for a stream at a fixed rate.
 void check_pictures(const Stream& stream, const Limits& limits, const SequenceHeader& sequence) {
   if (warned_of(stream, "the highest") || warned_of(stream, "passes the limits")) return;
   const double most_fps = sequence.level < 60 ? 172 : 300;
   at_most(sequence.fps, most_fps, "the frame rate");
   const double compression = sequence.level >= 31 && sequence.level <= 40 ? 4 : 2;
-  const double factor = sequence.profile == 100 ? 1250 : 1000;
+  const double factor = bit_unit(sequence);
   double time_for = std::max(1.0 * sequence.mb_width * sequence.mb_height, limits.macroblock_rate / most_fps);
   double backlog = 0;
   for (const Packet& packet : stream.packets) {
-    at_most(static_cast<double>(packet.size), 384 * time_for / compression, "a picture's size in bytes");
+    if (sequence.profile <= 100)
+      at_most(static_cast<double>(packet.size), 384 * time_for / compression, "a picture's size in bytes");
     time_for = limits.macroblock_rate / sequence.fps;
     backlog = std::max(backlog - factor * limits.kilobits_per_second / sequence.fps, 0.0);
     backlog += 8 * static_cast<double>(packet.size);
@@ -139,11 +145,12 @@ class PictureBuffer {
 };
 
 // Exact where a slice is one macroblock, and else a bound on their mean.
-void check_macroblock_bits(const std::vector<SliceHeader>& slices, int macroblocks) {
+void check_macroblock_bits(const std::vector<SliceHeader>& slices, int macroblocks, int depth) {
   constexpr int kOtherFields = 16;  // The least that the rest of the header and the trailing bits may be let take.
   for (size_t i = 0; i < slices.size(); ++i) {
     const int count = (i + 1 < slices.size() ? slices[i + 1].first_mb : macroblocks) - slices[i].first_mb;
-    at_most(static_cast<double>(slices[i].bits_after - kOtherFields) / count, 3200, "a macroblock's size in bits");
+    at_most(static_cast<double>(slices[i].bits_after - kOtherFields) / count, 128 + 384 * depth,
+            "a macroblock's size in bits");
   }
 }
 
@@ -170,12 +177,14 @@ void check_h264(const Stream& stream) {
       if (type == 1 || type == 5) slices.push_back(read_slice_header(unit, sequence));
     }
     buffer.add(sequence, slices.at(0), packet.frame_index);
-    check_macroblock_bits(slices, sequence.mb_width * sequence.mb_height);
+    check_macroblock_bits(slices, sequence.mb_width * sequence.mb_height, sequence.depth);
   }
   const Limits& limits = kH264.at(sequence.level);
   const int macroblocks = sequence.mb_width * sequence.mb_height;
   const int side = std::max(sequence.mb_width, sequence.mb_height);
-  check_size_and_rates(stream, limits, macroblocks, sequence.fps, sequence.profile == 100 ? 1.25 : 1);
+  check_size_and_rates(stream, limits, macroblocks, sequence.fps, bit_unit(sequence) / 1000);
+  at_most(sequence.depth, sequence.profile <= 100 ? 8 : 10, "the profile's depth");
+  at_most(sequence.bypass, sequence.profile == 244, "the profile's transform bypass");
   at_most(side * side, 8 * limits.macroblocks, "the square of a side");
   at_most(sequence.max_refs, sequence.buffer_frames, "max_num_ref_frames");
   at_most(sequence.buffer_frames, std::min(limits.stored_macroblocks / macroblocks, 16), "max_dec_frame_buffering");

@@ -101,8 +101,10 @@ TEST_P(Pinned, TheBytesAreAsStored) {
   if (is_mpeg4()) {
     cases.insert(cases.end(), {"qpel=on mpeg-quant=on", "profile=simple"});
   } else {
-    cases.insert(cases.end(), {"profile=main tune=fastdecode", "intra-refresh=on keyint=20 aud=on",
-                               "bitrate=150 vbv-bufsize=150 nal-hrd=cbr"});
+    cases.insert(
+        cases.end(),
+        {"profile=main tune=fastdecode", "intra-refresh=on keyint=20 aud=on", "bitrate=150 vbv-bufsize=150 nal-hrd=cbr",
+         "output-depth=10", "output-depth=10 qp=5 cabac=off denoise=on", "qp=0", "qp=0 output-depth=10 preset=slow"});
   }
   const std::vector<Picture> pictures = medley();
   const auto check = [&](const std::string& name, const Options& options) {

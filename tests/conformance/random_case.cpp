@@ -149,6 +149,28 @@ void run_random_case(uint32_t seed, bool mpeg4, const std::function<void(const C
   }
 }
 
+void make_deep(Clip& clip, Options& options) {
+  Random random(hash(clip.seed, 1, 0));
+  if (!random.one_in(5)) clip.depth = 10;
+  options["output-depth"] = "10";
+  options["profile"] = "high10";
+  if (options.contains("qp"))
+    options["qp"] = std::to_string(random.one_in(4) ? random.pick({1, 63}) : random.between(1, 63));
+  if (options.contains("qpmax")) options["qpmax"] = std::to_string(random.between(25, 63));
+  if (random.one_in(8)) options["denoise"] = "on";
+}
+
+void make_lossless(Clip& clip, Options& options) {
+  Random random(hash(clip.seed, 2, 0));
+  if (random.one_in(2)) clip.depth = 10;
+  for (const char* key : {"crf", "qp", "bitrate", "qpmin", "qpmax", "vbv-maxrate", "vbv-bufsize", "nal-hrd",
+                          "temporal-filter", "profile"}) {
+    options.erase(key);
+  }
+  options.emplace(random.pick({"qp", "crf"}), "0");
+  options["output-depth"] = std::to_string(clip.depth);
+}
+
 void for_random_cases(uint32_t first, int count, bool mpeg4,
                       const std::function<void(const Clip&, const Options&)>& body) {
   if (const char* seed = std::getenv("WARPENC_TEST_SEED")) {

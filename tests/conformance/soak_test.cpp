@@ -29,6 +29,7 @@ int from_environment(const char* name, int otherwise) {
 
 // A buffer stays as it is, so that the checker knows it.
 void change_rate(Random& random, const Options& options, Encoder& encoder) {
+  if (encoder.info().lossless != 0) return;
   if (options.contains("qp")) encoder.reconfigure({{"qp", std::to_string(random.between(1, 31))}});
   if (options.contains("crf")) encoder.reconfigure({{"crf", std::to_string(random.between(1, 51))}});
   if (options.contains("bitrate") && !options.contains("vbv-maxrate") && !options.contains("pass")) {
@@ -63,28 +64,44 @@ void check_case(const Clip& clip, Options options) {
   const Stream stream = encode_with_requests(clip, options);
   ASSERT_EQ(std::ssize(stream.packets), clip.frames);
   ASSERT_TRUE(decodes_exactly(stream));
+  if (stream.info.lossless != 0) {
+    ASSERT_TRUE(same_pictures(stream.reconstructions, clip.pictures()));
+  }
   const bool has_filler = options.contains("filler") || (options.contains("nal-hrd") && options["nal-hrd"] == "cbr");
   ASSERT_TRUE(keeps_its_level(stream, 25, has_filler));
   if (options.at("device") == "cpu") return;
   ASSERT_TRUE(same_bytes(stream, encode_with_requests(clip, with(options, {{"device", "cpu"}}))));
 }
 
-WARPENC_CODEC_SUITE(Soak);
-
-TEST_P(Soak, RandomCasesKeepEveryRule) {
+// `change` makes a case of another kind. Returns how many there were.
+int soak(const Options& backend, bool mpeg4, int quick_cases, void (*change)(Clip&, Options&)) {
   const int first = from_environment("WARPENC_SOAK_FIRST", 0);
-  const int cases = from_environment("WARPENC_SOAK_CASES", kQuickCases);
+  const int cases = from_environment("WARPENC_SOAK_CASES", quick_cases);
   std::atomic<int> next = 0;
   const auto work = [&] {
-    for (int i = next++; i < cases && !HasFailure(); i = next++) {
-      run_random_case(first + i, is_mpeg4(),
-                      [](const Clip& clip, const Options& options) { check_case(clip, on_backend(options)); });
+    for (int i = next++; i < cases && !testing::Test::HasFailure(); i = next++) {
+      run_random_case(first + i, mpeg4, [&](Clip clip, Options options) {
+        change(clip, options);
+        SCOPED_TRACE(testing::PrintToString(options));
+        check_case(clip, with(backend, options));
+      });
     }
   };
-  std::vector<std::jthread> workers(cases > kQuickCases ? runtime::usable_cores() : 1);
+  std::vector<std::jthread> workers(cases > quick_cases ? runtime::usable_cores() : 1);
   for (std::jthread& worker : workers) worker = std::jthread(work);
   workers.clear();
-  if (cases < kCasesThatReachAll) return;
+  return cases;
+}
+
+WARPENC_CODEC_SUITE(Soak);
+WARPENC_BACKEND_SUITE(H264Soak, "cpu", "cuda");
+
+TEST_P(H264Soak, TenBitsKeepEveryRule) { soak(on_backend(), false, kQuickCases / 2, make_deep); }
+
+TEST_P(H264Soak, LosslessCasesComeBackExactly) { soak(on_backend(), false, kQuickCases / 3, make_lossless); }
+
+TEST_P(Soak, RandomCasesKeepEveryRule) {
+  if (soak(on_backend(), is_mpeg4(), kQuickCases, [](Clip&, Options&) {}) < kCasesThatReachAll) return;
   const SyntaxCounts counts = syntax_counts(is_mpeg4());
   std::cout << counts.table;
   EXPECT_EQ(counts.missing, std::vector<std::string>{});

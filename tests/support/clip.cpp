@@ -145,12 +145,14 @@ Painter cuts(const Clip& clip, int index) {
 
 Picture Clip::picture(int index) const {
   const Painter paint = kKinds[static_cast<int>(content)].painter(*this, index);
-  Picture result(width, height);
+  Picture result(width, height, depth);
   for (int plane = 0; plane < 3; ++plane) {
     const int step = plane == 0 ? 1 : 2;
     for (int y = 0; y < result.plane_height(plane); ++y) {
-      uint8_t* row = result.row(plane, y);
-      for (int x = 0; x < result.plane_width(plane); ++x) row[x] = paint(plane, x * step, y * step);
+      for (int x = 0; x < result.plane_width(plane); ++x) {
+        const auto value = static_cast<uint8_t>(paint(plane, x * step, y * step));
+        result.set(plane, x, y, depth == 8 ? value : 4 * value + (value == 0 ? 0 : 3 - (255 - value) % 4));
+      }
     }
   }
   return result;
@@ -177,7 +179,7 @@ std::vector<Picture> Clip::scrolled_by(int lines) const {
 
 std::ostream& operator<<(std::ostream& out, const Clip& clip) {
   return out << kKinds[static_cast<int>(clip.content)].name << ", " << clip.width << "x" << clip.height << ", "
-             << clip.frames << " frames, seed " << clip.seed;
+             << clip.frames << " frames, seed " << clip.seed << ", " << clip.depth << " bits";
 }
 
 int read_number(const Picture& picture) {

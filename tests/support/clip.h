@@ -29,6 +29,7 @@ struct Clip {
   int height;
   int frames;
   uint32_t seed = 0;
+  int depth = 8;  // At 10 bits, 255 becomes 1023.
 
   [[nodiscard]] Picture picture(int index) const;
   [[nodiscard]] std::vector<Picture> pictures() const;

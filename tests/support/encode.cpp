@@ -68,7 +68,7 @@ void Recorder::drain() {
   while (const auto packet = encoder_.receive()) {
     stream_.packets.emplace_back(*packet);
     if (packet->reconstruction == nullptr) continue;
-    Picture picture(clip_.width, clip_.height);
+    Picture picture(clip_.width, clip_.height, stream_.info.depth);
     std::copy_n(packet->reconstruction, picture.samples.size(), picture.samples.begin());
     reconstructions_.emplace(packet->frame_index, std::move(picture));
   }

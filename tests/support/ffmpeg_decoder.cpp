@@ -105,7 +105,8 @@ std::vector<Picture> FfmpegDecoder::exchange(const AVPacket* packet) {
     if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0) check(AVERROR_INVALIDDATA);
     qp_spread_ = std::max(qp_spread_, spread_of_qps(*frame));
     measure_vectors(*frame);
-    pictures.push_back(copy_picture(frame->width, frame->height, frame->data, frame->linesize));
+    const int depth = frame->format == AV_PIX_FMT_YUV420P10LE ? 10 : 8;
+    pictures.push_back(copy_picture(frame->width, frame->height, frame->data, frame->linesize, depth));
   }
   check(0);
   return pictures;

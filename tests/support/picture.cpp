@@ -14,8 +14,8 @@ testing::AssertionResult same_macroblock(const Picture& actual, const Picture& e
     const int size = plane == 0 ? 16 : 8;
     for (int y = mb_y * size; y < std::min((mb_y + 1) * size, actual.plane_height(plane)); ++y) {
       for (int x = mb_x * size; x < std::min((mb_x + 1) * size, actual.plane_width(plane)); ++x) {
-        const int got = actual.row(plane, y)[x];
-        const int wanted = expected.row(plane, y)[x];
+        const int got = actual.at(plane, x, y);
+        const int wanted = expected.at(plane, x, y);
         if (got == wanted) continue;
         return testing::AssertionFailure()
                << "plane " << kPlaneNames[plane] << ", macroblock (" << mb_x << ", " << mb_y << "), sample ("
@@ -28,22 +28,36 @@ testing::AssertionResult same_macroblock(const Picture& actual, const Picture& e
 
 }  // namespace
 
-Picture::Picture(int picture_width, int picture_height)
-    : width(picture_width), height(picture_height), samples(size_t{3} * width * height / 2) {}
+Picture::Picture(int picture_width, int picture_height, int picture_depth)
+    : width(picture_width),
+      height(picture_height),
+      depth(picture_depth),
+      samples(size_t{3} * row_bytes(0) * height / 2) {}
+
+int Picture::at(int plane, int x, int y) const {
+  const uint8_t* bytes = row(plane, y);
+  return depth == 8 ? bytes[x] : bytes[2 * x] | bytes[2 * x + 1] << 8;
+}
+
+void Picture::set(int plane, int x, int y, int value) {
+  row(plane, y)[depth == 8 ? x : 2 * x] = static_cast<uint8_t>(value);
+  if (depth > 8) row(plane, y)[2 * x + 1] = static_cast<uint8_t>(value >> 8);
+}
 
 size_t Picture::offset(int plane, int y) const {
-  const size_t luma = size_t{1} * width * height;
-  return (plane == 0 ? 0 : luma + (plane - 1) * (luma / 4)) + size_t{1} * y * plane_width(plane);
+  const size_t luma = size_t{1} * row_bytes(0) * height;
+  return (plane == 0 ? 0 : luma + (plane - 1) * (luma / 4)) + size_t{1} * y * row_bytes(plane);
 }
 
 warpenc_frame Picture::frame(int64_t pts) const {
   auto result = sized<warpenc_frame>();
+  result.format = depth == 8 ? WARPENC_FORMAT_I420 : WARPENC_FORMAT_I010;
   result.width = width;
   result.height = height;
   result.pts = pts;
   for (int plane = 0; plane < 3; ++plane) {
     result.planes[plane] = const_cast<uint8_t*>(row(plane, 0));
-    result.pitches[plane] = plane_width(plane);
+    result.pitches[plane] = row_bytes(plane);
   }
   return result;
 }
@@ -57,11 +71,11 @@ std::vector<uint8_t> Picture::nv12() const {
   return result;
 }
 
-Picture copy_picture(int width, int height, const uint8_t* const* planes, const int* pitches) {
-  Picture picture(width, height);
+Picture copy_picture(int width, int height, const uint8_t* const* planes, const int* pitches, int depth) {
+  Picture picture(width, height, depth);
   for (int plane = 0; plane < 3; ++plane) {
     for (int y = 0; y < picture.plane_height(plane); ++y) {
-      std::copy_n(planes[plane] + y * pitches[plane], picture.plane_width(plane), picture.row(plane, y));
+      std::copy_n(planes[plane] + y * pitches[plane], picture.row_bytes(plane), picture.row(plane, y));
     }
   }
   return picture;
@@ -70,7 +84,7 @@ Picture copy_picture(int width, int height, const uint8_t* const* planes, const 
 uint64_t squared_error(const Picture& a, const Picture& b, int plane) {
   uint64_t sum = 0;
   for (int i = 0; i < a.plane_width(plane) * a.plane_height(plane); ++i) {
-    const int difference = a.row(plane, 0)[i] - b.row(plane, 0)[i];
+    const int difference = a.at(plane, i, 0) - b.at(plane, i, 0);
     sum += difference * difference;
   }
   return sum;
@@ -81,6 +95,8 @@ testing::AssertionResult same_picture(const Picture& actual, const Picture& expe
     return testing::AssertionFailure() << actual.width << "x" << actual.height << " instead of " << expected.width
                                        << "x" << expected.height;
   }
+  if (actual.depth != expected.depth)
+    return testing::AssertionFailure() << actual.depth << " bits instead of " << expected.depth;
   if (actual.samples == expected.samples) return testing::AssertionSuccess();
   for (int mb_y = 0; mb_y * 16 < actual.height; ++mb_y) {
     for (int mb_x = 0; mb_x * 16 < actual.width; ++mb_x) {

@@ -1,4 +1,4 @@
-// A packed I420 picture, and ways to compare two.
+// A packed picture, I420 or at 10 bits I010, and ways to compare two.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -11,12 +11,16 @@
 namespace warpenc::test {
 
 struct Picture {
-  Picture(int picture_width, int picture_height);
+  Picture(int picture_width, int picture_height, int picture_depth = 8);
 
   [[nodiscard]] int plane_width(int plane) const { return plane == 0 ? width : width / 2; }
   [[nodiscard]] int plane_height(int plane) const { return plane == 0 ? height : height / 2; }
   [[nodiscard]] const uint8_t* row(int plane, int y) const { return samples.data() + offset(plane, y); }
   [[nodiscard]] uint8_t* row(int plane, int y) { return samples.data() + offset(plane, y); }
+  [[nodiscard]] int row_bytes(int plane) const { return plane_width(plane) * (depth == 8 ? 1 : 2); }
+
+  [[nodiscard]] int at(int plane, int x, int y) const;
+  void set(int plane, int x, int y, int value);
 
   // A host frame that points into this picture.
   [[nodiscard]] warpenc_frame frame(int64_t pts) const;
@@ -26,13 +30,14 @@ struct Picture {
 
   int width;
   int height;
+  int depth;
   std::vector<uint8_t> samples;
 
  private:
   [[nodiscard]] size_t offset(int plane, int y) const;
 };
 
-Picture copy_picture(int width, int height, const uint8_t* const* planes, const int* pitches);
+Picture copy_picture(int width, int height, const uint8_t* const* planes, const int* pitches, int depth = 8);
 
 uint64_t squared_error(const Picture& a, const Picture& b, int plane);
 

@@ -338,7 +338,7 @@ TEST(Nal, PadsOnlyAsFarAsTheBinsNeed) {
   // Two macroblocks in 30 bytes may hold 2 * 96 + 320 bins, and each word allows 32 more.
   const auto padding = [](uint64_t bins) {
     Bytes out;
-    append_cabac_zero_words(bins, 2, 30, out);
+    append_cabac_zero_words(bins, size_t{2} * kPcmBytes, 30, out);
     return out;
   };
   EXPECT_EQ(padding(512), Bytes{});

@@ -202,7 +202,7 @@ TEST(Entropy, MacroblocksMayBeLargerThanTheirSamples) {
 // libavcodec would also take a delta outside the range.
 TEST(Entropy, QpDeltaWrapsIntoItsRange) {
   for (int previous = 0; previous < 52; ++previous) {
-    for (int delta = -26; delta <= 25; ++delta) ASSERT_EQ(qp_delta(previous, (previous + delta + 52) % 52), delta);
+    for (int delta = -26; delta <= 25; ++delta) ASSERT_EQ(qp_delta(previous, (previous + delta + 52) % 52, 8), delta);
   }
 }
 

@@ -10,7 +10,7 @@
 namespace warpenc::test {
 
 // The worst cases first, then seeded ones.
-std::vector<SamplePair> sample_pairs();
+std::vector<SamplePair> sample_pairs(int depth);
 
 // Takes a PrimitiveCheck's results. A failure names the first pair, offset and line of the kernel with a mismatch.
 testing::AssertionResult all_agree(const std::vector<int>& faults);

@@ -15,22 +15,26 @@ namespace warpenc::test {
 namespace {
 
 TEST(Primitives, EqualTheirPlainTwins) {
-  const std::vector<SamplePair> pairs = sample_pairs();
   runtime::ThreadPool threads(1);
-  for_each_cpu_target([&] {
-    std::vector<int> faults(pairs.size() * kLanes, -1);
-    const PrimitiveCheck::Job job{pairs.data(), static_cast<int>(pairs.size()), faults.data()};
-    runtime::run_on_cpu<PrimitiveCheck>(threads, &job, 1);
-    EXPECT_TRUE(all_agree(faults));
-  });
+  for (const int depth : {8, 10}) {
+    const std::vector<SamplePair> pairs = sample_pairs(depth);
+    for_each_cpu_target([&] {
+      std::vector<int> faults(pairs.size() * kLanes, -1);
+      const PrimitiveCheck::Job job{pairs.data(), static_cast<int>(pairs.size()), faults.data(), depth};
+      runtime::entry_points_for<PrimitiveCheck>(job).cpu(threads, &job, 1);
+      EXPECT_TRUE(all_agree(faults)) << depth << " bits";
+    });
+  }
 }
 
 // Sixteen coefficients of 4 * 255, halved. Sums in 16 bits would overflow here first.
 TEST(Primitives, TheInputsReachTheLargestSatd) {
   int largest = 0;
-  for (const SamplePair& pair : sample_pairs()) {
-    const int pitch = SamplePair::kPitch;
-    largest = std::max(largest, plain::satd(load_block(pair.a, pitch), load_block(pair.b, pitch)));
+  for (const SamplePair& pair : sample_pairs(8)) {
+    const auto block = [](const void* bytes) {
+      return load_block(static_cast<const uint8_t*>(bytes), SamplePair::kPitch);
+    };
+    largest = std::max(largest, plain::satd(block(pair.a), block(pair.b)));
   }
   EXPECT_EQ(largest, 16 * 4 * 255 / 2);
 }

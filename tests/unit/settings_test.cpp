@@ -176,14 +176,45 @@ TEST(Settings, Quality) {
   EXPECT_EQ(resolve({{"crf", "18.5"}}).rate.crf_q8, 18 * 256 + 128);
   EXPECT_EQ(resolve({{"crf", "18.300000000000001"}}).rate.crf_q8, 18 * 256 + 77);
   EXPECT_NE(refusal({{"crf", "51.01"}}), "accepted");
-  EXPECT_PRED_FORMAT2(IsSubstring, "lossless", refusal({{"crf", "0"}}));
-  EXPECT_PRED_FORMAT2(IsSubstring, "lossless", refusal({{"qp", "0"}}));
   EXPECT_PRED_FORMAT2(IsSubstring, "crf \"20\" and qp \"30\"", refusal({{"qp", "30"}, {"crf", "20"}}));
 
   const Config constant = resolve({{"qp", "30"}, {"aq-strength", "2"}, {"mbtree", "on"}});
   EXPECT_EQ(constant.rate.qp, 30);
   EXPECT_EQ(constant.aq_strength_q8, 0);
   EXPECT_FALSE(constant.propagate);
+}
+
+TEST(Settings, QpsCountFromZeroAtEachDepth) {
+  const Rate rate = resolve({{"output-depth", "10"}, {"qp", "63"}, {"qpmin", "2"}}).rate;
+  EXPECT_EQ(rate.qp, 51);
+  EXPECT_EQ(rate.min_qp, -10);
+  EXPECT_EQ(resolve({{"output-depth", "10"}, {"qpmax", "51"}}).rate.max_qp, 39);
+  EXPECT_PRED_FORMAT2(IsSubstring, "qp \"52\" needs output-depth 10", refusal({{"qp", "52"}}));
+  EXPECT_PRED_FORMAT2(IsSubstring, "qpmin \"52\" needs output-depth 10", refusal({{"qpmin", "52"}}));
+  EXPECT_PRED_FORMAT2(IsSubstring, "use 8, 10", refusal({{"output-depth", "12"}}));
+}
+
+TEST(Settings, AProfileAboveHighIsWrittenOnlyWhereItIsNeeded) {
+  EXPECT_EQ(resolve({{"profile", "high444"}}).profile, 100);
+  EXPECT_EQ(resolve({{"profile", "high422"}, {"output-depth", "10"}}).profile, 110);
+  EXPECT_EQ(resolve({{"preset", "ultrafast"}, {"output-depth", "10"}}).profile, 110);
+  EXPECT_EQ(resolve({{"crf", "0.9"}}).profile, 244);
+  EXPECT_PRED_FORMAT2(IsSubstring, "use high10", refusal({{"profile", "high"}, {"output-depth", "10"}}));
+  EXPECT_PRED_FORMAT2(IsSubstring, "use high444", refusal({{"profile", "high10"}, {"qp", "0"}}));
+}
+
+TEST(Settings, NothingTakesLosslessCodingBack) {
+  for (const char* key : {"crf", "qp"}) {
+    EXPECT_TRUE(resolve({{key, "0"}, {"qpmin", "0"}, {"qpmax", "30"}}).lossless);
+    for (const auto& [other, value] :
+         Values{{"bitrate", "500"}, {"vbv-maxrate", "500"}, {"qpmin", "10"}, {"temporal-filter", "on"}}) {
+      EXPECT_PRED_FORMAT2(IsSubstring, std::string(other).append(" \"").append(value).append("\" contradict"),
+                          refusal({{key, "0"}, {other, value}}));
+    }
+    EXPECT_PRED_FORMAT2(IsSubstring, "which mpeg4 lacks", refusal({{key, "0"}, {"codec", "mpeg4"}}));
+  }
+  EXPECT_FALSE(resolve({{"crf", "1"}}).lossless);
+  EXPECT_PRED_FORMAT2(IsSubstring, "too deep for mpeg4", refusal({{"output-depth", "10"}, {"codec", "mpeg4"}}));
 }
 
 TEST(Settings, ContradictionsOfRateNameBothKeys) {

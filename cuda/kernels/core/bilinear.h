@@ -8,34 +8,27 @@ namespace warpenc {
 namespace plain {
 
 // Four samples, `dx` and `dy` eighths past `samples`.
-WARPENC_FN uint32_t bilinear_row(const uint8_t* samples, int pitch, int dx, int dy) {
+WARPENC_FN Row4 bilinear_row(const Sample* samples, int pitch, int dx, int dy) {
   const auto at = [&](int x) {
     const int upper = samples[x] * (8 - dx) + samples[x + 1] * dx;
     const int lower = samples[pitch + x] * (8 - dx) + samples[pitch + x + 1] * dx;
     return (upper * (8 - dy) + lower * dy + 32) >> 6;
   };
-  return pack(at(0), at(1), at(2), at(3));
+  return row_of(at(0), at(1), at(2), at(3));
 }
 
 }  // namespace plain
 
 namespace tuned {
 
-// Even and odd samples are worked on in pairs, as the halves of a word.
-WARPENC_FN uint32_t bilinear_row(const uint8_t* samples, int pitch, int dx, int dy) {
-  constexpr uint32_t kEven = 0x00FF00FFU;
-  uint32_t even = 0x00200020U;
-  uint32_t odd = 0x00200020U;
+WARPENC_FN Row4 bilinear_row(const Sample* samples, int pitch, int dx, int dy) {
+  SumOf64ths sum;
   WARPENC_UNROLL
   for (int y = 0; y < 2; ++y) {
-    const uint32_t here = load_unaligned(samples, y * pitch);
-    const uint32_t next = load_next(samples, y * pitch);
-    const uint32_t right = dx * (y == 0 ? 8 - dy : dy);
-    const uint32_t left = (8 - dx) * (y == 0 ? 8 - dy : dy);
-    even += (here & kEven) * left + (next & kEven) * right;
-    odd += (next & kEven) * left + ((next >> 8) & kEven) * right;
+    const int share = y == 0 ? 8 - dy : dy;
+    sum.add_with_next(load_unaligned(samples, y * pitch), (8 - dx) * share, load_next(samples, y * pitch), dx * share);
   }
-  return ((even >> 6) & kEven) | ((odd << 2) & ~kEven);
+  return sum.rounded();
 }
 
 }  // namespace tuned
@@ -47,8 +40,8 @@ using tuned::bilinear_row;
 #endif
 
 // The block at (x, y) eighths of a sample from `origin`.
-WARPENC_FN Block4 bilinear_block(const uint8_t* origin, int pitch, int x, int y) {
-  const uint8_t* samples = origin + (y >> 3) * pitch + (x >> 3);
+WARPENC_FN Block4 bilinear_block(const Sample* origin, int pitch, int x, int y) {
+  const Sample* samples = origin + (y >> 3) * pitch + (x >> 3);
 #ifdef WARPENC_SIMD
   return simd::bilinear_block(samples, pitch, x & 7, y & 7);
 #else

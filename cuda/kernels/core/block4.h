@@ -1,4 +1,4 @@
-// What the leaf primitives work on: 4x4 samples, a row to a word, with the first sample in the lowest byte.
+// What the leaf primitives work on: 4x4 samples, a row to a word.
 #pragma once
 
 #include "cuda/kernels/core/portable.h"
@@ -6,7 +6,12 @@
 namespace warpenc {
 
 struct alignas(16) Block4 {
-  uint32_t row[4];
+  Row4 row[4];
+};
+
+// Sixteen bytes that are not samples, as one load takes them.
+struct alignas(16) Bytes16 {
+  uint32_t word[4];
 };
 
 // Four sums, side by side.

@@ -7,26 +7,26 @@ namespace warpenc {
 
 namespace plain {
 
-// Half the sum of the magnitudes of the difference's 4x4 Hadamard transform.
+// Half the sum of the magnitudes of the difference's 4x4 Hadamard transform: at most 8160 levels of 8 bits.
 WARPENC_FN int satd(const Block4& a, const Block4& b) {
   int sum = 0;
   for (int frequency = 0; frequency < 16; ++frequency) {
     int coefficient = 0;
     for (int i = 0; i < 16; ++i) {
-      const int difference = byte_of(a.row[i / 4], i % 4) - byte_of(b.row[i / 4], i % 4);
+      const int difference = sample_of(a.row[i / 4], i % 4) - sample_of(b.row[i / 4], i % 4);
       coefficient += count_bits(frequency & i) % 2 == 0 ? difference : -difference;
     }
     sum += magnitude(coefficient);
   }
-  return sum / 2;
+  return sum / 2 >> kExtraBits;
 }
 
-WARPENC_FN int sad_8x8(const uint8_t* a, const uint8_t* b, int pitch) {
+WARPENC_FN int sad_8x8(const Sample* a, const Sample* b, int pitch) {
   int sum = 0;
   for (int y = 0; y < 8; ++y) {
     for (int x = 0; x < 8; ++x) sum += magnitude(a[y * pitch + x] - b[y * pitch + x]);
   }
-  return sum;
+  return sum >> kExtraBits;
 }
 
 }  // namespace plain
@@ -35,36 +35,37 @@ namespace tuned {
 
 // Rows are transformed by dot products. The last butterfly is never done: |p + q| + |p - q| is 2 max(|p|, |q|).
 WARPENC_FN int satd(const Block4& a, const Block4& b) {
-  constexpr uint32_t kPlus[4] = {pack(1, 1, 1, 1), pack(1, -1, 1, -1), pack(1, 1, -1, -1), pack(1, -1, -1, 1)};
-  constexpr uint32_t kMinus[4] = {pack(-1, -1, -1, -1), pack(-1, 1, -1, 1), pack(-1, -1, 1, 1), pack(-1, 1, 1, -1)};
   int sum = 0;
   WARPENC_UNROLL
   for (int u = 0; u < 4; ++u) {
+    const int odd = u % 2 == 0 ? 1 : -1;
+    const int far = u / 2 == 0 ? 1 : -1;
     int t[4];
     WARPENC_UNROLL
-    for (int y = 0; y < 4; ++y) t[y] = dot(b.row[y], kMinus[u], dot(a.row[y], kPlus[u], 0));
+    for (int y = 0; y < 4; ++y) t[y] = dot_of_difference(a.row[y], b.row[y], 1, odd, far, odd * far);
     sum += greater(magnitude(t[0] + t[1]), magnitude(t[2] + t[3])) +
            greater(magnitude(t[0] - t[1]), magnitude(t[2] - t[3]));
   }
-  return sum;
+  return sum >> kExtraBits;
 }
 
-// `a` is aligned to 4 bytes. `b` counts from `down` rows on, so that calls which differ only in that share their reads.
-WARPENC_FN int sad_8x8(const uint8_t* a, const uint8_t* b, int pitch, int down = 0) {
+// `a` is aligned to 4 samples. `b` counts from `down` rows on, so that calls which differ only in that share their
+// reads.
+WARPENC_FN int sad_8x8(const Sample* a, const Sample* b, int pitch, int down = 0) {
   int sum = 0;
   WARPENC_UNROLL
   for (int y = 0; y < 8; ++y) {
-    sum = sum_of_differences(load<uint32_t>(a + y * pitch), load_unaligned(b, (down + y) * pitch), sum);
-    sum = sum_of_differences(load<uint32_t>(a + y * pitch + 4), load_unaligned(b, (down + y) * pitch + 4), sum);
+    sum = sum_of_differences(load<Row4>(a + y * pitch), load_unaligned(b, (down + y) * pitch), sum);
+    sum = sum_of_differences(load<Row4>(a + y * pitch + 4), load_unaligned(b, (down + y) * pitch + 4), sum);
   }
-  return sum;
+  return sum >> kExtraBits;
 }
 
 WARPENC_FN int sad_4x4(const Block4& a, const Block4& b) {
   int sum = 0;
   WARPENC_UNROLL
   for (int y = 0; y < 4; ++y) sum = sum_of_differences(a.row[y], b.row[y], sum);
-  return sum;
+  return sum >> kExtraBits;
 }
 
 WARPENC_FN int ssd(const Block4& a, const Block4& b) {

@@ -1,4 +1,4 @@
-// Highway, for the instruction set that the compiler's flags name. Only the sources that cmake/cpu_targets.cmake writes
+// Highway, for the instruction set that the compiler's flags name. Only the sources that cmake/kernels.cmake writes
 // include this, ahead of the kernels, whose leaves then switch to namespace `simd`.
 #pragma once
 

@@ -18,28 +18,41 @@ struct Layout {
   int mb_width;
   int mb_height;
   int pitch;
-  int chroma_bytes;
+  int chroma_samples;
+  int depth;
 
-  static constexpr Layout of(int width, int height) {
+  static constexpr Layout of(int width, int height, int depth = 8) {
     const int mb_width = divide_up(width, 16);
     const int mb_height = divide_up(height, 16);
     const int pitch = round_up(16 * mb_width + 2 * kLumaPad, 64);
-    return {width, height, mb_width, mb_height, pitch, pitch * (16 * mb_height + 2 * kLumaPad) / 4};
+    return {width, height, mb_width, mb_height, pitch, pitch * (16 * mb_height + 2 * kLumaPad) / 4, depth};
   }
 
   [[nodiscard]] constexpr int mb_count() const { return mb_width * mb_height; }
   [[nodiscard]] constexpr int pitch_of(int plane) const { return plane == 0 ? pitch : pitch / 2; }
 
   // From the start of a picture's memory to the picture.
-  [[nodiscard]] constexpr int origin() const { return 2 * chroma_bytes + kLumaPad * (pitch + 1); }
-  [[nodiscard]] constexpr size_t picture_bytes() const { return size_t{6} * chroma_bytes; }
-  [[nodiscard]] constexpr size_t packed_bytes() const { return size_t{3} * width * height / 2; }
+  [[nodiscard]] constexpr int origin() const { return 2 * chroma_samples + kLumaPad * (pitch + 1); }
+  [[nodiscard]] constexpr int picture_samples() const { return 6 * chroma_samples; }
+  [[nodiscard]] constexpr int packed_samples() const { return 3 * width * height / 2; }
+
+  [[nodiscard]] constexpr size_t bytes_of(size_t samples) const { return samples * bytes_of_depth(depth); }
+  [[nodiscard]] constexpr size_t picture_bytes() const { return bytes_of(picture_samples()); }
+  [[nodiscard]] constexpr size_t packed_bytes() const { return bytes_of(packed_samples()); }
 
   // From a picture to one of its samples.
   [[nodiscard]] constexpr int offset(int plane, int x, int y) const {
     if (plane == 0) return y * pitch + x;
-    return (plane - 1) * chroma_bytes - origin() + (y + kChromaPad) * (pitch / 2) + x + kChromaPad;
+    return (plane - 1) * chroma_samples - origin() + (y + kChromaPad) * (pitch / 2) + x + kChromaPad;
   }
+};
+
+// A run of macroblock columns.
+struct Columns {
+  int first = 0;
+  int end = 0;
+
+  [[nodiscard]] constexpr bool has(int x) const { return x >= first && x < end; }
 };
 
 struct MbPlace {
@@ -78,16 +91,16 @@ constexpr int block_offset(const Layout& layout, const MbPlace& mb, int block) {
   return layout.offset(block_plane(block), 8 * mb.x + block_x(block & 3), 8 * mb.y + block_y(block & 3));
 }
 
-WARPENC_FN void load_mb(auto& team, const Layout& layout, const uint8_t* picture, const MbPlace& mb, MbPixels& out) {
+WARPENC_FN void load_mb(auto& team, const Layout& layout, const Sample* picture, const MbPlace& mb, MbPixels& out) {
   team.each(kMbBlocks, [&](int block) {
     out.block[block] =
         load_aligned_block(picture + block_offset(layout, mb, block), layout.pitch_of(block_plane(block)));
   });
 }
 
-WARPENC_FN void store_mb(auto& team, const Layout& layout, uint8_t* picture, const MbPlace& mb, const MbPixels& in) {
+WARPENC_FN void store_mb(auto& team, const Layout& layout, Sample* picture, const MbPlace& mb, const MbPixels& in) {
   team.each(kMbBlocks, [&](int block) {
-    uint8_t* samples = picture + block_offset(layout, mb, block);
+    Sample* samples = picture + block_offset(layout, mb, block);
     const Block4 pixels = in.block[block];
     WARPENC_UNROLL
     for (int y = 0; y < 4; ++y) store(samples + y * layout.pitch_of(block_plane(block)), pixels.row[y]);

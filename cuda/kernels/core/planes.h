@@ -11,6 +11,8 @@ struct InputPlane {
   int step;  // Bytes from a sample to the next.
 
   [[nodiscard]] constexpr const uint8_t* at(int x, int y) const { return samples + y * pitch + int64_t{x} * step; }
+  // Of a plane at the stream's depth.
+  [[nodiscard]] WARPENC_FN int sample(int x, int y) const { return load<Sample>(at(x, y)); }
 };
 
 // Of luma. The chroma of an odd side is rounded up.

@@ -21,6 +21,7 @@
 #include <cstring>
 
 #include "cuda/kernels/core/lanes.h"
+#include "cuda/kernels/core/sample.h"
 
 #ifdef __CUDACC__
 #define WARPENC_FN __device__ __forceinline__
@@ -70,6 +71,8 @@ struct Lanes {
 struct Wavefront {
   static constexpr int kSlots = 20;
   static constexpr uint32_t kLooksPerRound = 256;
+  // A word is four samples, or any 32 bits. Above four deep samples there is room for stamps of up to 63.
+  static constexpr int kWordBits = 3 * kSampleBits + kDepth;
 
   struct Control {
     uint32_t ticket = 0;           // Zero between launches.
@@ -82,8 +85,11 @@ struct Wavefront {
   uint32_t stamp;
   int workers;  // How many teams share the work on a GPU.
 
-  [[nodiscard]] constexpr uint64_t stamped(uint32_t word) const { return uint64_t{stamp} << 32 | word; }
-  [[nodiscard]] constexpr bool is_current(uint64_t letter) const { return letter >> 32 == stamp; }
+  [[nodiscard]] constexpr uint64_t stamped(Row4 word) const { return uint64_t{stamp} << kWordBits | word; }
+  [[nodiscard]] static constexpr Row4 word_of(uint64_t letter) {
+    return static_cast<Row4>(letter & ((uint64_t{1} << kWordBits) - 1));
+  }
+  [[nodiscard]] constexpr bool is_current(uint64_t letter) const { return letter >> kWordBits == stamp; }
   [[nodiscard]] WARPENC_FN bool gives_up_after(uint32_t rounds) const {
     volatile uint32_t& patience = control->patience;
     if (rounds < patience) return false;
@@ -102,7 +108,7 @@ constexpr int magnitude(int value) { return value < 0 ? -value : value; }
 constexpr int median(int a, int b, int c) { return greater(lesser(a, b), lesser(greater(a, b), c)); }
 constexpr int divide_up(int value, int divisor) { return (value + divisor - 1) / divisor; }
 constexpr int round_up(int value, int multiple) { return divide_up(value, multiple) * multiple; }
-constexpr int clip_pixel(int value) { return clamp(value, 0, 255); }
+constexpr int clip_pixel(int value) { return clamp(value, 0, kMaxSample); }
 constexpr bool has_bit(uint32_t bits, int index) { return ((bits >> index) & 1) != 0; }
 constexpr uint32_t bits_below(int index) { return (1U << index) - 1; }
 

@@ -7,12 +7,12 @@ namespace warpenc {
 
 namespace tuned {
 
-WARPENC_FN Four widen(uint32_t word) {
-  return {{byte_of(word, 0), byte_of(word, 1), byte_of(word, 2), byte_of(word, 3)}};
+WARPENC_FN Four widen(Row4 word) {
+  return {{sample_of(word, 0), sample_of(word, 1), sample_of(word, 2), sample_of(word, 3)}};
 }
 
 // Rounds off `shift` bits, and clips.
-WARPENC_FN uint32_t narrow(const Four& four, int shift) {
+WARPENC_FN Row4 narrow(const Four& four, int shift) {
   const auto at = [&](int i) { return (four.at[i] + (1 << shift) / 2) >> shift; };
   return pack_clipped(at(0), at(1), at(2), at(3));
 }
@@ -25,12 +25,12 @@ WARPENC_FN Four six_taps_down(const Four* rows) {
 }
 
 // To the right of each sample of the middle word.
-WARPENC_FN Four six_taps_across(uint32_t left, uint32_t middle, uint32_t right) {
-  const auto of = [](uint32_t first, uint32_t last) {
+WARPENC_FN Four six_taps_across(Row4 left, Row4 middle, Row4 right) {
+  const auto of = [](Row4 first, Row4 last) {
     return dot(first, pack(1, -5, 20, 20), dot(last, pack(-5, 1, 0, 0), 0));
   };
   return {{of(slide(left, middle, 2), slide(middle, right, 2)), of(slide(left, middle, 3), slide(middle, right, 3)),
-           of(middle, right), of(slide(middle, right, 1), right >> 8)}};
+           of(middle, right), of(slide(middle, right, 1), right >> kSampleBits)}};
 }
 
 }  // namespace tuned

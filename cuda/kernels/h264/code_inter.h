@@ -8,7 +8,7 @@
 
 namespace warpenc::h264 {
 
-struct CodeInter : MbKernel {
+struct CodeInter : MbKernel, ForEachDepth {
   static constexpr const char* kName = "code inter";
   static constexpr Purpose kPurpose = kToCode;
   struct Scratch {

@@ -19,11 +19,11 @@ struct OrderIntra {
   // Calls visit(macroblock, start time) for a 32nd of the intra macroblocks.
   static WARPENC_FN void scan(const Job& job, int lane, const auto& visit) {
     for (int first = 16 * lane; first < job.layout.mb_count(); first += 16 * kLanes) {
-      const auto starts = load<Block4>(job.work.intra_starts + first);
+      const auto starts = load<Bytes16>(job.work.intra_starts + first);
       WARPENC_UNROLL
       for (int word = 0; word < 4; ++word) {
-        for (int i = 0; i < 4 && starts.row[word] != splat(kNotIntra); ++i) {
-          if (first + 4 * word + i < job.layout.mb_count()) visit(first + 4 * word + i, byte_of(starts.row[word], i));
+        for (int i = 0; i < 4 && starts.word[word] != kNotIntra * kOnes; ++i) {
+          if (first + 4 * word + i < job.layout.mb_count()) visit(first + 4 * word + i, byte_of(starts.word[word], i));
         }
       }
     }
@@ -68,12 +68,12 @@ struct OrderIntra {
   }
 };
 
-struct CodeIntra : MbKernel {
+struct CodeIntra : MbKernel, ForEachDepth {
   static constexpr const char* kName = "code intra";
   static constexpr bool kWavefront = true;
   static constexpr int kOccupancy = 24;
   static constexpr int kConvoy = 8;
-  static constexpr int kEarlyQp = 12;  // From here up, I_PCM is rare.
+  static constexpr int kEarlyQp = 12 + kQpOffset;  // From here up, I_PCM is rare.
   using Scratch = IntraScratch;
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {

@@ -7,9 +7,9 @@
 
 namespace warpenc::h264 {
 
-inline constexpr int kMaxMbBits = 3200;       // Clause A.3.1.
-inline constexpr int kMaxCavlcLevel = 2063;   // With a level_prefix of 15, the most that all profiles allow.
-inline constexpr int kIntraHeaderBits = 128;  // Upper bounds.
+inline constexpr int kMaxMbBits = 128 + 8 * kPcmBytes;  // Clauses A.3.1 and A.3.2.
+inline constexpr int kMaxCavlcLevel = 2063;             // With a level_prefix of 15, the most that all profiles allow.
+inline constexpr int kIntraHeaderBits = 128;            // Upper bounds.
 inline constexpr int kInterHeaderBits = 560;
 
 // For 16 levels `stride` apart. The levels' bits are exact (clause 9.2.2), and the rest is bounded.
@@ -52,25 +52,34 @@ WARPENC_FN int cabac_bits_at_most(const int16_t* levels) {
   return bits;
 }
 
-WARPENC_FN bool is_too_large(auto& team, const ResidualCoder& coder, const MbState& state, int cost,
-                             const int16_t* levels) {
-  // Above this QP no level passes CAVLC's limit, and a cost this low cannot hide three times the bits.
-  if (coder.qp_of_chroma() >= 12 && coder.qp >= 12 && cost < 16 * 1000 * coder.lambda) return false;
+// cabac_bound(levels) is that of a group.
+WARPENC_FN bool passes_bit_limit(auto& team, const FrameJob& job, const MbState& state, const int16_t* levels,
+                                 const auto& cabac_bound) {
   const int bits = team.sum([&](int group) {
-    if (!coder.job.cabac && state.transform_8x8 && group < kLumaBlocks) {
+    if (!job.cabac && state.transform_8x8 && group < kLumaBlocks) {
       const bool coded = ((state.coded_groups >> (group & 12)) & 15) != 0;
       return coded ? cavlc_bits_at_most(levels + 16 * (group & 12) + (group & 3), 4) : 0;
     }
     if (!has_bit(state.coded_groups, group)) return group < kLevelGroups ? 6 : 0;
-    return coder.job.cabac ? cabac_bits_at_most(levels + 16 * group) : cavlc_bits_at_most(levels + 16 * group, 1);
+    return job.cabac ? cabac_bound(levels + 16 * group) : cavlc_bits_at_most(levels + 16 * group, 1);
   });
   return bits + (state.intra() ? kIntraHeaderBits : kInterHeaderBits) > kMaxMbBits;
+}
+
+WARPENC_FN bool is_too_large(auto& team, const ResidualCoder& coder, const MbState& state, int cost,
+                             const int16_t* levels) {
+  // Above this QP no level passes CAVLC's limit, and a cost this low cannot hide three times the bits.
+  if (lesser(coder.qp_of_chroma(), coder.qp) >= 12 + kQpOffset && cost < 16 * 1000 * coder.lambda) return false;
+  return passes_bit_limit(team, coder.job, state, levels,
+                          [](const int16_t* group) { return cabac_bits_at_most(group); });
 }
 
 // A macroblock on its way from its levels to the picture and its record.
 struct Commit {
   MbState state;
   LevelRecord record;
+
+  static WARPENC_FN Commit pcm() { return {{MbType::kPcm, false, 0, 0, 0}, {}}; }
 
   // Adds the residuals that are still missing from `pixels`, which for luma only intra 4x4 and 8x8 have added already.
   // Where neighbours have been predicted from its first `final_blocks`, even I_PCM leaves those as they are.
@@ -91,17 +100,23 @@ struct Commit {
       return {state, record};
     team.each(4 * kMbBlocks, [&](int i) {
       const auto sample = [&](int x) {
-        return greater(byte_of(coder.source.block[i / 4].row[i % 4], x), coder.job.lowest_pcm);
+        return greater(sample_of(coder.source.block[i / 4].row[i % 4], x), coder.job.lowest_pcm);
       };
-      if (i / 4 >= final_blocks) pixels.block[i / 4].row[i % 4] = pack(sample(0), sample(1), sample(2), sample(3));
+      if (i / 4 >= final_blocks) pixels.block[i / 4].row[i % 4] = row_of(sample(0), sample(1), sample(2), sample(3));
     });
-    return {{MbType::kPcm, false, 0, 0, 0}, {}};
+    return pcm();
   }
 
   static WARPENC_FN void write_samples(auto& team, const MbPixels& pixels, uint8_t* out) {
-    team.each(kPcmBytes / 4, [&](int i) {
+    team.each(4 * kMbBlocks, [&](int i) {
       const int block = i < 64 ? block_at(i % 4, i / 16) : 4 * (i / 16) + block_at(i % 2, i % 16 / 8);
-      store(out + 4 * i, pixels.block[block].row[(i < 64 ? i / 4 : i / 2) % 4]);
+      const Row4 row = pixels.block[block].row[(i < 64 ? i / 4 : i / 2) % 4];
+      if constexpr (kDepth == 8) return store(out + 4 * i, row);
+      constexpr int kBytes = 4 * kDepth / 8;
+      uint64_t bits = 0;
+      for (int x = 0; x < 4; ++x) bits = bits << kDepth | sample_of(row, x);
+      for (int byte = 0; byte < kBytes; ++byte)
+        out[kBytes * i + byte] = static_cast<uint8_t>(bits >> 8 * (kBytes - 1 - byte));
     });
   }
 
@@ -114,10 +129,10 @@ struct Commit {
     });
     if (!state.has_data()) return;
     uint8_t* out = reserve_record(team, job, mb.index, bytes_before_levels(state.type) + record.bytes());
-    const bool pcm = state.type == MbType::kPcm;
-    pcm ? write_samples(team, pixels, out + sizeof(MbRecord))
-        : record.write(team, out + bytes_before_levels(state.type));
-    if (job.estimates) add_estimate(team, job, pcm ? 8 * kPcmBytes : record.estimate_bits(team));
+    const bool is_pcm = state.type == MbType::kPcm;
+    is_pcm ? write_samples(team, pixels, out + sizeof(MbRecord))
+           : record.write(team, out + bytes_before_levels(state.type));
+    if (job.estimates) add_estimate(team, job, is_pcm ? 8 * kPcmBytes : record.estimate_bits(team));
   }
 };
 

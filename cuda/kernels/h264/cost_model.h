@@ -59,26 +59,37 @@ struct CostModel {
 
   int probe_scale = 80;  // Intra looks too cheap from the source's neighbours, so its cost is scaled by this, in 64ths.
 
+  // A lossless block with any level, each level of 1 in it, and each doubling of one.
+  int bypass_block = 64;
+  int bypass_one = 24;
+  int bypass_doubling = 20;
+  int bypass_8x8 = 0;
+
   // Chroma's distortion is counted in its own steps, and then weighed. In 256ths, and each the other's inverse.
   int chroma_weight = 256;
   int chroma_price = 256;
 
   [[nodiscard]] constexpr int cost_of_bits(int bits) const { return 16 * lambda * bits; }
+  [[nodiscard]] constexpr int mode_bits(int mode, int predicted) const {
+    return mode == predicted ? predicted_mode : other_mode;
+  }
   [[nodiscard]] constexpr int weigh_chroma(int cost) const {
     return static_cast<int>(int64_t{cost} * chroma_weight >> 8);
   }
 };
 
+// The costs of luma, chroma and texture then add up to less than a huge one.
+constexpr int capped_cost(int64_t cost) { return cost < kHugeCost / 4 ? static_cast<int>(cost) : kHugeCost / 4; }
+
 // A sum of squared errors as a cost.
 WARPENC_TABLE int32_t kInverseSquaredStep[6] = {165140, 131072, 104032, 82570, 65536, 52016};
 WARPENC_FN int distortion_cost(int squared_error, int qp) {
-  const int64_t cost = int64_t{squared_error} * kInverseSquaredStep[qp % 6] >> (16 - 2 * kStepBits + 2 * (qp / 6));
-  return cost < kHugeCost / 4 ? static_cast<int>(cost) : kHugeCost / 4;
+  return capped_cost(int64_t{squared_error} * kInverseSquaredStep[qp % 6] >> (16 - 2 * kStepBits + 2 * (qp / 6)));
 }
 
 WARPENC_TABLE int32_t kInverseStep[6] = {104032, 92682, 82570, 73562, 65536, 58386};
 WARPENC_FN int texture_cost(int weight, int lost_satd, int qp) {
-  return static_cast<int>(int64_t{lost_satd} * weight * kInverseStep[qp % 6] >> (16 - kStepBits + qp / 6));
+  return capped_cost(int64_t{lost_satd} * weight * kInverseStep[qp % 6] >> (16 - kExtraBits - kStepBits + qp / 6));
 }
 
 WARPENC_FN int satd_lambda(const CostModel& model, int qp) { return satd_lambda_at(qp, model.satd_lambda); }
@@ -87,8 +98,8 @@ WARPENC_FN int satd_lambda(const CostModel& model, int qp) { return satd_lambda_
 WARPENC_TABLE uint8_t kHighChromaQp[22] = {29, 30, 31, 32, 32, 33, 34, 34, 35, 35, 36,
                                            36, 37, 37, 37, 38, 38, 38, 39, 39, 39, 39};
 WARPENC_FN int chroma_qp(int qp, int offset) {
-  const int index = clamp(qp + offset, 0, 51);
-  return index < 30 ? index : kHighChromaQp[index - 30];
+  const int index = clamp(qp + offset, 0, kMaxQp + kQpOffset);
+  return index < 30 + kQpOffset ? index : kHighChromaQp[index - 30 - kQpOffset] + kQpOffset;
 }
 
 }  // namespace warpenc::h264

@@ -19,7 +19,7 @@ struct DeblockScratch {
   static constexpr int kPitch = kReach + 16;
   MbEdges edges[2][2];   // By row and column; the team's own macroblock is the last.
   uint8_t qps[2][2][2];  // Luma, then chroma.
-  alignas(4) uint8_t tiles[3][kPitch * kPitch];
+  alignas(Row4) Sample tiles[3][kPitch * kPitch];
 };
 
 // The luma plane, or both chroma planes with 16 lanes for each.
@@ -35,7 +35,7 @@ struct DeblockTile {
   DeblockScratch& scratch;
   MbPlace mb;
 
-  [[nodiscard]] WARPENC_FN uint8_t* at(int plane, int x, int y) const {
+  [[nodiscard]] WARPENC_FN Sample* at(int plane, int x, int y) const {
     return scratch.tiles[plane] + (y + DeblockScratch::kReach) * DeblockScratch::kPitch + x + DeblockScratch::kReach;
   }
 
@@ -53,15 +53,15 @@ struct DeblockTile {
   }
 
   template <int kLeft, int kRight, int kTop, int kBottom>
-  WARPENC_FN void read(auto& team, const uint8_t* picture) const {
+  WARPENC_FN void read(auto& team, const Sample* picture) const {
     for_words<kLeft, kRight, kTop, kBottom>(
-        team, [&](uint8_t* tile, int offset) { store(tile, load<uint32_t>(picture + offset)); });
+        team, [&](Sample* tile, int offset) { store(tile, load<Row4>(picture + offset)); });
   }
 
   template <int kLeft, int kRight, int kTop, int kBottom>
-  WARPENC_FN void write(auto& team, uint8_t* picture) const {
+  WARPENC_FN void write(auto& team, Sample* picture) const {
     for_words<kLeft, kRight, kTop, kBottom>(
-        team, [&](uint8_t* tile, int offset) { store(picture + offset, load<uint32_t>(tile)); });
+        team, [&](Sample* tile, int offset) { store(picture + offset, load<Row4>(tile)); });
   }
 
   // Filters lines `first` to `last` - 1 across edges `first_edge` to `last_edge` - 1. Edges count in fours of
@@ -112,7 +112,7 @@ struct DeblockTile {
 };
 
 template <bool kFirstPass>
-struct DeblockKernel {
+struct DeblockKernel : ForEachDepth {
   static constexpr const char* kName = "deblock";
   using Job = FrameJob;
   using Scratch = DeblockScratch;

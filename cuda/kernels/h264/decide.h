@@ -2,13 +2,14 @@
 // by rate and distortion, and the best few survive.
 #pragma once
 
+#include "cuda/kernels/h264/bypass.h"
 #include "cuda/kernels/h264/proposals.h"
-#include "cuda/kernels/h264/residual.h"
 #include "cuda/kernels/h264/shortlist.h"
 
 namespace warpenc::h264 {
 
-struct Decide : MbKernel {
+template <bool kLossless>
+struct DecideKernel : MbKernel, ForEachDepth {
   static constexpr const char* kName = "decide";
   static constexpr int kOccupancy = 20;
   static constexpr int kConvoy = 10;
@@ -50,11 +51,18 @@ struct Decide : MbKernel {
   }
 
   // Measures a mode, and lets it take the place of the worst survivor.
-  static WARPENC_FN void measure(auto& team, Scratch& scratch, const ResidualCoder& coder, const Motion& motion,
-                                 const Header& header, const PredictionError& error) {
-    const ResidualCosts costs = measure_residual(team, coder, scratch.prediction, error,
-                                                 coder.job.effort.both_transforms || scratch.survivors.drawn);
-    const int total = total_cost(coder.job.model, header, costs);
+  static WARPENC_FN void measure(auto& team, Scratch& scratch, const ResidualCoder& coder, const Original& original,
+                                 const Motion& motion, const Header& header, const MbSamples& prediction) {
+    const FrameJob& job = coder.job;
+    ResidualCosts costs;
+    if constexpr (kLossless) {
+      costs = bypass_costs(team, job.model, scratch.source, scratch.prediction);
+    } else {
+      const PredictionError error = original.error(team, prediction);
+      costs = measure_residual(team, coder, scratch.prediction, error,
+                               job.effort.both_transforms || scratch.survivors.drawn);
+    }
+    const int total = total_cost(job.model, header, costs);
     const int worst = ranked(scratch.totals, -1);
     if (total >= scratch.totals[worst]) return;
     team.each(8, [&](int i) {
@@ -100,7 +108,8 @@ struct Decide : MbKernel {
     const Original original = Original::of(team, job, mb);
     write_lanes(team, original.samples, scratch.source);
     load_neighbours(team, job, job.work.estimate, mb, colocated_still(job, mb), proposals.neighbours);
-    start(team, scratch, original.is_drawn(team));
+    // The labels of a mask may differ by only one level.
+    start(team, scratch, original.is_drawn(team, kLossless ? 1 : Original::kHardEdge));
     if (!job.first_pass) resume(team, scratch, job, index);
 
     // The rounds take the inferred motion, the whole macroblock, quarters, and then the two kinds of halves.
@@ -124,9 +133,7 @@ struct Decide : MbKernel {
         if (round > 0 && (known || proposals.costs[i] > limit)) continue;
         const MbSamples prediction = predict_inter(team, job, mb, proposals.motion[i]);
         write_lanes(team, prediction, scratch.prediction);
-        if (!known)
-          measure(team, scratch, coder, proposals.motion[i], team.get(headers, 8 * i),
-                  original.error(team, prediction));
+        if (!known) measure(team, scratch, coder, original, proposals.motion[i], team.get(headers, 8 * i), prediction);
       }
       if (round == 1 && !is_worth_splitting(scratch, job)) break;
       if (round == 0) best_satd = inferred_satd(team, scratch, matcher);
@@ -155,6 +162,8 @@ struct Decide : MbKernel {
   }
 };
 
+using Decide = DecideKernel<false>;
+using DecideLossless = DecideKernel<true>;
 using ListDeepened = ListWork<Decide>;
 
 }  // namespace warpenc::h264

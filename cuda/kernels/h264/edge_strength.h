@@ -53,6 +53,8 @@ struct InheritQp {
         return so_far == 0 ? qp : job.work.sent_qps[sender];
       };
       team.each(lesser(end - first, kLanes), [&](int lane) {
+        // In a deep stream the standard gives I_PCM a QP' of 12, but FFmpeg, which most players of those use, gives it
+        // 0. The results differ only beside a macroblock whose QP is above about 30.
         const bool pcm = job.work.states[first + lane].type == MbType::kPcm;
         job.work.filter_qps[first + lane] = static_cast<uint8_t>(pcm ? 0 : qp_at(lane));
       });

@@ -5,7 +5,6 @@
 #include "cuda/kernels/core/picture.h"
 #include "cuda/kernels/h264/cost_model.h"
 #include "cuda/kernels/h264/record.h"
-#include "cuda/kernels/lookahead/assign_qp.h"
 #include "cuda/kernels/motion/motion.h"
 
 namespace warpenc::h264 {
@@ -58,6 +57,8 @@ WARPENC_FN bool same_motion(auto& team, const Motion& a, const Motion& b) {
 // What is to be coded: inter with or without a residual, or a set of intra types to choose from.
 enum MbPlan : uint8_t { kPlanUncoded = 0, kPlanIntra4x4 = 1, kPlanIntra8x8 = 2, kPlanIntra16x16 = 4, kPlanCoded = 8 };
 inline constexpr int kPlanAnyIntra = kPlanIntra4x4 | kPlanIntra8x8 | kPlanIntra16x16;
+
+constexpr MbPlan plan_of(MbType intra_type) { return static_cast<MbPlan>(1 << static_cast<int>(intra_type)); }
 
 inline constexpr int kNotIntra = 255;
 
@@ -113,7 +114,7 @@ struct Workspace {
   uint8_t* sent_qps;  // See smooth_qp.h.
   uint8_t* filter_qps;
   MbEdges* edges;
-  uint8_t* half_filtered;
+  Sample* half_filtered;
 };
 
 struct FrameJob {
@@ -122,6 +123,7 @@ struct FrameJob {
   bool cabac;
   bool transform_8x8;
   bool deblock;
+  bool lossless;
   bool first_pass;  // Of a kernel that runs more than once.
   bool last_pass;
   bool settled;         // At least once.
@@ -138,7 +140,7 @@ struct FrameJob {
 
   // By macroblock, the first of its slice, which is whole rows or a piece of one. Null where `slices` says it all.
   const int* slice_starts;
-  const uint8_t* source;
+  const Sample* source;
   const uint8_t* qps;             // Those that are wanted. Modes are chosen at these.
   const int8_t* callers_offsets;  // May be null.
   const uint32_t* qp_sums;        // By row.
@@ -146,7 +148,7 @@ struct FrameJob {
   const Mv* seeds[2];             // Vectors at half size.
 
   int ref_count[2];
-  const uint8_t* refs[2][kMaxRefs];  // Their planes.
+  const Sample* refs[2][kMaxRefs];  // Their planes.
   uint8_t distances[2][kMaxRefs];
   uint8_t bi_weights[kMaxRefs][kMaxRefs];  // List 1's share, in 64ths.
   bool weighted;                           // A P-frame's first reference has `weights`.
@@ -155,9 +157,9 @@ struct FrameJob {
 
   Workspace work;
   Wavefront wavefront;
-  uint8_t* picture;  // The reconstruction, which is deblocked in place.
-  uint8_t* planes;   // The same as a reference. Null where nothing needs the whole of it.
-  uint8_t* still;    // By macroblock: the quadrants for which a later picture's colZeroFlag is set.
+  Sample* picture;  // The reconstruction, which is deblocked in place.
+  Sample* planes;   // The same as a reference. Null where nothing needs the whole of it.
+  uint8_t* still;   // By macroblock: the quadrants for which a later picture's colZeroFlag is set.
   uint8_t* records;
 
   Effort effort;

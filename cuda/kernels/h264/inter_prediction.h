@@ -7,8 +7,8 @@
 namespace warpenc::h264 {
 
 // Clause 8.4.2.3.2.
-WARPENC_FN uint32_t weigh(const Weights& weights, int plane, uint32_t samples) {
-  return warpenc::weigh(samples, weights.scale[plane], 64 * weights.offset[plane]);
+WARPENC_FN Row4 weigh(const Weights& weights, int plane, Row4 samples) {
+  return warpenc::weigh(samples, weights.scale[plane], (64 << kExtraBits) * weights.offset[plane]);
 }
 
 WARPENC_FN LaneSamples faded(const Weights& weights, const LaneSamples& samples, int lane) {
@@ -20,7 +20,7 @@ WARPENC_FN Block4 luma_block(const FrameJob& job, int list, Mv vector, LumaTaps 
   Block4 block = block_at_taps(job.refs[list][vector.ref()], taps);
   if (job.weighted && vector.ref() == 0) {
     WARPENC_UNROLL
-    for (uint32_t& row : block.row) row = weigh(job.weights, 0, row);
+    for (Row4& row : block.row) row = weigh(job.weights, 0, row);
   }
   return block;
 }

@@ -20,7 +20,7 @@ struct alignas(16) BorderPart {
   uint8_t plane;
   int8_t x;  // Where it starts, from the macroblock's corner.
   int8_t y;
-  uint8_t canvas_step;
+  uint8_t canvas_step;  // The rest is in bytes.
   uint8_t own_step;
   uint16_t on_canvas;
   uint16_t own;  // Where an IntraCoding has what goes into this slot.
@@ -51,10 +51,10 @@ constexpr BorderTable make_border_table() {
     out.plane = plane;
     out.x = static_cast<int8_t>(x);
     out.y = static_cast<int8_t>(y);
-    out.canvas_step = column ? Canvas::kPitch : 1;
-    out.own_step = column ? 4 : 1;
-    out.on_canvas = Canvas::offset(plane, x, y);
-    out.own = sizeof(Block4) * block + (column ? 3 : 12);
+    out.canvas_step = sizeof(Sample) * (column ? Canvas::kPitch : 1);
+    out.own_step = sizeof(Sample) * (column ? 4 : 1);
+    out.on_canvas = sizeof(Sample) * Canvas::offset(plane, x, y);
+    out.own = sizeof(Block4) * block + sizeof(Sample) * (column ? 3 : 12);
   };
   for (int word = 0; word < 8; ++word) {
     const int plane = word < 4 ? 0 : word / 2 - 1;
@@ -100,27 +100,31 @@ constexpr uint32_t slots_of_quadrant(int quadrant) {
   return (quadrant >= 2 ? bottom : 0) | (quadrant % 2 == 1 ? right : 0);
 }
 
-WARPENC_FN void put_on_canvas(const BorderPart& part, uint32_t word, Canvas& canvas) {
+WARPENC_FN void put_on_canvas(const BorderPart& part, Row4 word, Canvas& canvas) {
   uint8_t* at = reinterpret_cast<uint8_t*>(&canvas) + part.on_canvas;
   WARPENC_UNROLL
   for (int i = 0; i < 4; ++i) {
-    if (i < 2 || !part.modes) at[i * part.canvas_step] = static_cast<uint8_t>(byte_of(word, i));
+    if (kDepth > 8 && !part.modes) {
+      store(at + i * part.canvas_step, static_cast<Sample>(sample_of(word, i)));
+    } else if (i < 2 || !part.modes) {
+      at[i * part.canvas_step] = static_cast<uint8_t>(sample_of(word, i));
+    }
   }
 }
 
 // Takes the border from a picture, as if no neighbour had intra modes. is_left_out(macroblock) names those to leave.
-WARPENC_FN void load_border(auto& team, const FrameJob& job, const MbPlace& mb, const uint8_t* picture,
+WARPENC_FN void load_border(auto& team, const FrameJob& job, const MbPlace& mb, const Sample* picture,
                             const auto& is_left_out, Canvas& canvas) {
   team.each(kBorderParts, [&](int lane) {
     const BorderPart part = kBorder.parts[lane];
     const int neighbour = earlier_neighbour(job, mb, part.neighbour);
     if (neighbour >= 0 && is_left_out(neighbour)) return;
-    uint32_t word = splat(neighbour < 0 ? kNoMode & 255 : kDc);
+    Row4 word = splat(neighbour < 0 ? kNoMode & 255 : kDc);
     if (neighbour >= 0 && !part.modes) {
       const int size = part.plane == 0 ? 16 : 8;
-      const uint8_t* at = picture + job.layout.offset(part.plane, size * mb.x + part.x, size * mb.y + part.y);
+      const Sample* at = picture + job.layout.offset(part.plane, size * mb.x + part.x, size * mb.y + part.y);
       const int step = part.neighbour == 0 ? job.layout.pitch_of(part.plane) : 1;
-      word = pack(at[0], at[step], at[2 * step], at[3 * step]);
+      word = row_of(at[0], at[step], at[2 * step], at[3 * step]);
     }
     put_on_canvas(part, word, canvas);
   });
@@ -175,9 +179,11 @@ struct MailedBorder {
     team.each([&](int lane) {
       if (!has_bit(due, lane)) return;
       const BorderPart part = kBorder.parts[lane];
-      const uint8_t* at = reinterpret_cast<const uint8_t*>(&coding) + part.own;
-      const int step = part.own_step;
-      team.send(job.wavefront, Wavefront::kSlots * mb + lane, pack(at[0], at[step], at[2 * step], at[3 * step]));
+      const uint8_t* first = reinterpret_cast<const uint8_t*>(&coding) + part.own;
+      const auto at = [&](int i) -> int {
+        return part.modes ? first[i * part.own_step] : load<Sample>(first + i * part.own_step);
+      };
+      team.send(job.wavefront, Wavefront::kSlots * mb + lane, row_of(at(0), at(1), at(2), at(3)));
     });
   }
 

@@ -41,11 +41,7 @@ struct IntraCoder {
   Available available;
 
   static WARPENC_FN IntraCoder of(const FrameJob& job, IntraScratch& scratch, const MbPlace& mb, int qp, int lambda) {
-    return {job,
-            scratch,
-            {job, scratch.residual, scratch.source, qp, lambda},
-            {neighbour_at(job, mb, -1, false) >= 0, neighbour_at(job, mb, 0, true) >= 0,
-             neighbour_at(job, mb, 1, true) >= 0}};
+    return {job, scratch, {job, scratch.residual, scratch.source, qp, lambda}, available_to(job, mb)};
   }
 
   [[nodiscard]] WARPENC_FN Block4 predict_16x16(int mode, int block) const {
@@ -90,10 +86,6 @@ struct IntraCoder {
     return result;
   }
 
-  [[nodiscard]] WARPENC_FN int mode_bits(int mode, int predicted) const {
-    return mode == predicted ? job.model.predicted_mode : job.model.other_mode;
-  }
-
   // Transforms and quantises the candidates for one block. A candidate's lanes get its cost, and its direction.
   WARPENC_FN Quantised try_4x4(auto& team, int block, Lanes<int>& directions) const {
     team.each(kDirections, [&](int mode) {
@@ -116,7 +108,7 @@ struct IntraCoder {
       if (mode >= kDirections) return INT32_MAX;
       const int* parts = scratch.satds + 4 * mode;
       const int cost =
-          ((parts[0] + parts[1] + parts[2] + parts[3]) << kSatdShift) + lambda * mode_bits(mode, predicted);
+          ((parts[0] + parts[1] + parts[2] + parts[3]) << kSatdShift) + lambda * job.model.mode_bits(mode, predicted);
       return DirectionKey::of(has_bit(allowed, mode) ? cost : 1 << 26, mode);
     });
     int shortlist = 0;  // A hexadecimal digit for each.
@@ -142,8 +134,7 @@ struct IntraCoder {
     const int y = block_y(block);
     const Available edges = available_to(available, block, kSize);
     const uint32_t allowed = available_directions(edges);
-    const int predicted =
-        predicted_mode(scratch.canvas.modes[y / 4 + 1][x / 4], scratch.canvas.modes[y / 4][x / 4 + 1]);
+    const int predicted = scratch.canvas.predicted_mode_at(x, y);
     make_taps<kSize>(team, scratch.canvas.at(0, x, y), edges, scratch.taps);
 
     Lanes<int> directions;
@@ -151,7 +142,7 @@ struct IntraCoder {
     team.sum_across(q.uncoded, within(2 * kParts));
     const auto costs = team.map([&](int lane) {
       if (!has_bit(allowed, directions[lane])) return INT32_MAX;
-      return q.uncoded[lane] + q.change[lane] + coder.lambda * mode_bits(directions[lane], predicted);
+      return q.uncoded[lane] + q.change[lane] + coder.lambda * job.model.mode_bits(directions[lane], predicted);
     });
     const int cost = team.min([&](int lane) { return costs[lane]; });
     const int winner = lowest_bit(team.ballot([&](int lane) { return costs[lane] == cost; }));
@@ -165,13 +156,13 @@ struct IntraCoder {
     }
     team.each(4 * kParts, [&](int i) {
       const int part = i / 4;
-      const uint32_t row = pixels[part].row[i % 4];
+      const Row4 row = pixels[part].row[i % 4];
       out.pixels.block[block + part].row[i % 4] = row;
       store(scratch.canvas.samples + Canvas::offset(0, x + block_x(part), y + block_y(part) + i % 4), row);
       if (groups != 0) store(out.levels.value + 16 * block + 4 * i, load<uint64_t>(levels + 4 * i));
       if (i % 4 != 0) return;
       out.modes.mode[block + part] = static_cast<int8_t>(mode);
-      scratch.canvas.modes[y / 4 + 1 + part / 2][x / 4 + 1 + part % 2] = static_cast<int8_t>(mode);
+      scratch.canvas.mode_at(x + block_x(part), y + block_y(part)) = static_cast<int8_t>(mode);
     });
     const bool opens_quadrant = kSize == 4 && groups != 0 && ((result.state.coded_groups >> (block & 12)) & 15) == 0;
     result.cost += cost + (opens_quadrant ? coder.lambda * job.model.quadrant_4x4 : 0);
@@ -195,7 +186,7 @@ struct IntraCoder {
 
   WARPENC_FN void code_chroma(auto& team, IntraCoding& out, IntraResult& result) const {
     const auto block = [](int lane) { return kLumaBlocks + (lane & 7); };
-    const auto bits = [&](int mode) { return job.model.chroma_mode * (mode == kDc ? 1 : 2); };
+    const auto bits = [&](int mode) { return chroma_mode_bits(job.model, mode); };
     const auto predictions = team.map([&](int lane) {
       return predict_whole<8>(scratch.canvas.at(block_plane(block(lane)), 0, 0), available, lane >> 3,
                               block_x(lane & 3), block_y(lane & 3));

@@ -16,6 +16,6 @@ WARPENC_FN int search_lambda(const FrameJob& job, int mb) { return satd_lambda(j
 WARPENC_FN int sent_bits(const FrameJob& /*job*/, Mv vector, Mv predictor) { return vector_bits(vector, predictor); }
 
 using Matcher = BlockMatcher<FrameJob>;
-using Search = SearchKernel<FrameJob>;
+struct Search : SearchKernel<FrameJob>, ForEachDepth {};
 
 }  // namespace warpenc::h264

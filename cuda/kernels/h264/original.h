@@ -20,6 +20,7 @@ struct Original {
   // A macroblock is rich in texture where every block has this much, which a lone edge does not give. It starts to
   // count at three quarters of that.
   static constexpr int kRichSatd = 128;
+  static constexpr int kHardEdge = 16 * 12;
 
   struct Two {
     int first;
@@ -36,7 +37,7 @@ struct Original {
   // Each block's SATD against its own mean, in the order of luma_blocks.
   static WARPENC_FN Lanes<int> textures_of(auto& team, const MbSamples& even, const MbSamples& odd) {
     const auto blocks = luma_blocks(team, even, odd);
-    return team.map([&](int lane) { return satd(blocks[lane], Block4{}) - sum_of(blocks[lane]) / 2; });
+    return team.map([&](int lane) { return satd(blocks[lane], Block4{}) - (sum_of(blocks[lane]) / 2 >> kExtraBits); });
   }
 
   static WARPENC_FN Original of(auto& team, const FrameJob& job, int qp, const MbSamples& samples) {
@@ -54,10 +55,9 @@ struct Original {
   }
 
   // Whether exactly flat blocks lie beside a hard edge, as in masks, plots and text. A camera hardly ever gives that.
-  WARPENC_FN bool is_drawn(auto& team) const {
-    constexpr int kHardEdge = 16 * 12;
+  WARPENC_FN bool is_drawn(auto& team, int edge = kHardEdge) const {
     const uint32_t flat = team.ballot([&](int lane) { return textures[lane] == 0; }) & lanes_from(0, kLanes, 2);
-    return count_bits(flat) >= 2 && team.ballot([&](int lane) { return textures[lane] >= kHardEdge; }) != 0;
+    return count_bits(flat) >= 2 && team.ballot([&](int lane) { return textures[lane] >= edge; }) != 0;
   }
 
   // Of luma, and of chroma.

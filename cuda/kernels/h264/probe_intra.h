@@ -8,7 +8,7 @@
 
 namespace warpenc::h264 {
 
-struct ProbeIntra : MbKernel {
+struct ProbeIntra : MbKernel, ForEachDepth {
   static constexpr const char* kName = "probe intra";
   static constexpr int kOccupancy = 24;
   static constexpr int kConvoy = 8;

@@ -56,6 +56,7 @@ WARPENC_TABLE ScalingTables kScaling = make_scaling_tables();
 struct RunSetup {
   int table;  // Negative for an idle lane.
   int qp;
+  int halvings = kHalvings;
 };
 
 struct Quantised {
@@ -89,10 +90,11 @@ inline constexpr int kDropCap = 16 << kStepBits;
 // Below this, a level is never worth its bits.
 inline constexpr int kLiveSteps = 36;
 
+// The largest level is that of the luma DCs at QP 1: 16 * 1023 / 0.69, which 16 bits hold.
 WARPENC_FN int measure_run(const int16_t* coefficients, const RunSetup& setup, RunState& state) {
   const Run run = setup.table < 0 ? Run{} : load<Run>(coefficients);
   const RunScaling scaling = kScaling.runs[setup.qp % 6][greater(setup.table, 0)];
-  const int shift = (setup.table / 2 == kRuns4x4 / 2 ? 15 : 16) - kStepBits + setup.qp / 6;
+  const int shift = (setup.table / 2 == kRuns4x4 / 2 ? 15 : 16) - kStepBits + setup.qp / 6 - setup.halvings;
   int uncoded = 0;
   state.density = 0;
   state.largest = 0;

@@ -7,7 +7,7 @@
 
 namespace warpenc::h264 {
 
-struct QuickDecide : MbKernel {
+struct QuickDecide : MbKernel, ForEachDepth {
   static constexpr const char* kName = "quick decide";
   static constexpr int kOccupancy = 28;
   static constexpr int kConvoy = 14;

@@ -4,7 +4,7 @@
 //
 // An MbRecord is followed by
 //   1. an InterRecord (kInter16x16 to kInter8x8) or room for one (kDirect), an IntraRecord (kIntra4x4, kIntra8x8), the
-//      384 samples in the stream's order (kPcm), or nothing (kIntra16x16);
+//      384 samples as the stream has them (kPcm), or nothing (kIntra16x16);
 //   2. for each bit set in `coded_groups`, from the lowest: a uint16_t whose bit i says that the group's level i is
 //      not zero;
 //   3. those levels, group by group and from the lowest i, each as an int8_t, or as kLargeLevel if it does not fit;
@@ -14,6 +14,7 @@
 #include <cstdint>
 
 #include "cuda/kernels/core/picture_record.h"
+#include "cuda/kernels/core/sample.h"
 
 namespace warpenc::h264 {
 
@@ -61,9 +62,10 @@ struct IntraRecord {
   int8_t coded_mode[16];
 };
 
-inline constexpr int kPcmBytes = 384;
+constexpr int pcm_bytes(int depth) { return 384 * depth / 8; }
+inline constexpr int kPcmBytes = pcm_bytes(kDepth);
 inline constexpr int kLargeLevel = -128;
-inline constexpr int kMaxLevelBytes = 440;  // Of parts 2 to 4. A macroblock that needs more is sent as I_PCM.
+inline constexpr int kMaxLevelBytes = 55 * kDepth;  // Of parts 2 to 4. A macroblock that needs more is sent as I_PCM.
 inline constexpr int kMaxMbRecordBytes = sizeof(MbRecord) + sizeof(InterRecord) + kMaxLevelBytes;
 
 // Of the MbRecord and part 1.

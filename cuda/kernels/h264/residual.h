@@ -82,14 +82,15 @@ struct ResidualCoder {
 
   WARPENC_FN Residual luma_dc(auto& team, int16_t* levels) const {
     int16_t* coefficients = scratch.coefficients.value;
+    // The largest is 128 * 1023, so deep ones are halved once more.
     team.each(16, [&](int i) {
       const int dc = luma_dc_transform([&](int x, int y) { return scratch.dcs[block_at(x, y)]; }, i % 4, i / 4);
-      coefficients[scan_position(4, i % 4, i / 4)] = static_cast<int16_t>((dc + (dc > 0)) >> 1);
+      coefficients[scan_position(4, i % 4, i / 4)] = coefficient_of((dc + (dc > 0)) >> 1);
     });
     const Quantised q = quantise<2>(
         team, job.model, lambda, 0,
         [&](int lane) {
-          return RunSetup{lane < 2 ? kRunOfDcs : -1, qp};
+          return RunSetup{lane < 2 ? kRunOfDcs : -1, qp, 2 * kHalvings};
         },
         coefficients, levels == nullptr ? nullptr : levels + 16 * kLumaDcGroup);
     return {team.sum([&](int lane) { return q.uncoded[lane] + (lane == 0 ? q.change[lane] : 0); }),
@@ -155,9 +156,10 @@ struct ResidualCoder {
   }
 };
 
-// Of this many 16ths of a squared step.
+// Of this many 16ths of a squared step. At the highest deep QP the square is 58368^2, which needs the sign's bit.
 WARPENC_FN int squared_error_of(int sixteenths, int qp) {
-  return (step_q8(qp) >> 2) * (step_q8(qp) >> 2) / 256 * sixteenths >> 8;
+  const auto step = static_cast<uint32_t>(step_q8(qp) >> 2);
+  return static_cast<int>(step * step / 256 * sixteenths >> 8);
 }
 
 // Assumes that the rival's residual serves, and that any further error stays.

@@ -21,7 +21,7 @@ struct Note {
 };
 
 template <bool kAhead>
-struct SettleKernel : MbKernel {
+struct SettleKernel : MbKernel, ForEachDepth {
   static constexpr const char* kName = "settle";
   static constexpr bool kWavefront = true;
   static constexpr int kOccupancy = kAhead ? 16 : 24;
@@ -123,8 +123,9 @@ struct SettleKernel : MbKernel {
     });
     const auto words = team.receive(job.wavefront, [&](int lane) { return slots[lane]; });
     set_neighbours(
-        team, job, still, [&](int i) { return slots[i] < 0 ? Mv::absent() : Mv{words[i]}; }, scratch.neighbours);
-    const auto note = [&](int lane) { return Note::of(lane < kVectors ? 0 : words[lane]); };
+        team, job, still, [&](int i) { return slots[i] < 0 ? Mv::absent() : Mv{static_cast<uint32_t>(words[i])}; },
+        scratch.neighbours);
+    const auto note = [&](int lane) { return Note::of(lane < kVectors ? 0 : static_cast<uint32_t>(words[lane])); };
     // The skip flag's context counts the left and the top neighbour.
     constexpr uint32_t kLeftAndTop = lanes_from(kVectors, kVectors + 4, 2);
     return {count_bits(team.ballot([&](int lane) { return note(lane).skipped != 0; }) & kLeftAndTop),

@@ -72,7 +72,7 @@ struct SmoothQp {
   // Of the wanted QPs. The loop negates none, since ptxas 13.0 loses a minus sign in min(min(a, -b), -c).
   static WARPENC_FN Span span_of(auto& team, const Scratch& scratch, int count) {
     const auto spans = team.map([&](int lane) {
-      Span span{kMaxQp, 0};
+      Span span{UINT8_MAX, 0};
       WARPENC_NO_UNROLL
       for (int i = lane; i < count; i += kLanes)
         span = {lesser(span.lowest, scratch.senders[i].wanted), greater(span.highest, scratch.senders[i].wanted)};

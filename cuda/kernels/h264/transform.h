@@ -46,29 +46,49 @@ constexpr InverseTables make_inverse_tables() {
 
 WARPENC_TABLE InverseTables kInverse = make_inverse_tables();
 
+// Coefficients and levels are kept in 16 bits. The largest coefficient is an 8x8 block's DC, 64 * 1023, so deep ones
+// are halved. That moves them by at most a quarter of a sample's level.
+inline constexpr int kHalvings = kExtraBits / 2;
+constexpr int16_t coefficient_of(int value) { return static_cast<int16_t>(value >> kHalvings); }
+
 struct alignas(16) Run {
   int16_t at[8];
 };
 
-// Between the two passes of four 8x8 transforms. The spare row keeps the blocks on different banks.
+// Between the two passes of four 8x8 transforms, where the inverse's values have 8 bits more than a sample. The spare
+// row keeps the blocks on different banks.
 struct TransposeScratch {
-  Run rows[4][9];
+  using Value = std::conditional_t<kDepth == 8, int16_t, int32_t>;
+  struct alignas(16) Row {
+    Value at[8];
+  };
+  Row rows[4][9];
+
+  static WARPENC_FN Row row_of(const int* v) {
+    Row row;
+    WARPENC_UNROLL
+    for (int i = 0; i < 8; ++i) row.at[i] = static_cast<Value>(v[i]);
+    return row;
+  }
 };
 
 // Writes 16 coefficients in scan order, and returns the DC. With `dc_apart`, its place is left zero.
 WARPENC_FN int forward_4x4(const Block4& source, const Block4& prediction, bool dc_apart, int16_t* out) {
-  constexpr uint32_t kPlus[4] = {pack(1, 1, 1, 1), pack(2, 1, -1, -2), pack(1, -1, -1, 1), pack(1, -2, 2, -1)};
+  constexpr int kBasis[4][4] = {{1, 1, 1, 1}, {2, 1, -1, -2}, {1, -1, -1, 1}, {1, -2, 2, -1}};
   Run runs[2];
   WARPENC_UNROLL
   for (int x = 0; x < 4; ++x) {
     int t[4];
     WARPENC_UNROLL
-    for (int y = 0; y < 4; ++y) t[y] = dot(source.row[y], kPlus[x], 0) - dot(prediction.row[y], kPlus[x], 0);
+    for (int y = 0; y < 4; ++y) {
+      t[y] =
+          dot_of_difference(source.row[y], prediction.row[y], kBasis[x][0], kBasis[x][1], kBasis[x][2], kBasis[x][3]);
+    }
     const int column[4] = {t[0] + t[3] + (t[1] + t[2]), 2 * (t[0] - t[3]) + (t[1] - t[2]), t[0] + t[3] - (t[1] + t[2]),
                            t[0] - t[3] - 2 * (t[1] - t[2])};
     WARPENC_UNROLL
     for (int y = 0; y < 4; ++y) {
-      runs[scan_position(4, x, y) / 8].at[scan_position(4, x, y) % 8] = static_cast<int16_t>(column[y]);
+      runs[scan_position(4, x, y) / 8].at[scan_position(4, x, y) % 8] = coefficient_of(column[y]);
     }
   }
   const int dc = runs[0].at[0];
@@ -95,13 +115,6 @@ WARPENC_FN void forward_8(int* v) {
   v[7] = (o0 >> 2) - o3;
 }
 
-WARPENC_FN Run run_of(const int* v) {
-  Run run;
-  WARPENC_UNROLL
-  for (int i = 0; i < 8; ++i) run.at[i] = static_cast<int16_t>(v[i]);
-  return run;
-}
-
 // Transforms four 8x8 blocks into scan order. source(k) and prediction(k) point to block k's four 4x4 blocks.
 WARPENC_FN void forward_8x8(auto& team, const auto& source, const auto& prediction, TransposeScratch& scratch,
                             int16_t* out) {
@@ -111,10 +124,10 @@ WARPENC_FN void forward_8x8(auto& team, const auto& source, const auto& predicti
     int v[8];
     WARPENC_UNROLL
     for (int x = 0; x < 8; ++x) {
-      v[x] = byte_of(from[x / 4].row[lane & 3], x % 4) - byte_of(less[x / 4].row[lane & 3], x % 4);
+      v[x] = sample_of(from[x / 4].row[lane & 3], x % 4) - sample_of(less[x / 4].row[lane & 3], x % 4);
     }
     forward_8(v);
-    scratch.rows[lane >> 3][lane & 7] = run_of(v);
+    scratch.rows[lane >> 3][lane & 7] = TransposeScratch::row_of(v);
   });
   team.each([&](int lane) {
     int v[8];
@@ -123,13 +136,15 @@ WARPENC_FN void forward_8x8(auto& team, const auto& source, const auto& predicti
     forward_8(v);
     const EightBytes scan = kInverse.scan_8x8_columns[lane & 7];
     WARPENC_UNROLL
-    for (int y = 0; y < 8; ++y) out[64 * (lane >> 3) + scan.at[y]] = static_cast<int16_t>(v[y]);
+    for (int y = 0; y < 8; ++y) out[64 * (lane >> 3) + scan.at[y]] = coefficient_of(v[y]);
   });
 }
 
-// A stream may not take any value of an inverse transform outside 16 bits. Decoders add the rounding early, and the
-// 8x8 transform has inner values somewhat larger than its results, so this leaves a margin.
+// A stream may not take any value of an inverse transform outside 8 bits more than a sample. Decoders add the rounding
+// early, and the 8x8 transform has inner values somewhat larger than its results, so this leaves a margin.
 struct RangeCheck {
+  static constexpr int kLimit = 28000 << kExtraBits;
+
   int low = 0;
   int high = 0;
 
@@ -137,7 +152,7 @@ struct RangeCheck {
     low = lesser(low, value);
     high = greater(high, value);
   }
-  [[nodiscard]] WARPENC_FN bool broken() const { return low < -28000 || high > 28000; }
+  [[nodiscard]] WARPENC_FN bool broken() const { return low < -kLimit || high > kLimit; }
 };
 
 WARPENC_FN void inverse_4(int& a, int& b, int& c, int& d) {
@@ -170,7 +185,7 @@ WARPENC_FN bool add_4x4(const int16_t* levels, int dc, int qp, Block4& pixels) {
   for (int y = 0; y < 4; ++y) {
     const auto sample = [&](int x) {
       range.see(v[y][x]);
-      return byte_of(pixels.row[y], x) + ((v[y][x] + 32) >> 6);
+      return sample_of(pixels.row[y], x) + ((v[y][x] + 32) >> 6);
     };
     pixels.row[y] = pack_clipped(sample(0), sample(1), sample(2), sample(3));
   }
@@ -218,7 +233,7 @@ WARPENC_FN bool add_8x8(auto& team, const int16_t* levels, uint32_t coded_groups
     WARPENC_UNROLL
     for (int x = 0; x < 8; ++x) v[x] = (levels[64 * (lane >> 3) + scan.at[x]] * (scale.at[x] << (qp / 6)) + 2) >> 2;
     inverse_8(v, range[lane]);
-    scratch.rows[lane >> 3][lane & 7] = run_of(v);
+    scratch.rows[lane >> 3][lane & 7] = TransposeScratch::row_of(v);
   });
   team.each([&](int lane) {
     if (!coded(lane)) return;
@@ -226,11 +241,11 @@ WARPENC_FN bool add_8x8(auto& team, const int16_t* levels, uint32_t coded_groups
     WARPENC_UNROLL
     for (int y = 0; y < 8; ++y) v[y] = scratch.rows[lane >> 3][y].at[lane & 7];
     inverse_8(v, range[lane]);
-    uint8_t* column = reinterpret_cast<uint8_t*>(pixels + 4 * (lane >> 3) + ((lane >> 2) & 1)) + (lane & 3);
+    Sample* column = reinterpret_cast<Sample*>(pixels + 4 * (lane >> 3) + ((lane >> 2) & 1)) + (lane & 3);
     WARPENC_UNROLL
     for (int y = 0; y < 8; ++y) {
-      uint8_t& sample = column[32 * (y / 4) + 4 * (y % 4)];
-      sample = static_cast<uint8_t>(clip_pixel(sample + ((v[y] + 32) >> 6)));
+      Sample* sample = column + 32 * (y / 4) + 4 * (y % 4);
+      store(sample, static_cast<Sample>(clip_pixel(load<Sample>(sample) + ((v[y] + 32) >> 6))));
     }
   });
   return team.ballot([&](int lane) { return range[lane].broken(); }) != 0;

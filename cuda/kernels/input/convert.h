@@ -5,7 +5,7 @@
 
 namespace warpenc {
 
-enum class SampleType { kUint8, kFloat16, kBfloat16, kFloat32, kFloat64 };
+enum class SampleType { kUint8, kFloat16, kBfloat16, kFloat32, kFloat64, kUint16 };
 
 constexpr int bytes_of(SampleType type) {
   return type == SampleType::kUint8 ? 1 : type == SampleType::kFloat64 ? 8 : type == SampleType::kFloat32 ? 4 : 2;
@@ -36,6 +36,8 @@ struct RgbSamples {
     switch (type) {
       case SampleType::kUint8:
         return *sample;
+      case SampleType::kUint16:
+        return load<uint16_t>(sample);
       case SampleType::kFloat16:
         return from_half(load<uint16_t>(sample));
       case SampleType::kBfloat16:
@@ -54,7 +56,8 @@ struct RgbSamples {
   }
 };
 
-// Rows of Y, Cb and Cr, which give 8-bit values from levels.
+// Rows of Y, Cb and Cr, which give 8-bit values from levels, in 2^-kBits. Eight levels of white times 127.9
+// make the largest sum, which is just below 2^29.
 struct RgbMatrix {
   static constexpr int kBits = 19;
 
@@ -63,7 +66,7 @@ struct RgbMatrix {
 };
 
 // A lane takes 2x2 pixels. A source that is one short of the size has its edge repeated.
-struct ConvertRgb {
+struct ConvertRgb : ForEachDepth {
   static constexpr const char* kName = "convert";
   using Scratch = NoScratch;
   struct Job {
@@ -72,7 +75,8 @@ struct ConvertRgb {
     RgbSamples samples;
     RgbMatrix matrix;
     Extent size;
-    uint8_t* packed;
+    int depth;
+    Sample* packed;
   };
 
   static constexpr int teams(const Job& job) { return divide_up(job.size.width * job.size.height / 4, kLanes); }
@@ -82,7 +86,7 @@ struct ConvertRgb {
   }
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
-    constexpr int kBits = RgbMatrix::kBits;
+    constexpr int kBits = RgbMatrix::kBits - kExtraBits;
     const int columns = job.size.width / 2;
     team.each([&](int lane) {
       const int place = index * kLanes + lane;
@@ -100,13 +104,15 @@ struct ConvertRgb {
           sums[c] += i % 3 == 1 ? 2 * rgb[c] : rgb[c];
         }
         if (i % 3 == 0) continue;
-        const int luma = job.matrix.black + ((product(job.matrix.weights[0], rgb) + (1 << (kBits - 1))) >> kBits);
-        job.packed[y * job.size.width + x] = static_cast<uint8_t>(clip_pixel(luma));
+        const int luma =
+            (job.matrix.black << kExtraBits) + ((product(job.matrix.weights[0], rgb) + (1 << (kBits - 1))) >> kBits);
+        job.packed[y * job.size.width + x] = static_cast<Sample>(clip_pixel(luma));
       }
       WARPENC_UNROLL
       for (int plane = 1; plane < 3; ++plane) {
-        const int chroma = 128 + ((product(job.matrix.weights[plane], sums) + (1 << (kBits + 2))) >> (kBits + 3));
-        job.packed[job.size.start_of(plane) + place] = static_cast<uint8_t>(clip_pixel(chroma));
+        const int chroma =
+            kMidSample + ((product(job.matrix.weights[plane], sums) + (1 << (kBits + 2))) >> (kBits + 3));
+        job.packed[job.size.start_of(plane) + place] = static_cast<Sample>(clip_pixel(chroma));
       }
     });
   }

@@ -6,15 +6,16 @@
 namespace warpenc {
 
 // A team takes a row.
-struct Denoise {
+struct Denoise : ForEachDepth {
   static constexpr const char* kName = "denoise";
   using Scratch = NoScratch;
   struct Job {
     Extent size;
     InputPlane planes[3];
-    int strength;             // About the noise's standard deviation.
-    const uint8_t* previous;  // Null for the first frame.
-    uint8_t* packed;
+    int strength;            // About the noise's standard deviation, in levels of 8 bits.
+    const Sample* previous;  // Null for the first frame.
+    int depth;
+    Sample* packed;
   };
 
   static constexpr int teams(const Job& job) { return PlaneRow::count(job.size.height); }
@@ -25,9 +26,9 @@ struct Denoise {
     const Extent size = job.size.of_plane(row.plane);
     const InputPlane plane = job.planes[row.plane];
     const int start = job.size.start_of(row.plane);
-    const int reach = 4 * job.strength;
+    const int reach = 4 * job.strength << kExtraBits;
     team.each(size.width, [&](int x) {
-      const int own = *plane.at(x, row.y);
+      const int own = plane.sample(x, row.y);
       int sum = 2 * reach * own;
       int weights = 2 * reach;
       int change = 0;
@@ -35,7 +36,7 @@ struct Denoise {
       for (int i = 0; i < 9; ++i) {
         const int u = clamp(x + i % 3 - 1, 0, size.width - 1);
         const int v = clamp(row.y + i / 3 - 1, 0, size.height - 1);
-        const int sample = *plane.at(u, v);
+        const int sample = plane.sample(u, v);
         const int weight = greater(reach - magnitude(sample - own), 0);
         sum += weight * sample;
         weights += weight;
@@ -49,7 +50,7 @@ struct Denoise {
         const int motion = greater(16 * magnitude(change) / 3, 2 * magnitude(difference));
         value += difference * clamp(2 * kMostKept - 3 * motion / reach, 0, kMostKept) / 64;
       }
-      job.packed[at] = static_cast<uint8_t>((value + 8) >> 4);
+      job.packed[at] = static_cast<Sample>((value + 8) >> 4);
     });
   }
 };

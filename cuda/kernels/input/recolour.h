@@ -15,6 +15,7 @@ namespace warpenc {
 enum class SampleDepth { k8, k10Low, k10High };  // The last two are little-endian words, with the bits at that end.
 
 constexpr int bytes_of(SampleDepth depth) { return depth == SampleDepth::k8 ? 1 : 2; }
+constexpr int bits_of(SampleDepth depth) { return depth == SampleDepth::k8 ? 8 : 10; }
 
 struct Triple {
   int values[3];
@@ -114,26 +115,28 @@ struct LightPath {
 
 // A lane takes 2x2 pixels. Each gets its luma from the chroma that is interpolated at its place. The new chroma comes
 // from the old sample and the mean of the four lumas, so it is neither blurred nor moved.
-struct Recolour {
+struct Recolour : ForEachDepth {
   static constexpr const char* kName = "recolour";
-  static constexpr int kMostSample = 255 << 8;
+  static constexpr int kDropped = 8 - kExtraBits;  // From the common scale to the stream's depth.
+  static constexpr int kMostSample = kMaxSample << kDropped;
   using Scratch = NoScratch;
   struct Job {
     Extent size;  // A side may be odd.
     InputPlane planes[3];
-    SampleDepth depth;
+    SampleDepth stored;
     int site_x;  // Where chroma lies, in half pixels from the first pixel of its four.
     int site_y;
     AffineMap map;           // To the new YCbCr, or with `light` to R'G'B'.
     const LightPath* light;  // May be null.
-    uint8_t* packed;
+    int depth;
+    Sample* packed;
 
     [[nodiscard]] WARPENC_FN int sample(int plane, int x, int y) const {
       const Extent last = size.of_plane(plane);
       const uint8_t* bytes = planes[plane].at(clamp(x, 0, last.width - 1), clamp(y, 0, last.height - 1));
-      if (depth == SampleDepth::k8) return bytes[0] << 8;
+      if (stored == SampleDepth::k8) return bytes[0] << 8;
       const int word = bytes[0] | bytes[1] << 8;  // Planes need not be aligned.
-      return depth == SampleDepth::k10High ? word : lesser(word, 1023) << 6;
+      return stored == SampleDepth::k10High ? word : lesser(word, 1023) << 6;
     }
 
     [[nodiscard]] WARPENC_FN int chroma_at(int plane, int x, int y) const {
@@ -150,12 +153,13 @@ struct Recolour {
       return light->follow(map.apply(ycbcr, LightPath::kSignalOne), kMostSample);
     }
 
-    // Deep samples are dithered by a 2x2 Bayer pattern, which keeps the mean of a gradient that rounding would turn
-    // into bands. It leaves a whole 8-bit level as it is.
+    // Deep samples are dithered to 8 bits by a 2x2 Bayer pattern, which keeps the mean of a gradient that rounding
+    // would turn into bands. It leaves a whole 8-bit level as it is.
     WARPENC_FN void put(int plane, int x, int y, int value) const {
-      const int threshold = depth == SampleDepth::k8 ? 128 : 32 + 128 * ((x ^ y) & 1) + 64 * (y & 1);
+      const int threshold =
+          stored == SampleDepth::k8 || kDepth > 8 ? 1 << (kDropped - 1) : 32 + 128 * ((x ^ y) & 1) + 64 * (y & 1);
       packed[size.start_of(plane) + y * size.of_plane(plane).width + x] =
-          static_cast<uint8_t>((value + threshold) >> 8);
+          static_cast<Sample>((value + threshold) >> kDropped);
     }
   };
 

@@ -20,9 +20,9 @@ struct ScaleFilter {
   }
 };
 
-struct ScaleKernel {
+struct ScaleKernel : ForEachDepth {
   static constexpr const char* kName = "scale";
-  static constexpr int kFractionBits = 6;  // Between the passes.
+  static constexpr int kFractionBits = 14 - kDepth;  // Between the passes, which leaves a bit for ringing.
   using Scratch = NoScratch;
   struct Job {
     Extent source;
@@ -31,7 +31,8 @@ struct ScaleKernel {
     ScaleFilter across[2];
     int16_t* between;  // Packed, with the source's width and the final height.
     Extent size;
-    uint8_t* packed;
+    int depth;
+    Sample* packed;
 
     [[nodiscard]] constexpr int16_t* row_between(PlaneRow row) const {
       return between +
@@ -51,7 +52,7 @@ struct ScaleDown : ScaleKernel {
     const ScaleFilter filter = job.down[row.plane > 0];
     int16_t* out = job.row_between(row);
     team.each(source.width, [&](int x) {
-      const int sum = filter.apply(row.y, source.height, [&](int y) { return *plane.at(x, y); });
+      const int sum = filter.apply(row.y, source.height, [&](int y) { return plane.sample(x, y); });
       out[x] = static_cast<int16_t>(rounded(sum, ScaleFilter::kBits - kFractionBits));
     });
   }
@@ -63,10 +64,10 @@ struct ScaleAcross : ScaleKernel {
     const int width = job.size.of_plane(row.plane).width;
     const ScaleFilter filter = job.across[row.plane > 0];
     const int16_t* in = job.row_between(row);
-    uint8_t* out = job.packed + (job.size.start_of(row.plane) + row.y * width);
+    Sample* out = job.packed + (job.size.start_of(row.plane) + row.y * width);
     team.each(width, [&](int x) {
       const int sum = filter.apply(x, job.source.of_plane(row.plane).width, [&](int at) { return in[at]; });
-      out[x] = static_cast<uint8_t>(clip_pixel(rounded(sum, ScaleFilter::kBits + kFractionBits)));
+      out[x] = static_cast<Sample>(clip_pixel(rounded(sum, ScaleFilter::kBits + kFractionBits)));
     });
   }
 };

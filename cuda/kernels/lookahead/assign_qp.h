@@ -8,14 +8,6 @@ namespace warpenc {
 
 inline constexpr int kMaxMbWidth = 512;
 
-// A run of macroblock columns.
-struct Columns {
-  int first = 0;
-  int end = 0;
-
-  [[nodiscard]] constexpr bool has(int x) const { return x >= first && x < end; }
-};
-
 // How many macroblocks are how hard to code. A bin stands for a cost of 2^(kBinQps bin / 6) at an offset of 0, and a
 // macroblock's weight of kWeight is shared between the two nearest.
 struct Census {

@@ -22,13 +22,13 @@ struct FilterStrength {
 
 struct FilterJob {
   Layout layout;
-  const uint8_t* source;
+  const Sample* source;
   const uint8_t* qps;
   // The neighbours before and after, nearest first: their count, their planes, and the lookahead's vectors into them.
   int ref_count[2];
-  const uint8_t* refs[2][kMaxRefs];
+  const Sample* refs[2][kMaxRefs];
   const Mv* neighbour_seeds[2][kMaxRefs];
-  uint8_t* picture;  // The result.
+  Sample* picture;  // The result.
   int lambda_share_q8;
   FilterStrength strength;
   Effort effort;
@@ -47,10 +47,10 @@ WARPENC_FN int sent_bits(const FilterJob& /*job*/, Mv vector, Mv predictor) { re
 // Each neighbour is searched alone, so a cost for naming it would change no choice.
 constexpr int ref_bits(const FilterJob& /*job*/, int /*list*/, int /*ref*/) { return 0; }
 
-struct TemporalFilter {
+struct TemporalFilter : ForEachDepth {
   static constexpr int kOccupancy = 24;
   static constexpr const char* kName = "temporal filter";
-  static constexpr int kMostError = 64 * 255 * 255;
+  static constexpr int kMostError = 64 * 255 * 255;  // Of a block, in levels of 8 bits as a strength's scales are.
   using Job = FilterJob;
   using Matcher = BlockMatcher<Job>;
   struct Scratch {
@@ -86,12 +86,10 @@ struct TemporalFilter {
     int differences[12];
   };
 
-  static WARPENC_FN uint32_t word_of(const LaneSamples& samples, int i) {
-    return i < 2 ? samples.luma[i] : samples.chroma;
-  }
+  static WARPENC_FN Row4 word_of(const LaneSamples& samples, int i) { return i < 2 ? samples.luma[i] : samples.chroma; }
 
   static WARPENC_FN int luma_sum(const LaneSamples& samples) {
-    return dot(samples.luma[0], splat(1), dot(samples.luma[1], splat(1), 0));
+    return dot(samples.luma[0], kOnes, dot(samples.luma[1], kOnes, 0));
   }
 
   static WARPENC_FN void add(const FilterStrength& strength, int weight, int block_error, const LaneSamples& own,
@@ -99,20 +97,22 @@ struct TemporalFilter {
     const auto from_block = static_cast<int>(int64_t{block_error} * strength.block_scale >> 6);
     WARPENC_UNROLL
     for (int i = 0; i < 12; ++i) {
-      const int difference = byte_of(word_of(other, i / 4), i % 4) - byte_of(word_of(own, i / 4), i % 4);
-      const int room = greater(65536 - from_block - difference * difference * strength.sample_scale, 0) >> 8;
+      const int difference = sample_of(word_of(other, i / 4), i % 4) - sample_of(word_of(own, i / 4), i % 4);
+      // At most 1023^2 / 4 * 16384, which just fits without a sign.
+      const uint32_t scaled = static_cast<uint32_t>(difference * difference >> kExtraBits) * strength.sample_scale;
+      const int room = greater(65536 - from_block - static_cast<int>(scaled >> kExtraBits), 0) >> 8;
       const int share = room * room * weight >> 16;
       sums.weights[i] += share;
       sums.differences[i] += share * difference;
     }
   }
 
-  static WARPENC_FN uint32_t blended(uint32_t own, const Sums& sums, int first) {
+  static WARPENC_FN Row4 blended(Row4 own, const Sums& sums, int first) {
     const auto at = [&](int i) {
       const auto total = static_cast<uint32_t>(64 + sums.weights[first + i]);
-      return static_cast<int>((byte_of(own, i) * total + sums.differences[first + i] + total / 2) / total);
+      return static_cast<int>((sample_of(own, i) * total + sums.differences[first + i] + total / 2) / total);
     };
-    return pack(at(0), at(1), at(2), at(3));
+    return row_of(at(0), at(1), at(2), at(3));
   }
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
@@ -138,8 +138,9 @@ struct TemporalFilter {
         auto shifts = team.map([&](int lane) { return luma_sum(own[lane]) - luma_sum(other[lane]); });
         team.sum_across(shifts, within(8));
         team.each([&](int lane) {
+          const int shift = shifts[lane] >> kExtraBits;
           errors[lane] =
-              lesser(errors[lane] + (shifts[lane] * shifts[lane] >> 6) * job.strength.mean_share, kMostError);
+              lesser((errors[lane] >> 2 * kExtraBits) + (shift * shift >> 6) * job.strength.mean_share, kMostError);
         });
         team.each([&](int lane) { add(job.strength, weight, errors[lane], own[lane], other[lane], sums[lane]); });
       }

@@ -9,19 +9,19 @@ namespace warpenc {
 
 // Two rows of a luma block and one of a chroma block: a 32nd of a macroblock.
 struct LaneSamples {
-  uint32_t luma[2];
-  uint32_t chroma;
+  Row4 luma[2];
+  Row4 chroma;
 
   static WARPENC_FN LaneSamples read(int lane, const MbPixels& in) {
-    const uint32_t* rows = in.block[lane >> 1].row + 2 * (lane & 1);
+    const Row4* rows = in.block[lane >> 1].row + 2 * (lane & 1);
     return {{rows[0], rows[1]}, in.block[kLumaBlocks + (lane & 4) + (lane >> 3)].row[lane & 3]};
   }
-  static WARPENC_FN LaneSamples load_from(const Layout& layout, const uint8_t* picture, const MbPlace& mb, int lane) {
-    const uint8_t* rows = picture + block_offset(layout, mb, lane >> 1) + 2 * (lane & 1) * layout.pitch;
+  static WARPENC_FN LaneSamples load_from(const Layout& layout, const Sample* picture, const MbPlace& mb, int lane) {
+    const Sample* rows = picture + block_offset(layout, mb, lane >> 1) + 2 * (lane & 1) * layout.pitch;
     const int x = 8 * mb.x + block_x(lane >> 3);
     const int y = 8 * mb.y + block_y(lane >> 3) + (lane & 3);
-    return {{load<uint32_t>(rows), load<uint32_t>(rows + layout.pitch)},
-            load<uint32_t>(picture + layout.offset(1 + ((lane >> 2) & 1), x, y))};
+    return {{load<Row4>(rows), load<Row4>(rows + layout.pitch)},
+            load<Row4>(picture + layout.offset(1 + ((lane >> 2) & 1), x, y))};
   }
   WARPENC_FN void write(int lane, MbPixels& out) const {
     out.block[lane >> 1].row[2 * (lane & 1)] = luma[0];
@@ -49,8 +49,8 @@ WARPENC_FN LaneSamples mix(const LaneSamples& a, const LaneSamples& b, int weigh
 // Whole luma blocks: of `even` in the even lanes, and of `odd` in the odd ones.
 WARPENC_FN Lanes<Block4> luma_blocks(auto& team, const MbSamples& even, const MbSamples& odd) {
   struct Rows {
-    uint32_t upper;
-    uint32_t lower;
+    Row4 upper;
+    Row4 lower;
   };
   const auto rows = [&](int lane, bool of_odd) {
     return Rows{of_odd ? odd[lane].luma[0] : even[lane].luma[0], of_odd ? odd[lane].luma[1] : even[lane].luma[1]};
@@ -86,7 +86,7 @@ WARPENC_FN MbSamples compensate(auto& team, const Layout& layout, const MbPlace&
     return ChromaTap{Strips::of(layout).chroma_offset(1 + ((lane >> 2) & 1), x >> 3, y >> 3), (x & 7) | (y & 7) << 3};
   });
   return team.map([&](int lane) {
-    const uint8_t* from = planes(lane);
+    const Sample* from = planes(lane);
     const auto row = [&](int y) {
       return average(load_unaligned(from + luma[lane].first, y * kPitch),
                      load_unaligned(from + luma[lane].second, y * kPitch));

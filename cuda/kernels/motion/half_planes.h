@@ -25,19 +25,20 @@ struct Strips {
     return {divide_up(16 * layout.mb_width + 2 * kPad, kWidth), 16 * layout.mb_height + 2 * kPad};
   }
   [[nodiscard]] constexpr int chroma_columns() const { return (luma_columns + 1) / 2; }
-  [[nodiscard]] constexpr int strip_bytes() const { return kPitch * rows; }
-  [[nodiscard]] constexpr size_t bytes() const {
-    return size_t{1} * (4 * luma_columns + chroma_columns()) * strip_bytes();
+  [[nodiscard]] constexpr int strip_samples() const { return kPitch * rows; }
+  static constexpr size_t bytes_for(const Layout& layout) {
+    const Strips strips = of(layout);
+    return layout.bytes_of(size_t{1} * (4 * strips.luma_columns + strips.chroma_columns()) * strips.strip_samples());
   }
 
   // These count from the corner of the padding: luma in half samples, and chroma in whole ones.
   [[nodiscard]] constexpr int luma_offset(unsigned x, unsigned y) const {
-    return static_cast<int>((x / (2 * kWidth) * 4 + x % 2 + y % 2 * 2) * strip_bytes() + y / 2 * kPitch +
+    return static_cast<int>((x / (2 * kWidth) * 4 + x % 2 + y % 2 * 2) * strip_samples() + y / 2 * kPitch +
                             x / 2 % kWidth);
   }
   [[nodiscard]] constexpr int chroma_offset(int plane, unsigned x, unsigned y) const {
-    return static_cast<int>((4 * luma_columns + x / kWidth) * strip_bytes() + ((plane - 1) * (rows >> 1) + y) * kPitch +
-                            x % kWidth);
+    return static_cast<int>((4 * luma_columns + x / kWidth) * strip_samples() +
+                            ((plane - 1) * (rows >> 1) + y) * kPitch + x % kWidth);
   }
 };
 
@@ -59,7 +60,7 @@ WARPENC_FN LumaTaps luma_taps(const Layout& layout, Mv vector, int x, int y) {
   return {strips.luma_offset((qx + 1 - falling) >> 1, qy >> 1), strips.luma_offset((qx + falling) >> 1, (qy + 1) >> 1)};
 }
 
-WARPENC_FN Block4 block_at_taps(const uint8_t* planes, LumaTaps taps) {
+WARPENC_FN Block4 block_at_taps(const Sample* planes, LumaTaps taps) {
   return mix(load_block(planes + taps.first, Strips::kPitch), load_block(planes + taps.second, Strips::kPitch), 32);
 }
 

@@ -9,8 +9,8 @@ namespace warpenc {
 
 struct InterpolateJob {
   Layout layout;
-  const uint8_t* picture;
-  uint8_t* planes;
+  const Sample* picture;
+  Sample* planes;
 };
 
 // A lane takes a patch of 4x8 samples of a strip: in luma, of all four.
@@ -30,9 +30,9 @@ struct InterpolateKernel {
   }
 
   // The picture's own padding is not read.
-  static WARPENC_FN uint32_t padded_word(const uint8_t* row, int x, int width) {
-    const auto word = load<uint32_t>(row + clamp(x, 0, width - 4));
-    return x < 0 ? splat(byte_of(word, 0)) : x >= width ? splat(byte_of(word, 3)) : word;
+  static WARPENC_FN Row4 padded_word(const Sample* row, int x, int width) {
+    const auto word = load<Row4>(row + clamp(x, 0, width - 4));
+    return x < 0 ? splat(sample_of(word, 0)) : x >= width ? splat(sample_of(word, 3)) : word;
   }
 
   // Scaled as six taps are.
@@ -43,35 +43,35 @@ struct InterpolateKernel {
 
   static WARPENC_FN Four down(const Four* rows) { return kSixTaps ? six_taps_down(rows) : mean_of(rows[2], rows[3]); }
 
-  static WARPENC_FN void luma_patch(const Job& job, int x, int top, uint8_t* first) {
+  static WARPENC_FN void luma_patch(const Job& job, int x, int top, Sample* first) {
     const Layout layout = job.layout;
     const int width = 16 * layout.mb_width;
-    const int strip_bytes = Strips::of(layout).strip_bytes();
-    uint32_t words[kRows + 5];
+    const int strip_samples = Strips::of(layout).strip_samples();
+    Row4 words[kRows + 5];
     Four whole[kRows + 5];
     Four across[kRows + 5];
     WARPENC_UNROLL
     for (int i = 0; i < kRows + 5; ++i) {
-      const uint8_t* row = job.picture + clamp(top + i - 2, 0, 16 * layout.mb_height - 1) * layout.pitch;
-      const uint32_t right = padded_word(row, x + 4, width);
+      const Sample* row = job.picture + clamp(top + i - 2, 0, 16 * layout.mb_height - 1) * layout.pitch;
+      const Row4 right = padded_word(row, x + 4, width);
       words[i] = padded_word(row, x, width);
       whole[i] = widen(words[i]);
       across[i] = kSixTaps ? six_taps_across(padded_word(row, x - 4, width), words[i], right)
                            : mean_of(whole[i], widen(slide(words[i], right, 1)));
       if (i < 5) continue;
-      uint8_t* out = first + (i - 5) * Strips::kPitch;
+      Sample* out = first + (i - 5) * Strips::kPitch;
       store(out, words[i - 3]);
-      store(out + strip_bytes, narrow(across[i - 3], 5));
-      store(out + 2 * strip_bytes, narrow(down(whole + i - 5), 5));
-      store(out + 3 * strip_bytes, narrow(down(across + i - 5), 10));
+      store(out + strip_samples, narrow(across[i - 3], 5));
+      store(out + 2 * strip_samples, narrow(down(whole + i - 5), 5));
+      store(out + 3 * strip_samples, narrow(down(across + i - 5), 10));
     }
   }
 
-  static WARPENC_FN void chroma_patch(const Job& job, int plane, int x, int top, uint8_t* first) {
+  static WARPENC_FN void chroma_patch(const Job& job, int plane, int x, int top, Sample* first) {
     const Layout& layout = job.layout;
     WARPENC_UNROLL
     for (int i = 0; i < kRows; ++i) {
-      const uint8_t* row = job.picture + layout.offset(plane, 0, clamp(top + i, 0, 8 * layout.mb_height - 1));
+      const Sample* row = job.picture + layout.offset(plane, 0, clamp(top + i, 0, 8 * layout.mb_height - 1));
       store(first + i * Strips::kPitch, padded_word(row, x, 8 * layout.mb_width));
     }
   }
@@ -84,22 +84,22 @@ struct InterpolateKernel {
       const int within = patch - column * patches(strips, 1);
       const int x = 4 * (within % kWords);
       const int y = kRows * (within / kWords);
-      uint8_t* out = job.planes + y * Strips::kPitch + x;
+      Sample* out = job.planes + y * Strips::kPitch + x;
       if (column < strips.luma_columns) {
         return luma_patch(job, Strips::kWidth * column + x - Strips::kPad, y - Strips::kPad,
-                          out + 4 * column * strips.strip_bytes());
+                          out + 4 * column * strips.strip_samples());
       }
       const int of_chroma = column - strips.luma_columns;
       if (of_chroma >= strips.chroma_columns()) return;
       const int lower = 2 * y >= strips.rows;
       chroma_patch(job, 1 + lower, Strips::kWidth * of_chroma + x - Strips::kPad / 2,
                    y - (lower * strips.rows + Strips::kPad) / 2,
-                   out + (4 * strips.luma_columns + of_chroma) * strips.strip_bytes());
+                   out + (4 * strips.luma_columns + of_chroma) * strips.strip_samples());
     });
   }
 };
 
-using Interpolate = InterpolateKernel<true>;
+struct Interpolate : InterpolateKernel<true>, ForEachDepth {};
 using InterpolateLinearly = InterpolateKernel<false>;
 
 }  // namespace warpenc

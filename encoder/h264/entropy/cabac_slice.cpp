@@ -32,7 +32,8 @@ class CabacSliceWriter {
       : params_(params),
         out_(out),
         coder_(out),
-        states_(initial_context_states(params.type, params.cabac_init_idc, params.qp)),
+        states_(initial_context_states(params.type, params.cabac_init_idc,
+                                       std::max(params.qp - qp_offset_at(params.depth), 0))),
         neighbours_(params.mb_width + 1, kOutsideNeighbour),
         qp_(params.qp) {}
 
@@ -98,7 +99,7 @@ class CabacSliceWriter {
   void write_pcm(const Macroblock& mb) {
     coder_.encode_stop();
     ++stats_.bins;
-    out_.put_bytes(mb.pcm_samples());
+    out_.put_bytes(mb.pcm_samples(params_.depth));
     qp_changed_ = false;
   }
 
@@ -129,7 +130,7 @@ class CabacSliceWriter {
   }
 
   void put_qp(int qp) {
-    const auto code = static_cast<int>(signed_code_number(qp_delta(qp_, qp)));
+    const auto code = static_cast<int>(signed_code_number(qp_delta(qp_, qp, params_.depth)));
     bins_.put_unary(code, ctx::kQpDelta + (qp_changed_ ? 1 : 0), ctx::kQpDelta + 2, ctx::kQpDelta + 3);
     qp_changed_ = code != 0;
     qp_ = qp;

@@ -60,7 +60,7 @@ class CavlcSliceWriter {
     out_.put_ue(mb_type(mb));
     if (mb.type() == MbType::kPcm) {
       out_.align_with_zeros();
-      out_.put_bytes(mb.pcm_samples());
+      out_.put_bytes(mb.pcm_samples(params_.depth));
       left_ = top = EdgeCounts::all(16);
       return;
     }
@@ -72,7 +72,7 @@ class CavlcSliceWriter {
       return;
     }
     if (params_.transform_8x8 && !mb.is_intra() && mb.luma_cbp() != 0) out_.put_bits(mb.head().transform_8x8, 1);
-    out_.put_se(qp_delta(qp_, mb.head().qp));
+    out_.put_se(qp_delta(qp_, mb.head().qp, params_.depth));
     qp_ = mb.head().qp;
     write_cavlc_residual(mb, left_, top, out_);
   }

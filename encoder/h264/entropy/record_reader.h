@@ -28,7 +28,7 @@ class Macroblock {
 
   [[nodiscard]] const InterRecord& inter() const { return *reinterpret_cast<const InterRecord*>(body()); }
   [[nodiscard]] const IntraRecord& intra() const { return *reinterpret_cast<const IntraRecord*>(body()); }
-  [[nodiscard]] std::span<const uint8_t> pcm_samples() const { return {body(), kPcmBytes}; }
+  [[nodiscard]] std::span<const uint8_t> pcm_samples(int depth) const { return {body(), body() + pcm_bytes(depth)}; }
 
   [[nodiscard]] const uint8_t* level_data() const { return record_ + bytes_before_levels(type()); }
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "cuda/kernels/core/qp.h"
 #include "encoder/h264/entropy/record_reader.h"
 
 namespace warpenc::h264 {
@@ -41,10 +42,11 @@ inline int b_mb_type(const Macroblock& mb) {
   return kType16x8[first - 1][lists_used(mb.inter(), 3) - 1] + (mb.type() == MbType::kInter8x16 ? 1 : 0);
 }
 
-// mb_qp_delta, which is taken modulo 52 and must lie in -26 to 25.
-inline int qp_delta(int previous_qp, int qp) {
+// mb_qp_delta, which is taken modulo the number of QPs, and must lie as near to 0 as it can.
+inline int qp_delta(int previous_qp, int qp, int depth) {
+  const int count = kMaxQp + 1 + qp_offset_at(depth);
   const int delta = qp - previous_qp;
-  return delta < -26 ? delta + 52 : delta > 25 ? delta - 52 : delta;
+  return delta < -count / 2 ? delta + count : delta >= count / 2 ? delta - count : delta;
 }
 
 }  // namespace warpenc::h264

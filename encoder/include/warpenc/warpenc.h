@@ -156,7 +156,7 @@ WARPENC_API warpenc_status warpenc_get_device(int index, warpenc_device_info* in
 typedef enum warpenc_format {
   WARPENC_FORMAT_I420 = 0, /* Planes Y, Cb, Cr. */
   WARPENC_FORMAT_NV12 = 1, /* Planes Y, CbCr. */
-  /* These have little-endian words, which are dithered to 8 bits. */
+  /* These have little-endian words, which are dithered to 8 bits unless "output-depth" is 10. */
   WARPENC_FORMAT_I010 = 2, /* As I420, with 10 bits at the low end: FFmpeg's yuv420p10le. */
   WARPENC_FORMAT_P010 = 3  /* As NV12, with 10 bits or more at the high end. */
 } warpenc_format;
@@ -237,11 +237,12 @@ typedef enum warpenc_sample_type {
   WARPENC_SAMPLE_FLOAT16 = 1,
   WARPENC_SAMPLE_BFLOAT16 = 2,
   WARPENC_SAMPLE_FLOAT32 = 3,
-  WARPENC_SAMPLE_FLOAT64 = 4
+  WARPENC_SAMPLE_FLOAT64 = 4,
+  WARPENC_SAMPLE_UINT16 = 5
 } warpenc_sample_type;
 
 /* A batch of RGB or grey frames. They are converted with the matrix and range that the stream is tagged with, so open
- * the encoder with the "rgb" setting. */
+ * the encoder with the "rgb" setting. A lossless encoder takes only grey integers. */
 typedef struct warpenc_tensor {
   size_t struct_size;
   const void* data; /* The first channel of the first pixel. */
@@ -256,7 +257,8 @@ typedef struct warpenc_tensor {
   ptrdiff_t row_stride;
   ptrdiff_t pixel_stride;
   ptrdiff_t channel_stride;
-  /* Values outside these are clamped, and NaN is black. If both are 0, white is 255 for bytes and 1 for floats. */
+  /* Values outside these are clamped, and NaN is black. If both are 0, white is 255 for bytes, 65535 for 16-bit
+   * integers and 1 for floats. */
   float black;
   float white;
   void* cuda_stream;  /* As for a frame. */
@@ -286,9 +288,9 @@ typedef struct warpenc_packet {
   warpenc_picture_type type;
   int keyframe;              /* Decoding can start here: an IDR picture, or a recovery point of intra refresh. */
   int disposable;            /* No other picture is predicted from this one. */
-  double qp;                 /* The mean over the picture's macroblocks; for MPEG-4, of the quantiser. */
+  double qp;                 /* The mean over the picture's macroblocks, as the "qp" setting counts. */
   uint64_t squared_error[3]; /* Y, Cb, Cr against the input, with the "psnr" setting; else 0. */
-  /* With the "recon" setting, what a decoder will show: packed I420 of the input's size. Else NULL. */
+  /* With the "recon" setting, what a decoder will show: packed I420, or at 10 bits I010. Else NULL. */
   const uint8_t* reconstruction;
   int sar_width; /* The shape of a pixel that the headers give this picture, or 0 and 1 for none. */
   int sar_height;
@@ -325,6 +327,8 @@ typedef struct warpenc_stream_info {
   int64_t buffer_size; /* In bits. */
   warpenc_codec codec;
   warpenc_colour colour; /* Of the coded pictures, for the container. With "input-color" it may not be the input's. */
+  int depth;             /* Bits in a sample: 8 or 10. */
+  int lossless;
 } warpenc_stream_info;
 
 WARPENC_API warpenc_status warpenc_get_stream_info(const warpenc_encoder* encoder, warpenc_stream_info* info);
