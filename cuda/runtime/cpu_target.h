@@ -1,6 +1,8 @@
 // The instruction sets that the CPU backend's kernels are compiled for. All give the same bytes.
 #pragma once
 
+#include <cstdint>
+
 namespace warpenc::runtime {
 
 enum class CpuTarget { kBaseline, kAvx2 };
@@ -13,16 +15,17 @@ CpuTarget cpu_target();
 // For the whole process. It must be usable.
 void set_cpu_target(CpuTarget target);
 
-// Each target has its own private copy of a kernel's type, so here a kernel goes by its name in the build's list.
-struct KernelName {
-  consteval explicit KernelName(const char* name) {
-    for (int i = 0; name[i] != 0; ++i) text[i] = name[i];
-  }
-  char text[48] = {};
-};
+// Each target and depth has its own private copy of a kernel's type, so here a kernel goes by its name in the build's
+// list. That is hashed, since nvcc cannot pass a class as a template's argument. Two that met would fail to link.
+using KernelName = uint64_t;
+constexpr KernelName kernel_name(const char* name) {
+  KernelName hash = 0;
+  for (; *name != 0; ++name) hash = 131 * hash + static_cast<uint8_t>(*name);
+  return hash;
+}
 
 template <class Kernel>
-inline constexpr KernelName kListedName{""};
+inline constexpr KernelName kListedName = 0;
 
 // Runs teams `first` to `end` - 1 of a job. The sources that cmake/kernels.cmake writes define these.
 template <CpuTarget kTarget, KernelName kKernel, int kSampleDepth>

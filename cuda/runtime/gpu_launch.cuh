@@ -23,11 +23,14 @@ struct Batch {
   int teams[kMaxBatch<Job>];
 };
 
+// Deep samples take twice the registers and scratch, so where a kernel says how many of its teams fit, fewer do.
+constexpr int at_this_depth(int teams) { return kDepth == 8 ? teams : 3 * teams / 4; }
+
 // The number of a kernel's teams that a multiprocessor should hold, which caps its registers.
 template <class Kernel>
 inline constexpr int kOccupancy = [] {
   int teams = 32;
-  if constexpr (requires { Kernel::kOccupancy; }) teams = Kernel::kOccupancy;
+  if constexpr (requires { Kernel::kOccupancy; }) teams = at_this_depth(Kernel::kOccupancy);
   return teams;
 }();
 
@@ -35,7 +38,7 @@ inline constexpr int kOccupancy = [] {
 template <class Kernel>
 inline constexpr int kConvoy = [] {
   int teams = 4;
-  if constexpr (requires { Kernel::kConvoy; }) teams = Kernel::kConvoy;
+  if constexpr (requires { Kernel::kConvoy; }) teams = at_this_depth(Kernel::kConvoy);
   return teams;
 }();
 

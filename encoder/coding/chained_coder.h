@@ -20,8 +20,8 @@
 
 namespace warpenc {
 
-// `Coding` has the types Plan (a PictureRole), Planner, Job and Stages, the constants kPredictsFromPictures,
-// kMbColocatedBytes and kMaxMbRecordBytes, and the functions held_anchors, plan, job and writer. h264/codec.cpp shows
+// `Coding` has the types Plan (a PictureRole), Planner, Job and Stages, the constants kPredictsFromPictures and
+// kMbColocatedBytes, and the functions most_mb_bytes, held_anchors, plan, job and writer. h264/codec.cpp shows
 // them.
 template <class Coding>
 class ChainedCoder final : public PictureCoder {
@@ -110,7 +110,7 @@ class ChainedCoder final : public PictureCoder {
   [[nodiscard]] bool has_picture() const { return Coding::kPredictsFromPictures || is_inspected(); }
 
   [[nodiscard]] size_t map_bytes() const { return config_.slice_max_size > 0 ? sizeof(int) * layout_.mb_count() : 0; }
-  [[nodiscard]] size_t most_mb_bytes() const { return round_up(Coding::kMaxMbRecordBytes * layout_.depth / 8, 4); }
+  [[nodiscard]] size_t most_mb_bytes() const { return Coding::most_mb_bytes(config_); }
   [[nodiscard]] size_t usual_mb_bytes(const Plan& plan) const {
     if (config_.lossless) return most_mb_bytes();
     return plan.depth == 0 ? 192 : config_.codec->flat_groups ? 56 : 48;

@@ -27,7 +27,8 @@ struct Coding {
   using Stages = h264::Stages;
   static constexpr bool kPredictsFromPictures = false;
   static constexpr size_t kMbColocatedBytes = 1;
-  static constexpr size_t kMaxMbRecordBytes = h264::kMaxMbRecordBytes;
+
+  static size_t most_mb_bytes(const Config& config) { return max_record_bytes(config.depth, config.lossless); }
 
   // Those in the next anchor's list, and one that only B-frames named.
   static int held_anchors(const Config& config) { return config.refs + 1; }
@@ -56,6 +57,7 @@ struct Coding {
 
   static PictureWriter writer(const Config& config, const Plan& plan, const PictureParts& parts, const Job& job) {
     SliceChoices choices;
+    if (config.lossless) choices.cabac_init_idc = 2;  // At QP 0, the others start far from the odds of noise.
     if (job.weighted) {
       choices.weights.resize(plan.refs[0].size());
       std::ranges::copy(job.weights.scale, choices.weights[0].scale);

@@ -109,6 +109,12 @@ int max_slices(const Level& level, const Config& config) {
   return std::clamp(frame_mbs(config) / slice_rate(level, config).value_or(1), 1, config.mb_height());
 }
 
+// Clause A.3.3: in the profiles above High, a slice of a large picture may have a quarter of MaxFS.
+int min_slices(const Level& level, const Config& config) {
+  if (config.profile <= Profile::kHigh || level.idc >= 60 || frame_mbs(config) <= 1620) return 1;
+  return divide_up(config.mb_height(), level.frame_mbs / 4 / config.mb_width());
+}
+
 // Describes the first of the level's limits that the size or the rates pass.
 std::optional<std::string> passed_limit(const Level& level, const Config& config) {
   const int mbs = frame_mbs(config);
@@ -180,6 +186,13 @@ Level raise_for_buffer(const Level& lowest, const Config& config) {
   return lowest;
 }
 
+// Slices cost bits, and what plays these profiles at all takes the high levels too.
+Level raise_for_slices(const Level& lowest, const Config& config) {
+  const Level* level = std::ranges::find_if(
+      kLevels, [&](const Level& each) { return each.idc >= lowest.idc && min_slices(each, config) <= config.slices; });
+  return level->idc <= kHighestCommonLevel ? *level : lowest;
+}
+
 // The size is a promise, and the number of slices follows from it.
 void warn_of_small_slices(const Level& level, const Config& config, const Log& log) {
   const std::optional<int> rate = slice_rate(level, config);
@@ -211,7 +224,8 @@ void warn_of_limits(const Level& chosen, const Config& config, const Log& log) {
 void fit_to_level(Config& config, const Log& log) {
   if (config.level != 0) find_level(config.level);
   const Level& lowest = level_for_size_and_rate(config);
-  const Level level = config.level == 0 ? raise_for_buffer(raise_for_room(lowest, config), config) : lowest;
+  const Level level =
+      config.level == 0 ? raise_for_slices(raise_for_buffer(raise_for_room(lowest, config), config), config) : lowest;
   warn_of_limits(level, config, log);
   config.level = level.idc;
 
@@ -219,7 +233,7 @@ void fit_to_level(Config& config, const Log& log) {
   const int frames = buffer_frames(level, config);
   while (reorder_depth(config) >= frames) --config.bframes;
   config.refs = std::min(config.refs, frames);
-  config.slices = std::min(config.slices, max_slices(level, config));
+  config.slices = std::max(std::min(config.slices, max_slices(level, config)), min_slices(level, config));
 }
 
 std::vector<LevelFacts> levels_from(const Config& config) {

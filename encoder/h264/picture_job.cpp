@@ -37,21 +37,11 @@ CostModel model_of(const Config& config, const PicturePlan& plan) {
   return model;
 }
 
-int lab(const char* name, int otherwise) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : otherwise;
-}  // LAB
-// A bit is worth about three levels of SATD, whatever the step of QP 0 is.
+// A bit is worth half a level of SATD, which is far more than the step of QP 0 would make it.
 CostModel lossless_model(const Config& config) {
   CostModel model;
-  model.satd_lambda = lab("SL", 1200) << (config.depth - 8);
-  model.bypass_block = lab("BB", model.bypass_block);        // LAB
-  model.bypass_one = lab("B1", model.bypass_one);            // LAB
-  model.bypass_doubling = lab("BD", model.bypass_doubling);  // LAB
-  model.bypass_8x8 = lab("T8", model.bypass_8x8);            // LAB
-  model.intra_in_inter = lab("II", model.intra_in_inter);    // LAB
-  model.intra_16x16 = lab("I16", model.intra_16x16);         // LAB
-  model.other_mode = lab("OM", model.other_mode);            // LAB
+  model.satd_lambda = 200 << (config.depth - 8);
+  model.other_mode = 48;
   return model;
 }
 

@@ -61,7 +61,8 @@ struct Coding {
   using Stages = mpeg4::Stages;
   static constexpr bool kPredictsFromPictures = true;
   static constexpr size_t kMbColocatedBytes = sizeof(Choice);
-  static constexpr size_t kMaxMbRecordBytes = mpeg4::kMaxMbRecordBytes;
+
+  static size_t most_mb_bytes(const Config& /*config*/) { return kMaxMbRecordBytes; }
 
   static int held_anchors(const Config& /*config*/) { return 2; }
 

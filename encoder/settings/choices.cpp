@@ -56,6 +56,8 @@ void settle_lossless(const ValueMap& values, Config& config) {
   config.rate.qp = config.rate.min_qp = config.rate.max_qp = -config.qp_offset();
   config.temporal_filter = false;
   config.keep_colour = true;
+  // B-frames pay only where they may be coarser than their references.
+  if (!values.contains("bframes")) config.bframes = 0;
   if (config.rgb && !values.contains("range")) config.colour.full_range = true;
 }
 

@@ -58,11 +58,8 @@ Json describe(const Json& request) {
 }
 
 Json point_json(const Stream& stream, const Quality& quality) {
-  Json point = {{"bytes", quality.bytes},
-                {"psnr", quality.psnr},
-                {"plane_psnr", quality.plane_psnr},
-                {"ssim", quality.ssim},
-                {"seconds", stream.seconds}};
+  Json point = {{"bytes", quality.bytes},           {"exact", quality.exact}, {"psnr", quality.psnr},
+                {"plane_psnr", quality.plane_psnr}, {"ssim", quality.ssim},   {"seconds", stream.seconds}};
   for (const FrameQuality& frame : quality.frames) {
     point["frame_types"].push_back(std::string(1, frame.type));
     point["frame_bytes"].push_back(frame.bytes);

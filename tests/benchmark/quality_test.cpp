@@ -16,8 +16,8 @@ TEST(Metrics, SquaredErrorSkipsThePaddingOfRows) {
 }
 
 TEST(Metrics, PsnrFollowsItsDefinition) {
-  EXPECT_NEAR(psnr(255 * 255 / 1000.0), 30, 1e-9);
-  EXPECT_EQ(psnr(0), kMaxDecibels);
+  EXPECT_NEAR(psnr(255 * 255 / 1000.0, 8), 30, 1e-9);
+  EXPECT_EQ(psnr(0, 8), kMaxDecibels);
   EXPECT_EQ(combined_psnr({40, 44, 52}), 42);
 }
 

@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from driver.clips import content_hash, find_clips
+from driver.made_clips import deep_set
 from driver.rate import count_underflows
 from driver.worker import Worker
 
@@ -42,6 +43,22 @@ class BenchmarkTest(unittest.TestCase):
         )
 
     def test_metrics_equal_those_of_ffmpegs_filters(self) -> None:
+        self.check_metrics()
+        [self.clip] = [clip.path for clip in deep_set(find_clips(self.folder, None), self.folder, PROGRAMS)]
+        self.check_metrics()
+
+    def test_ten_bits_and_lossless_coding_report(self) -> None:
+        process = self.benchmark("--parts=deep-speed,lossless,lossless-speed", "--frames=8", "--runs=1")
+        self.assertEqual(process.returncode, 0, process.stdout + process.stderr)
+        results = json.loads((self.folder / "results.json").read_text())
+        self.assertGreater(results["deep-speed"][0]["share_of_8_bits"], 0)
+        self.assertEqual([len(each["excess"]) for each in results["lossless"]], [1, 4])
+        self.assertEqual([run["qp"] for run in results["lossless-speed"]], ["0", "0"])
+        process = self.benchmark("--parts=quality", "--deep", "--check")
+        self.assertEqual(process.returncode, 0, process.stdout + process.stderr)
+        self.assertIsInstance(json.loads((self.folder / "results.json").read_text())["quality"][0]["mean"], float)
+
+    def check_metrics(self) -> None:
         stream = self.folder / "bars.264"
         with closing(Worker(PROGRAMS, "x264", {})) as worker:
             [(_, point)] = worker.points([{"clip": self.clip, "options": {"crf": "35"}, "save": stream}], cores=1)

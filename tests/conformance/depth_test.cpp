@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "tests/conformance/level_check.h"
 #include "tests/conformance/slice_watch.h"
 #include "tests/support/backend.h"
 #include "tests/support/ffmpeg_decoder.h"
+#include "tests/support/random.h"
 
 namespace warpenc::test {
 namespace {
@@ -75,13 +77,24 @@ TEST_P(TenBits, NoMacroblockPassesItsLimit) {
   }
 }
 
+TEST_P(TenBits, LargePicturesGetAHigherLevelOrMoreSlices) {
+  const Clip clip{Content::kFlat, 1280, 720, 1, 0, 10};
+  const Stream free = encode(clip, on_backend(deep({{"preset", "superfast"}})));
+  EXPECT_EQ(free.info.level, 50);
+  EXPECT_TRUE(keeps_its_level(free, 25));
+  const Stream bound = encode(clip, on_backend(deep({{"preset", "superfast"}, {"level", "3.1"}})));
+  EXPECT_EQ(bound.info.level, 31);
+  EXPECT_TRUE(keeps_its_level(bound, 25));
+}
+
+// The chroma overfills the buffer, so the picture is left grey, and each row's error is just too large for an int.
 TEST_P(TenBits, ErrorsAreReportedInTheirOwnLevels) {
-  const std::vector pictures{Picture(8192, 16, 10), Clip{Content::kCheckerboard, 8192, 16, 1, 0, 10}.picture(0)};
-  const Options starved{{"psnr", "on"}, {"bitrate", "1"}, {"vbv-bufsize", "1"}, {"scenecut", "0"}};
-  const Stream stream = encode_pictures(pictures, on_backend(deep(starved)));
-  const uint64_t error = squared_error(pictures[1], stream.reconstructions.at(1), 0);
-  EXPECT_GT(error / 16, INT32_MAX);
-  EXPECT_EQ(stream.packets[1].squared_error[0], error);
+  Picture picture(8192, 16, 10);
+  for (int i = 0; i < 8192 * 8; ++i) picture.set(1, i, 0, 1023 * (hash(i % 4096 / 8, 0, 0) % 2));
+  const Stream stream =
+      encode_pictures({picture}, on_backend(deep({{"psnr", "on"}, {"bitrate", "1"}, {"vbv-bufsize", "1"}})));
+  EXPECT_EQ(stream.packets.at(0).squared_error[0], uint64_t{16} * 8192 * 512 * 512);
+  EXPECT_EQ(stream.packets[0].squared_error[1], squared_error(picture, stream.reconstructions.at(0), 1));
 }
 
 TEST_P(TenBits, ACrfMeansWhatItDoesAtEightBits) {

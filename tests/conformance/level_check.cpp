@@ -145,12 +145,15 @@ class PictureBuffer {
 };
 
 // Exact where a slice is one macroblock, and else a bound on their mean.
-void check_macroblock_bits(const std::vector<SliceHeader>& slices, int macroblocks, int depth) {
+void check_slices(const std::vector<SliceHeader>& slices, const SequenceHeader& sequence) {
+  const int macroblocks = sequence.mb_width * sequence.mb_height;
   constexpr int kOtherFields = 16;  // The least that the rest of the header and the trailing bits may be let take.
   for (size_t i = 0; i < slices.size(); ++i) {
     const int count = (i + 1 < slices.size() ? slices[i + 1].first_mb : macroblocks) - slices[i].first_mb;
-    at_most(static_cast<double>(slices[i].bits_after - kOtherFields) / count, 128 + 384 * depth,
+    at_most(static_cast<double>(slices[i].bits_after - kOtherFields) / count, 128 + 384 * sequence.depth,
             "a macroblock's size in bits");
+    if (sequence.profile > 100 && sequence.level < 60 && macroblocks > 1620)
+      at_most(count, kH264.at(sequence.level).macroblocks / 4.0, "the macroblocks of a slice");
   }
 }
 
@@ -177,7 +180,7 @@ void check_h264(const Stream& stream) {
       if (type == 1 || type == 5) slices.push_back(read_slice_header(unit, sequence));
     }
     buffer.add(sequence, slices.at(0), packet.frame_index);
-    check_macroblock_bits(slices, sequence.mb_width * sequence.mb_height, sequence.depth);
+    check_slices(slices, sequence);
   }
   const Limits& limits = kH264.at(sequence.level);
   const int macroblocks = sequence.mb_width * sequence.mb_height;

@@ -187,7 +187,7 @@ TEST(Api, EachThreadHasItsOwnLastError) {
   const Settings settings;
   const warpenc_status status = warpenc_settings_set(settings.get(), "crf", "99");
   std::jthread([] { EXPECT_TRUE(bad_argument(warpenc_flush(nullptr), "NULL")); }).join();
-  EXPECT_TRUE(fails(status, WARPENC_ERROR_SETTING, "crf \"99\" is not allowed: use 1 to 51"));
+  EXPECT_TRUE(fails(status, WARPENC_ERROR_SETTING, "crf \"99\" is not allowed: use 0 to 51"));
 }
 
 TEST(Api, WarningsGoToStandardErrorUnlessRedirected) {

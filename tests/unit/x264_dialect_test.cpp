@@ -75,7 +75,12 @@ TEST(X264Dialect, WarnsOfKeysWithoutACounterpartAndRefusesUnknownOnes) {
       EXPECT_EQ(error.what(), "unknown setting \"" + std::string(key) + '"');
     }
   }
-  EXPECT_THROW(resolve_x264({{"crf", "0"}}), EncoderError);
+}
+
+TEST(X264Dialect, QpsAreCutToTheRangeOfTheDepth) {
+  EXPECT_EQ(resolve_x264({{"qp", "60"}}).rate.qp, 51);
+  EXPECT_EQ(resolve_x264({{"qp", "60"}, {"output-depth", "10"}}).rate.qp, 48);
+  EXPECT_TRUE(resolve_x264({{"crf", "-12"}, {"vbv-maxrate", "500"}, {"vbv-bufsize", "500"}}).lossless);
 }
 
 TEST(X264Dialect, TheLastKindOfRateHolds) {

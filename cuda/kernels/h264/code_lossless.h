@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda/kernels/h264/bypass_intra.h"
+#include "cuda/kernels/h264/cabac_load.h"
 #include "cuda/kernels/h264/commit.h"
 #include "cuda/kernels/h264/inter_prediction.h"
 
@@ -41,26 +42,21 @@ struct CodeLossless : MbKernel, ForEachDepth {
     Coefficients levels;
   };
 
-  // Camera noise comes near the limit on a macroblock's bits, and I_PCM would nearly double its size. So this bound is
-  // closer than that for lossy levels. It leaves room for contexts that have adapted to a flat area.
-  static WARPENC_FN int cabac_bits_at_most(const int16_t* levels) {
-    constexpr int kLongestPrefix = 14;
-    int sixteenths = 4 * 16;
-    WARPENC_NO_UNROLL
-    for (int i = 0; i < 16; ++i) {
-      const int level = magnitude(levels[i]);
-      sixteenths += level == 0                ? 28
-                    : level <= kLongestPrefix ? 60 + 5 * log2_q4(level) / 4
-                                              : 136 + 32 * highest_bit(level - kLongestPrefix);
-    }
-    return sixteenths / 16;
+  static WARPENC_FN bool fits(auto& team, const Job& job, const Commit& coded) {
+    if (coded.record.bytes() > max_level_bytes(kDepth, true)) return false;
+    if (!job.cabac) return !passes_bit_limit(team, job, coded.state, coded.record.levels);
+    const int header = coded.state.intra() ? kIntraHeaderBits : kInterHeaderBits * job.lists() / 2;
+    const CabacLoad load = cabac_load(team, coded.record);
+    // A picture with more than four bins to three bits is padded (clause 7.4.2.10), and then I_PCM is the smaller. At 8
+    // bits, the quieter macroblocks mostly make up for one with so many.
+    return header + load.bits <= kMaxMbBits && (kDepth == 8 || 3 * load.bins <= 4 * kMaxMbBits);
   }
 
   static WARPENC_FN void run(auto& team, Scratch& scratch, const Job& job, int index) {
     const MbPlace mb = place_of(job.layout, index);
     const MbPixels& source = scratch.intra.source;
     load_mb(team, job.layout, job.source, mb, scratch.intra.source);
-    BypassChoice choice{{MbType::kInter16x16, job.model.bypass_8x8 && job.transform_8x8, 0, 0, 0}, 0, 0};
+    BypassChoice choice{{MbType::kInter16x16, false, 0, 0, 0}, 0, 0};
     if (const int types = job.work.plans[index] & kPlanAnyIntra; types != 0) {
       choice = BypassIntra::of(team, job, scratch.intra, mb).choose(team, types, kHugeCost);
       if (choice.state.type <= MbType::kIntra8x8)
@@ -71,13 +67,9 @@ struct CodeLossless : MbKernel, ForEachDepth {
     MbState state = choice.state;
     state.coded_groups =
         bypass_levels(team, state, source, scratch.intra.trials[choice.trial].prediction, scratch.levels);
-    if (!state.intra() && (state.coded_groups & kLumaGroups) == 0) state.transform_8x8 = false;
     const Commit coded{state, LevelRecord::of(team, scratch.levels.value, state.coded_groups)};
-    const bool fits = coded.record.bytes() <= kMaxLevelBytes &&
-                      !passes_bit_limit(team, job, state, scratch.levels.value,
-                                        [](const int16_t* levels) { return cabac_bits_at_most(levels); });
     team.once([&] { job.work.sent_qps[index] = 0; });
-    (fits ? coded : Commit::pcm()).write(team, job, mb, source);
+    (fits(team, job, coded) ? coded : Commit::pcm()).write(team, job, mb, source);
   }
 };
 

@@ -52,16 +52,14 @@ WARPENC_FN int cabac_bits_at_most(const int16_t* levels) {
   return bits;
 }
 
-// cabac_bound(levels) is that of a group.
-WARPENC_FN bool passes_bit_limit(auto& team, const FrameJob& job, const MbState& state, const int16_t* levels,
-                                 const auto& cabac_bound) {
+WARPENC_FN bool passes_bit_limit(auto& team, const FrameJob& job, const MbState& state, const int16_t* levels) {
   const int bits = team.sum([&](int group) {
     if (!job.cabac && state.transform_8x8 && group < kLumaBlocks) {
       const bool coded = ((state.coded_groups >> (group & 12)) & 15) != 0;
       return coded ? cavlc_bits_at_most(levels + 16 * (group & 12) + (group & 3), 4) : 0;
     }
     if (!has_bit(state.coded_groups, group)) return group < kLevelGroups ? 6 : 0;
-    return job.cabac ? cabac_bound(levels + 16 * group) : cavlc_bits_at_most(levels + 16 * group, 1);
+    return job.cabac ? cabac_bits_at_most(levels + 16 * group) : cavlc_bits_at_most(levels + 16 * group, 1);
   });
   return bits + (state.intra() ? kIntraHeaderBits : kInterHeaderBits) > kMaxMbBits;
 }
@@ -70,8 +68,7 @@ WARPENC_FN bool is_too_large(auto& team, const ResidualCoder& coder, const MbSta
                              const int16_t* levels) {
   // Above this QP no level passes CAVLC's limit, and a cost this low cannot hide three times the bits.
   if (lesser(coder.qp_of_chroma(), coder.qp) >= 12 + kQpOffset && cost < 16 * 1000 * coder.lambda) return false;
-  return passes_bit_limit(team, coder.job, state, levels,
-                          [](const int16_t* group) { return cabac_bits_at_most(group); });
+  return passes_bit_limit(team, coder.job, state, levels);
 }
 
 // A macroblock on its way from its levels to the picture and its record.
@@ -96,7 +93,8 @@ struct Commit {
       out_of_range |= coder.add_4x4_blocks(team, levels, state.coded_groups, blocks, pixels);
     }
     const LevelRecord record = LevelRecord::of(team, levels, state.coded_groups);
-    if (!out_of_range && record.bytes() <= kMaxLevelBytes && !is_too_large(team, coder, state, cost, levels))
+    if (!out_of_range && record.bytes() <= max_level_bytes(kDepth, false) &&
+        !is_too_large(team, coder, state, cost, levels))
       return {state, record};
     team.each(4 * kMbBlocks, [&](int i) {
       const auto sample = [&](int x) {

@@ -60,10 +60,9 @@ struct CostModel {
   int probe_scale = 80;  // Intra looks too cheap from the source's neighbours, so its cost is scaled by this, in 64ths.
 
   // A lossless block with any level, each level of 1 in it, and each doubling of one.
-  int bypass_block = 64;
-  int bypass_one = 24;
-  int bypass_doubling = 20;
-  int bypass_8x8 = 0;
+  int bypass_block = 96;
+  int bypass_one = 32;
+  int bypass_doubling = 40;
 
   // Chroma's distortion is counted in its own steps, and then weighed. In 256ths, and each the other's inverse.
   int chroma_weight = 256;

@@ -65,8 +65,12 @@ struct IntraRecord {
 constexpr int pcm_bytes(int depth) { return 384 * depth / 8; }
 inline constexpr int kPcmBytes = pcm_bytes(kDepth);
 inline constexpr int kLargeLevel = -128;
-inline constexpr int kMaxLevelBytes = 55 * kDepth;  // Of parts 2 to 4. A macroblock that needs more is sent as I_PCM.
-inline constexpr int kMaxMbRecordBytes = sizeof(MbRecord) + sizeof(InterRecord) + kMaxLevelBytes;
+
+// Of parts 2 to 4. A macroblock that needs more is sent as I_PCM. Lossless levels are more often large.
+constexpr int max_level_bytes(int depth, bool lossless) { return (lossless ? 80 : 55) * depth; }
+constexpr int max_record_bytes(int depth, bool lossless) {
+  return static_cast<int>(sizeof(MbRecord) + sizeof(InterRecord)) + (max_level_bytes(depth, lossless) + 3) / 4 * 4;
+}
 
 // Of the MbRecord and part 1.
 constexpr int bytes_before_levels(MbType type) {

@@ -27,9 +27,13 @@ class Clip:
         return int(numerator) / int(denominator)
 
     @property
+    def depth(self) -> int:
+        return 10 if b"C420p10" in self.header.split() else 8
+
+    @property
     def record_bytes(self) -> int:
         """One frame with its mark."""
-        return len(FRAME_MARK) + self.width * self.height * 3 // 2
+        return len(FRAME_MARK) + self.width * self.height * 3 // (2 if self.depth == 8 else 1)
 
     @property
     def frames(self) -> int:

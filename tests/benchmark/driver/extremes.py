@@ -1,8 +1,8 @@
-"""The long run under other loads: large pictures, many bits, a long stream, and no GPU."""
+"""The long run under other loads: large pictures, many bits, deep samples, a long stream, and no GPU."""
 
 from driver.bench import Bench
 from driver.clips import long_run_clips
-from driver.made_clips import derived_set, doubled_set
+from driver.made_clips import deep_set, derived_set, doubled_set
 from driver.speed import LongRun, long_run, usual_long_run
 from driver.tables import print_table
 from driver.worker import Json
@@ -23,6 +23,17 @@ def measure_heavy(bench: Bench) -> list[Json]:
         for preset in bench.options.presets
         for clips, settings in ((long_run_clips(bench.clips), {"crf": "18"}), (grain, {}))
     ]
+
+
+def measure_deep_speed(bench: Bench) -> list[Json]:
+    clips = deep_set(long_run_clips(bench.clips), bench.scratch, bench.programs)
+    results = []
+    for preset in bench.options.presets:
+        result = long_run(bench, LongRun("warpenc", preset, clips, bench.options.frames))
+        result["share_of_8_bits"] = result["fps"] / usual_long_run(bench, "warpenc", preset)["fps"]
+        print(f"\nAt 10 bits, {preset} has {result['share_of_8_bits']:.1%} of its speed at 8")
+        results.append(result)
+    return results
 
 
 def measure_flatness(bench: Bench) -> list[Json]:

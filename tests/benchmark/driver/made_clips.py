@@ -1,4 +1,4 @@
-"""Clips that FFmpeg makes from the masters: the small set, the 2160p set, the derived clips and the joined one."""
+"""Clips that FFmpeg makes from the masters: smaller, larger and deeper ones, masks, derived ones and a joined one."""
 
 import os
 import shutil
@@ -62,6 +62,37 @@ def doubled_set(clips: list[Clip], scratch: Path, programs: Path) -> list[Clip]:
     sources = long_run_clips(clips)
     recipes = [Recipe(clip.name, [clip], f"scale=2*iw:2*ih:{SCALER}", SCALED_FRAMES) for clip in sources]
     return _make(recipes, scratch / f"doubled-{sources[0].height}", programs)
+
+
+def deep_set(clips: list[Clip], scratch: Path, programs: Path) -> list[Clip]:
+    """At 10 bits. Each is enlarged a little, which gives its low bits something to hold."""
+    recipes = [
+        Recipe(
+            clip.name,
+            [clip],
+            f"crop=iw-8:ih-8,scale={clip.width}:{clip.height}:{SCALER},format=yuv420p10le",
+            clip.frames,
+            ("-strict", "unofficial"),
+        )
+        for clip in clips
+    ]
+    return _make(recipes, scratch / f"deep-{long_run_clips(clips)[0].height}", programs)
+
+
+def mask_set(clips: list[Clip], scratch: Path, programs: Path) -> list[Clip]:
+    """What segmentation and depth models give: the blurred luma of footage, mapped to few levels or left smooth."""
+    kinds = {
+        "binary": ("skateboarder", 4, "255*gt(val,110)"),
+        "labels": ("robot", 6, "floor(val/40)"),
+        "palette": ("factory", 5, "mod(floor(val/48)*83,256)"),
+        "depth": ("dashcam", 8, "val"),
+    }
+    recipes = []
+    for kind, (name, blur, levels) in kinds.items():
+        source = next((clip for clip in clips if clip.name == name), clips[0])
+        graph = f"gblur=sigma={blur * source.height / 360},lutyuv=y='{levels}':u=128:v=128"
+        recipes.append(Recipe(kind, [source], graph, source.frames))
+    return _make(recipes, scratch / f"masks-{long_run_clips(clips)[0].height}", programs)
 
 
 def derived_set(clips: list[Clip], scratch: Path, programs: Path, names: tuple[str, ...] = DERIVED) -> list[Clip]:

@@ -17,14 +17,15 @@ from driver.cli_speed import measure_cli
 from driver.clips import find_clips
 from driver.crf_scale import measure_crf_scale
 from driver.dataset import measure_dataset
-from driver.extremes import measure_2160p, measure_cpu_backend, measure_flatness, measure_heavy
+from driver.extremes import measure_2160p, measure_cpu_backend, measure_deep_speed, measure_flatness, measure_heavy
 from driver.ffmpeg_speed import measure_ffmpeg
 from driver.ladder import measure_ladder
 from driver.live import measure_live
 from driver.load import measure_load
 from driver.long_file import measure_file, measure_hls, measure_scaler
 from driver.looks import measure_looks
-from driver.made_clips import derived_set, small_set
+from driver.lossless import measure_lossless, measure_lossless_speed
+from driver.made_clips import deep_set, derived_set, small_set
 from driver.match import check_match
 from driver.mpeg4 import measure_drift, measure_mpeg4, measure_mpeg4_speed
 from driver.nvdec import check_nvdec
@@ -43,6 +44,8 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "load": measure_load,
     "heavy": measure_heavy,
     "2160p": measure_2160p,
+    "deep-speed": measure_deep_speed,
+    "lossless-speed": measure_lossless_speed,
     "gpu-long": measure_gpu_long_run,
     "transfers": measure_transfers,
     "cli": measure_cli,
@@ -61,6 +64,7 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "dataset": measure_dataset,
     "adapters": measure_adapters,
     "quality": measure_quality,
+    "lossless": measure_lossless,
     "looks": measure_looks,
     "crf": measure_crf_scale,
     "ladder": measure_ladder,
@@ -87,6 +91,8 @@ def _prepare(options: Options, cleanup: ExitStack) -> Bench:
         clips = small_set(clips, options.small, programs)
     if options.derived:
         clips = derived_set(clips, scratch, programs)
+    if options.deep:
+        clips = deep_set(clips, scratch, programs)
     bench = Bench(options, programs, clips, scratch)
     for encoder in options.encoders:
         worker = bench.workers[encoder] = Worker(programs, encoder, options.for_encoder(encoder, options.presets[0]))

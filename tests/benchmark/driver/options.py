@@ -24,9 +24,10 @@ WARPENC_PARTS: tuple[str, ...] = (
     "batch",
     "dataset",
     "adapters",
+    "deep-speed",
 )
 WARPENC_PARTS += ("mpeg4", "mpeg4-speed", "drift", "load", "live", "nvdec")
-PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "looks", "crf", "ladder", "rate", "match")
+PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "looks", "crf", "ladder", "rate", "match", "lossless", "lossless-speed")
 ENCODERS = ("warpenc", "x264")
 METRICS = ("psnr", "ssim")
 PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow", "placebo")
@@ -44,6 +45,7 @@ class Options:
     clips: list[str] | None
     small: Path | None
     derived: bool
+    deep: bool
     scratch: Path | None
     check: bool
     frames: int
@@ -78,7 +80,7 @@ class Options:
         """One run's settings: the method's defaults, then the user's, then what the measurement depends on."""
         if encoder == "x264":
             shared = {key: value for key, value in self.settings.items() if key == "crf"}
-            return {"preset": self.peer_preset(preset), "crf": "23", **shared, **fixed}
+            return {"preset": self.peer_preset(preset)} | ({} if "qp" in fixed else {"crf": "23", **shared}) | fixed
         chosen = (self.settings if encoder == "warpenc" else {}) | fixed
         return {"preset": preset} | ({} if "qp" in chosen else {"crf": "23"}) | chosen
 
@@ -137,9 +139,8 @@ def parse_options() -> Options:
     add("--clips", type=lambda text: text.split(","), help="names of clips in the folder; default all")
     add("--small", type=Path, metavar="DIR", help="measure the small set (360 lines, 49 frames), kept in DIR")
     add("--derived", action="store_true", help="measure a fade, hard cuts, a fast pan and grain, made from the clips")
-    add(
-        "--scratch", type=Path, metavar="DIR", help="where to keep the derived, joined and 2160p clips; default nowhere"
-    )
+    add("--deep", action="store_true", help="measure both encoders at 10 bits, on clips made from those in the folder")
+    add("--scratch", type=Path, metavar="DIR", help="where to keep the clips that are made; default nowhere")
     add("--check", action="store_true", help="in quality, fail unless FFmpeg decodes to warpenc's reconstruction")
     add("--frames", type=_count, default=2400, help="of a long run; default %(default)s")
     add("--x264-frames", type=_count, help="of x264's long run; default 600, and 150 from the preset slower")

@@ -37,7 +37,8 @@ bool parse_header(std::string_view line, Clip& clip) {
     if (field[0] == 'F') value >> clip.fps_num >> colon >> clip.fps_den;
     if (!value) return false;
     const bool is_420 = field == "C420" || field == "C420jpeg" || field == "C420mpeg2" || field == "C420paldv";
-    if (field[0] == 'C' && !is_420) return false;
+    if (field == "C420p10") clip.depth = 10;
+    if (field[0] == 'C' && !is_420 && clip.depth == 8) return false;
   }
   const auto fits = [](int length) { return length >= 8 && length % 2 == 0; };
   return fits(clip.width) && fits(clip.height) && clip.fps_num > 0 && clip.fps_den > 0;
@@ -48,9 +49,10 @@ bool parse_header(std::string_view line, Clip& clip) {
 Plane Clip::plane(int frame, int component) const {
   const int phase = frame % period();
   const uint8_t* luma = frames[phase < count() ? phase : period() - phase];
-  if (component == 0) return {luma, width, width, height};
+  const int pitch = depth == 8 ? width : 2 * width;
+  if (component == 0) return {luma, pitch, width, height, depth};
   const size_t chroma_bytes = frame_bytes() / 6;
-  return {luma + chroma_bytes * (3 + component), width / 2, width / 2, height / 2};
+  return {luma + chroma_bytes * (3 + component), pitch / 2, width / 2, height / 2, depth};
 }
 
 Clip Clip::with_length(int length) const {
@@ -69,7 +71,7 @@ Clip load_y4m(const std::string& path) {
     return line;
   };
   if (!parse_header(take_line(), clip)) {
-    throw std::runtime_error(path + " is not 8-bit 4:2:0 Y4M of an even size of at least 8x8");
+    throw std::runtime_error(path + " is not 4:2:0 Y4M of 8 or 10 bits, and of an even size of at least 8x8");
   }
   do {
     if (!take_line().starts_with("FRAME") || rest.size() < clip.frame_bytes()) {

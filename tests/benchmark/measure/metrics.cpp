@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 #include <vector>
 
@@ -10,6 +11,14 @@ namespace {
 
 constexpr int kCell = 4;
 constexpr int kWindowSamples = 4 * kCell * kCell;
+
+// A mapped file's words need not be aligned.
+template <class Sample>
+int sample_at(const uint8_t* row, int x) {
+  Sample sample;
+  std::memcpy(&sample, row + sizeof sample * x, sizeof sample);
+  return sample;
+}
 
 // Sums for each column or cell of a band. Separate arrays let the compiler vectorise every loop over them.
 struct Moments {
@@ -20,6 +29,7 @@ struct Moments {
   std::vector<int> products;
 };
 
+template <class Sample>
 void sum_columns(const Plane& a, const Plane& b, int top, int* __restrict sum_a, int* __restrict sum_b,
                  int* __restrict squares, int* __restrict products) {
   const uint8_t* rows_a = a.data + top * a.pitch;
@@ -29,8 +39,8 @@ void sum_columns(const Plane& a, const Plane& b, int top, int* __restrict sum_a,
   for (int x = 0, width = a.width; x < width; ++x) {
     sum_a[x] = sum_b[x] = squares[x] = products[x] = 0;
     for (int y = 0; y < kCell; ++y) {
-      const int p = rows_a[y * pitch_a + x];
-      const int q = rows_b[y * pitch_b + x];
+      const int p = sample_at<Sample>(rows_a + y * pitch_a, x);
+      const int q = sample_at<Sample>(rows_b + y * pitch_b, x);
       sum_a[x] += p;
       sum_b[x] += q;
       squares[x] += p * p + q * q;
@@ -45,20 +55,22 @@ void sum_cells(const std::vector<int>& columns, std::vector<int>& cells) {
   }
 }
 
-void score_windows(const Moments& upper, const Moments& lower, std::vector<float>& scores) {
+// A `Sum` holds a window's variances, which are below 2^30 at 8 bits.
+template <class Sum>
+void score_windows(const Moments& upper, const Moments& lower, float peak, std::vector<float>& scores) {
   // The stabilisers as FFmpeg scales them, so that the figures can be compared with published ones.
-  constexpr float kLuminance = 0.01 * 0.01 * 255 * 255 * kWindowSamples;
-  constexpr float kContrast = 0.03 * 0.03 * 255 * 255 * kWindowSamples * (kWindowSamples - 1);
+  const float luminance = 0.01F * 0.01F * peak * peak * kWindowSamples;
+  const float contrast = 0.03F * 0.03F * peak * peak * kWindowSamples * (kWindowSamples - 1);
   for (size_t x = 0; x < scores.size(); ++x) {
-    const auto window = [&](std::vector<int> Moments::*sums) {
+    const auto window = [&](std::vector<int> Moments::*sums) -> Sum {
       return (upper.*sums)[x] + (upper.*sums)[x + 1] + (lower.*sums)[x] + (lower.*sums)[x + 1];
     };
-    const int a = window(&Moments::a);
-    const int b = window(&Moments::b);
-    const int variances = kWindowSamples * window(&Moments::squares) - a * a - b * b;  // Below 2^30.
-    const int covariance = kWindowSamples * window(&Moments::products) - a * b;
-    scores[x] = (2 * a * b + kLuminance) / (a * a + b * b + kLuminance) *
-                ((2 * covariance + kContrast) / (variances + kContrast));
+    const Sum a = window(&Moments::a);
+    const Sum b = window(&Moments::b);
+    const Sum variances = kWindowSamples * window(&Moments::squares) - a * a - b * b;
+    const Sum covariance = kWindowSamples * window(&Moments::products) - a * b;
+    scores[x] =
+        (2 * a * b + luminance) / (a * a + b * b + luminance) * ((2 * covariance + contrast) / (variances + contrast));
   }
 }
 
@@ -66,14 +78,14 @@ double decibels(double noise_share) {
   return noise_share > 0 ? std::min(-10 * std::log10(noise_share), kMaxDecibels) : kMaxDecibels;
 }
 
-}  // namespace
-
-uint64_t squared_error(const Plane& a, const Plane& b) {
+template <class Sample, class Sum>
+uint64_t squared_error_of(const Plane& a, const Plane& b) {
   uint64_t total = 0;
   for (int y = 0; y < a.height; ++y) {
-    uint32_t row = 0;  // Holds 66,000 columns of the largest error.
+    Sum row = 0;
     for (int x = 0; x < a.width; ++x) {
-      const auto error = static_cast<int16_t>(a.data[y * a.pitch + x] - b.data[y * b.pitch + x]);
+      const auto error =
+          static_cast<int16_t>(sample_at<Sample>(a.data + y * a.pitch, x) - sample_at<Sample>(b.data + y * b.pitch, x));
       row += error * error;
     }
     total += row;
@@ -81,7 +93,18 @@ uint64_t squared_error(const Plane& a, const Plane& b) {
   return total;
 }
 
-double psnr(double mean_squared_error) { return decibels(mean_squared_error / (255 * 255)); }
+int peak_of(int depth) { return (1 << depth) - 1; }
+
+}  // namespace
+
+// At 8 bits, 32 hold 66,000 columns of the largest error.
+uint64_t squared_error(const Plane& a, const Plane& b) {
+  return a.depth == 8 ? squared_error_of<uint8_t, uint32_t>(a, b) : squared_error_of<uint16_t, uint64_t>(a, b);
+}
+
+double psnr(double mean_squared_error, int depth) {
+  return decibels(mean_squared_error / (peak_of(depth) * peak_of(depth)));
+}
 
 double combined_psnr(const std::array<double, 3>& planes) { return (6 * planes[0] + planes[1] + planes[2]) / 8; }
 
@@ -95,13 +118,15 @@ double ssim(const Plane& a, const Plane& b) {
   double total = 0;
   for (int band = 0; band < bands; ++band) {
     std::swap(upper, lower);
-    sum_columns(a, b, band * kCell, columns.a.data(), columns.b.data(), columns.squares.data(),
-                columns.products.data());
+    (a.depth == 8 ? sum_columns<uint8_t> : sum_columns<uint16_t>)(a, b, band * kCell, columns.a.data(),
+                                                                  columns.b.data(), columns.squares.data(),
+                                                                  columns.products.data());
     for (const auto sums : {&Moments::a, &Moments::b, &Moments::squares, &Moments::products}) {
       sum_cells(columns.*sums, lower.*sums);
     }
     if (band == 0) continue;
-    score_windows(upper, lower, scores);
+    (a.depth == 8 ? score_windows<int> : score_windows<int64_t>)(upper, lower, static_cast<float>(peak_of(a.depth)),
+                                                                 scores);
     total = std::accumulate(scores.begin(), scores.end(), total);
   }
   return total / ((cells_across - 1) * (bands - 1));

@@ -13,7 +13,7 @@ inline constexpr double kMaxDecibels = 100;
 
 uint64_t squared_error(const Plane& a, const Plane& b);
 
-double psnr(double mean_squared_error);
+double psnr(double mean_squared_error, int depth);
 
 // (6 Y + U + V) / 8
 double combined_psnr(const std::array<double, 3>& planes);

@@ -20,9 +20,10 @@ constexpr const char* kDecode = "decode the stream";
 using Show = std::function<void(const Picture&, const CodedFrame&)>;
 
 Picture view(const AVFrame& frame) {
-  return {Plane{frame.data[0], frame.linesize[0], frame.width, frame.height},
-          Plane{frame.data[1], frame.linesize[1], frame.width / 2, frame.height / 2},
-          Plane{frame.data[2], frame.linesize[2], frame.width / 2, frame.height / 2}};
+  const int depth = frame.format == AV_PIX_FMT_YUV420P10LE ? 10 : 8;
+  return {Plane{frame.data[0], frame.linesize[0], frame.width, frame.height, depth},
+          Plane{frame.data[1], frame.linesize[1], frame.width / 2, frame.height / 2, depth},
+          Plane{frame.data[2], frame.linesize[2], frame.width / 2, frame.height / 2, depth}};
 }
 
 void decode_with_ffmpeg(const Stream& stream, int threads, const Show& show) {
@@ -92,7 +93,7 @@ Quality measure_quality(const Clip& master, const Stream& stream, int decoder_th
       const double error =
           static_cast<double>(squared_error(source, picture[component])) / source.width / source.height;
       error_sums[component] += error;
-      plane_psnr[component] = psnr(error);
+      plane_psnr[component] = psnr(error, master.depth);
     }
     const double luma_ssim = ssim(master.plane(index, 0), picture[0]);
     ssim_sum += luma_ssim;
@@ -109,8 +110,9 @@ Quality measure_quality(const Clip& master, const Stream& stream, int decoder_th
                              std::to_string(master.count()));
   }
   for (int component = 0; component < 3; ++component) {
-    quality.plane_psnr[component] = psnr(error_sums[component] / master.count());
+    quality.plane_psnr[component] = psnr(error_sums[component] / master.count(), master.depth);
   }
+  quality.exact = std::ranges::max(error_sums) == 0;
   quality.psnr = combined_psnr(quality.plane_psnr);
   quality.ssim = ssim_decibels(ssim_sum / master.count());
   return quality;

@@ -13,6 +13,7 @@ struct FrameQuality {
 };
 
 struct Quality {
+  bool exact = false;
   size_t bytes = 0;
   std::array<double, 3> plane_psnr{};  // From each plane's mean squared error over the clip.
   double psnr = 0;

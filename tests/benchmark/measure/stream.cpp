@@ -26,6 +26,7 @@ Picture packed_picture(const Clip& clip, const uint8_t* samples) {
   Clip one;
   one.width = clip.width;
   one.height = clip.height;
+  one.depth = clip.depth;
   one.frames = {samples};
   return {one.plane(0, 0), one.plane(0, 1), one.plane(0, 2)};
 }
@@ -34,7 +35,7 @@ size_t hash_picture(const Picture& picture) {
   size_t hash = 0;
   for (const Plane& plane : picture) {
     for (int y = 0; y < plane.height; ++y) {
-      hash = hash * 31 + hash_bytes({plane.data + y * plane.pitch, static_cast<size_t>(plane.width)});
+      hash = hash * 31 + hash_bytes({plane.data + y * plane.pitch, static_cast<size_t>(plane.row_bytes())});
     }
   }
   return hash | 1;

@@ -20,7 +20,7 @@ void log_once(warpenc_log_level level, const char* message) {
 Settings make_settings(const Clip& clip, const Options& options) {
   Settings settings;
   settings.set_log(log_once);
-  settings.set("width", clip.width).set("height", clip.height);
+  settings.set("width", clip.width).set("height", clip.height).set("output-depth", clip.depth);
   settings.set("fps", std::to_string(clip.fps_num) + "/" + std::to_string(clip.fps_den));
   for (const auto& [key, value] : options) settings.set(key, value);
   return settings;
@@ -54,6 +54,7 @@ class WarpencContender final : public Contender {
  private:
   [[nodiscard]] warpenc_frame point_at(int frame) const {
     auto input = sized<warpenc_frame>();
+    input.format = clip_.depth == 8 ? WARPENC_FORMAT_I420 : WARPENC_FORMAT_I010;
     input.memory = clip_.on_gpu ? WARPENC_MEMORY_CUDA : WARPENC_MEMORY_HOST;
     input.width = clip_.width;
     input.height = clip_.height;

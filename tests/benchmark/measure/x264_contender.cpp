@@ -18,6 +18,7 @@ x264_param_t make_parameters(const Clip& clip, const Options& options) {
   }
   parameters.i_width = clip.width;
   parameters.i_height = clip.height;
+  parameters.i_bitdepth = clip.depth;
   parameters.i_fps_num = clip.fps_num;
   parameters.i_fps_den = clip.fps_den;
   parameters.b_vfr_input = 0;
@@ -41,7 +42,7 @@ class X264Contender final : public Contender {
     x264_picture_t picture;
     x264_picture_init(&picture);
     picture.i_pts = frame;
-    picture.img.i_csp = X264_CSP_I420;
+    picture.img.i_csp = clip_.depth == 8 ? X264_CSP_I420 : X264_CSP_I420 | X264_CSP_HIGH_DEPTH;
     picture.img.i_plane = 3;
     for (int component = 0; component < 3; ++component) {
       const Plane plane = clip_.plane(frame, component);
