@@ -93,6 +93,13 @@ def test_a_link_is_written_through(tmp_path):
     assert (tmp_path / "link.mp4").is_symlink() and numbers((tmp_path / "new.mp4").read_bytes()) == list(range(5))
 
 
+def test_a_loop_of_links_is_an_error_and_stays(tmp_path):
+    (tmp_path / "loop.mp4").symlink_to("loop.mp4")
+    with pytest.raises(OSError, match="symbolic links"):
+        warpenc.encode(numbered(5), tmp_path / "loop.mp4")
+    assert (tmp_path / "loop.mp4").is_symlink()
+
+
 def test_an_error_in_the_callers_loop_leaves_no_file(tmp_path):
     with pytest.raises(KeyError), warpenc.Writer(tmp_path / "a.mp4", tune="zerolatency") as writer:
         writer.write(noise())
