@@ -14,6 +14,7 @@ extern "C" {
 }
 
 #include "media/base/errors.h"
+#include "media/write/tags.h"
 #include "warpenc/warpenc.hpp"
 
 namespace warpenc::cli {
@@ -156,6 +157,14 @@ std::vector<media::Rung> read_rungs(const std::string& text) {
   if (!is_good || rungs.size() > kMostRungs)
     refuse("rungs", text, "up to 16 of LINES or LINES:KB/S, below 500000 kb/s, as in 1080:5M,720:2800,360");
   return rungs;
+}
+
+std::pair<std::string, std::string> read_tag(const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos) refuse("metadata", text, "KEY=VALUE, as in title=Kite");
+  const std::string key = text.substr(0, equals);
+  if (media::is_storage_tag(key)) refuse("metadata", key, "another key, since that describes how the file is stored");
+  return {key, text.substr(equals + 1)};
 }
 
 const media::Container* read_container(const std::string& name) {

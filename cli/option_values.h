@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cli/options.h"
@@ -18,6 +19,7 @@ media::Size read_scale(const std::string& text);
 media::Crop read_crop(const std::string& text);
 media::Clips read_clips(const std::string& text);
 std::vector<media::Rung> read_rungs(const std::string& text);
+std::pair<std::string, std::string> read_tag(const std::string& text);
 const media::Container* read_container(const std::string& name);
 
 // Has the library judge one value.

@@ -32,6 +32,14 @@ void take_image_text(const AVFrame& first, Demuxer& demuxer) {
   av_dict_set(&demuxer.context().metadata, "gamma", nullptr, 0);
 }
 
+// They go wherever the input's own go.
+void set_tags(const Job& job, Demuxer& demuxer) {
+  for (const auto& [key, value] : job.tags) {
+    check(av_dict_set(&demuxer.context().metadata, key.c_str(), value.empty() ? nullptr : value.c_str(), 0),
+          "cannot set a tag");
+  }
+}
+
 void keep_side_data(AVPacketSideDataType type, std::span<const uint8_t> data, VideoFormat& format) {
   if (!data.empty()) format.side_data.push_back({type, {data.begin(), data.end()}});
 }
@@ -49,6 +57,7 @@ DecodedSource::DecodedSource(const Job& job, Listener& listener)
   message_rules_.has_sei = job.codec() == "h264";
   take_image_text(*reader_.frame(), reader_.demuxer());
   enter_window(job);
+  set_tags(job, reader_.demuxer());
   // AVI has no timestamps by which the video could start after the sound, and a ladder's players would wait for it.
   fills_lead_ = job.container == &kAvi || job.container->is_ladder();
   if (job.output_fps || job.container->is_ladder()) change_rate(job.output_fps.value_or(format_.fps));

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "media/base/container.h"
@@ -44,6 +45,9 @@ struct Job {
   std::optional<Crop> crop;
   std::optional<Size> scale;             // A negative side follows the other.
   std::optional<AVRational> output_fps;  // Frames are dropped and repeated to make this rate.
+
+  // The file's tags, over those of the input and in this order. An empty value removes one.
+  std::vector<std::pair<std::string, std::string>> tags;
 
   std::optional<Clips> clips;  // Each gets the output's name with its number.
 

@@ -16,7 +16,7 @@ namespace warpenc::media {
 std::unique_ptr<Source> open_source(const Job& job, Listener& listener) {
   const std::string& path = job.input.path;
   const bool as_it_is = !job.input.raw_size && !job.input.fps && job.input.seek == 0 && !job.input.duration &&
-                        !job.crop && !job.scale && !job.output_fps && !job.container->is_ladder();
+                        !job.crop && !job.scale && !job.output_fps && job.tags.empty() && !job.container->is_ladder();
   // A pipe can be read only once, so only a regular file is looked at before libav gets it.
   std::error_code unreadable;  // libav will name the cause.
   if (path != "-" && std::filesystem::is_regular_file(path, unreadable)) {

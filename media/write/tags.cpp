@@ -47,7 +47,7 @@ std::vector<const AVDictionaryEntry*> all_tags(const AVDictionary* tags) {
 
 void copy_lasting_tags(const AVDictionary* from, AVDictionary*& to) {
   for (const AVDictionaryEntry* entry : all_tags(from)) {
-    if (!is_listed(entry->key, kStorageTags)) check(av_dict_set(&to, entry->key, entry->value, 0), "cannot copy a tag");
+    if (!is_storage_tag(entry->key)) check(av_dict_set(&to, entry->key, entry->value, 0), "cannot copy a tag");
   }
 }
 
@@ -60,6 +60,8 @@ std::vector<std::string> keys_outside(const AVDictionary* tags, const char* list
 }
 
 }  // namespace
+
+bool is_storage_tag(const std::string& key) { return is_listed(key, kStorageTags); }
 
 void copy_file_tags(const AVDictionary* input, AVFormatContext& output) {
   copy_lasting_tags(input, output.metadata);

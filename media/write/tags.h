@@ -8,7 +8,10 @@
 
 namespace warpenc::media {
 
-// All but those that describe how the input was stored.
+// Whether it describes how a file is stored, as "encoder" and "duration" do.
+bool is_storage_tag(const std::string& key);
+
+// All but those.
 void copy_file_tags(const AVDictionary* input, AVFormatContext& output);
 void copy_track_tags(const AVStream& input, AVStream& output);
 

@@ -36,10 +36,10 @@ def plan_of(
     rate = 0 if sample_rate is None else operator.index(sample_rate)
     if sample_rate is not None and (not 1000 <= rate <= 768_000 or format_name in _RAW_FORMATS):
         raise ValueError(f"sample_rate {sample_rate} is not allowed: use 1000 to 768000, and a container with sound")
-    return _native.ClipPlan(format_name, rate, flows, is_final, {} if metadata is None else _tags_of(metadata))
+    return _native.ClipPlan(format_name, rate, flows, is_final, {} if metadata is None else tags_of(metadata))
 
 
-def _tags_of(metadata: Metadata) -> dict[str, str]:
+def tags_of(metadata: Metadata) -> dict[str, str]:
     if not isinstance(metadata, Mapping):
         raise TypeError(f"metadata cannot be a {type(metadata).__name__}: use a dict, as in {{'title': 'A cat'}}")
     tags: dict[str, str] = {}

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from warpenc import _native
 from warpenc._errors import OutOfMemoryError, warn
+from warpenc._formats import Metadata, tags_of
 from warpenc._options import is_setting, settings_of, text_of
 from warpenc._process import check_process
 
@@ -35,6 +36,7 @@ def transcode(
     *,
     audio: bool = True,
     container: str | None = None,
+    metadata: Metadata | None = None,
     progress: Callable[[Progress], object] | None = None,
     **options: object,
 ) -> dict[str, Any]:
@@ -47,6 +49,7 @@ def transcode(
         output: A path. One that exists is replaced only with `overwrite=True`.
         audio: False leaves the sound out.
         container: As for `encode`, or any name that the program's --muxer takes.
+        metadata: Tags to set, beside those of the source. An empty value removes one.
         progress: Is called ten times a second and at the end, in the calling thread. An error in it stops the work.
         options: Those of the program, with `_` for `-`. True stands for a flag, and a tuple for a size or a list.
 
@@ -57,6 +60,10 @@ def transcode(
     """
     check_process(encodes=True)
     flags = [*_flags_of({"no_audio": not audio, "muxer": container} | options), f"--output={os.fspath(output)}"]
+    for key, value in tags_of({} if metadata is None else metadata).items():
+        if "=" in key:
+            raise ValueError(f"metadata {key!r} is not allowed: leave '=' out of the key")
+        flags.append(f"--metadata={key}={value}")
     work = _plan([*flags, "--", os.fspath(source)])
     with ThreadPoolExecutor(1, "warpenc") as thread:
         try:

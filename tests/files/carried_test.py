@@ -98,6 +98,21 @@ def test_any_tag_is_kept_or_named(warpenc):
         assert "tags (SEED)" in warpenc(f"in.mkv -o {output}").stderr
 
 
+def test_tags_can_be_set_and_removed(warpenc):
+    make_clip("in.mkv", 4, more="-metadata title=Kite -metadata artist=Ann -metadata comment=Old")
+    tags = "--metadata title=First --metadata title=Gull --metadata comment= --metadata prompt=a=[1,2]"
+    warpenc(f"{tags} in.mkv -o out.mp4")
+    warpenc(f"{tags} in.mkv -o clip.mp4 --clips 0-0.1")
+    for name in ("out.mp4", "clip-0001.mp4"):
+        found = {key.lower(): value for key, value in describe(name)["format"]["tags"].items()}
+        assert found.items() >= {"title": "Gull", "artist": "Ann", "prompt": "a=[1,2]"}.items()
+        assert "comment" not in found
+    assert "tags (prompt)" in warpenc(f"{make_clip(frames=2)} {tags} -o out.avi").stderr
+    assert describe("out.avi")["format"]["tags"]["title"] == "Gull"
+    for text, reason in (("title", "KEY=VALUE"), ("=Gull", "KEY=VALUE"), ("encoder=mine", "how the file is stored")):
+        assert reason in warpenc(f"in.mkv -o out.mp4 --metadata {text}", status=2).stderr
+
+
 def test_usual_tags_stay_where_every_player_reads_them(warpenc):
     make_clip("in.mkv", frames=2, more="-metadata title=Kite")
     assert b"\xa9nam" in warpenc("in.mkv -o -").stdout

@@ -24,6 +24,7 @@ void run(const std::string& text) {
   refusable([&] { cli::read_rate("fps", text); });
   refusable([&] { cli::read_clips(text); });
   refusable([&] { cli::read_rungs(text); });
+  refusable([&] { cli::read_tag(text); });
   refusable([&] { cli::read_input_size(text); });
   refusable([&] { cli::read_scale(text); });
   refusable([&] { cli::read_crop(text); });

@@ -112,3 +112,12 @@ def test_ctrl_c_stops_it_and_leaves_no_file():
 def test_the_program_has_its_exit_statuses_and_standard_output():
     assert [program(*each).returncode for each in (["--version"], ["no.mp4", "-o", "a.mp4"], ["--sclae"])] == [0, 1, 2]
     assert len(decode(program("in.mp4", "-o", "-").stdout)) == 30
+
+
+def test_metadata_sets_tags():
+    tags = {"title": "Kätzchen", "prompt": '{"seed": [1, 2]}\n--crf=1'}
+    warpenc.transcode("in.mp4", "out.mp4", metadata=tags)
+    with av.open("out.mp4") as opened:
+        assert opened.metadata.items() >= tags.items()
+    with pytest.raises(ValueError, match="'a=b'"):
+        warpenc.transcode("in.mp4", "other.mp4", metadata={"a=b": "c"})
