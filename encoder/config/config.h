@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -31,6 +32,19 @@ struct Colour {
   [[nodiscard]] int chroma_site_x() const { return chroma_location.value_or(0) % 2; }
   [[nodiscard]] int chroma_site_y() const { return chroma_location < 2 ? 1 : chroma_location < 4 ? 0 : 2; }
   bool operator==(const Colour&) const = default;
+};
+
+// The screen that HDR was graded on (clause D.2.29).
+struct MasteringDisplay {
+  std::array<int, 8> chromaticities{};  // x and y of green, blue, red and white, in units of 0.00002.
+  int max_luminance = 0;                // In units of 0.0001 nits, as is the next.
+  int min_luminance = 0;
+};
+
+// In nits, and 0 where unknown (clause D.2.31).
+struct LightLevels {
+  int brightest_pixel = 0;  // MaxCLL
+  int brightest_frame = 0;  // MaxFALL
 };
 
 // What may change in mid-stream. Rates are in bit/s, and 0 where unset. QPs are the codec's own: see rate/qp_scale.h.
@@ -68,6 +82,8 @@ struct Config {
   Rational sample_aspect;   // 0:1 where unknown.
   Colour colour;            // The stream's.
   Colour input_colour;      // That of frames which do not say.
+  std::optional<MasteringDisplay> mastering_display;
+  std::optional<LightLevels> light_levels;
   bool keep_colour = false;
   bool rgb = false;
   bool timecodes = false;

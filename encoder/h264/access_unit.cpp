@@ -77,6 +77,9 @@ AccessUnit start_unit(const Config& config, const PicturePlan& plan) {
   }
   if (plan.keyframe) std::ranges::copy(parameter_sets(config.with_aspect(plan.aspect)), std::back_inserter(unit.bytes));
   unit.messages_offset = unit.bytes.size();
+  if (plan.keyframe) {
+    for (const SeiMessage& message : hdr_messages(config)) append_sei(message, unit.bytes);
+  }
   for (const SeiMessage& message : plan.messages) append_sei(message, unit.bytes);
   return unit;
 }

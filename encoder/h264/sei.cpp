@@ -9,6 +9,8 @@ namespace {
 constexpr int kBufferingPeriod = 0;
 constexpr int kPictureTiming = 1;
 constexpr int kRecoveryPoint = 6;
+constexpr int kMasteringDisplay = 137;
+constexpr int kLightLevels = 144;
 constexpr int kUndeclaredOffsetBits = 24;  // time_offset_length, where no HRD gives it (clause E.2.2).
 
 SeiMessage message_of(int type, BitWriter& payload) {
@@ -64,6 +66,22 @@ SeiMessage recovery_point(int frames) {
   out.put_flag(false);  // broken_link_flag
   out.put_bits(0, 2);   // changing_slice_group_idc
   return message_of(kRecoveryPoint, out);
+}
+
+std::vector<SeiMessage> hdr_messages(const Config& config) {
+  std::vector<SeiMessage> messages;
+  if (const auto& display = config.mastering_display) {
+    BitWriter out;
+    for (const int value : display->chromaticities) out.put_bits(value, 16);
+    for (const int value : {display->max_luminance, display->min_luminance}) out.put_bits(value, 32);
+    messages.push_back(message_of(kMasteringDisplay, out));
+  }
+  if (const auto& levels = config.light_levels) {
+    BitWriter out;
+    for (const int value : {levels->brightest_pixel, levels->brightest_frame}) out.put_bits(value, 16);
+    messages.push_back(message_of(kLightLevels, out));
+  }
+  return messages;
 }
 
 bool is_encoders_sei(int type) { return type == kBufferingPeriod || type == kPictureTiming || type == kRecoveryPoint; }

@@ -20,6 +20,8 @@ SeiMessage picture_timing(const Config& config, const std::optional<warpenc_time
                           int64_t removal_delay = 0, int64_t output_delay = 0);
 // A decoder that starts here is exact `frames` pictures later.
 SeiMessage recovery_point(int frames);
+// The mastering display and the light levels, where they are set. Each keyframe repeats them.
+std::vector<SeiMessage> hdr_messages(const Config& config);
 
 // Whether a message of this type says how to decode or time the stream, which only the encoder can know.
 bool is_encoders_sei(int type);

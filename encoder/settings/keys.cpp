@@ -4,6 +4,7 @@
 
 #include "encoder/base/text.h"
 #include "encoder/settings/colour.h"
+#include "encoder/settings/hdr.h"
 #include "encoder/settings/setters.h"
 #include "encoder/settings/tunes.h"
 #include "encoder/settings/value.h"
@@ -97,6 +98,14 @@ constexpr Key kKeys[] = {
     {{"keep-color", kSwitch, "off", "Keeps the input's colour: HDR, and in mpeg4 BT.709 and full range", kChoice, kAny},
      set_switch<&Config::keep_colour>,
      show<&Config::keep_colour>},
+    {{"mastering-display", "G(X,Y)B(X,Y)R(X,Y)WP(X,Y)L(MAX,MIN) in units of 0.00002 and of 0.0001 nits, or none",
+      "none", "The screen that HDR was graded on", kChoice, kH264},
+     [](Text text, Config& config) { config.mastering_display = read_mastering_display(text); },
+     [](const Config& config) { return text_of(config.mastering_display); }},
+    {{"cll", "MAXCLL,MAXFALL, each from 0 to 65535, or none", "none",
+      "The light of HDR's brightest pixel and brightest frame, in nits", kChoice, kH264},
+     [](Text text, Config& config) { config.light_levels = read_light_levels(text); },
+     [](const Config& config) { return text_of(config.light_levels); }},
     {{"timecodes", kSwitch, "off", "Each frame may have a timecode, which goes into the stream", kInput, kH264},
      set_switch<&Config::timecodes>,
      show<&Config::timecodes>},

@@ -18,11 +18,11 @@ using enum Translation::Kind;
 // clang-format off
 constexpr auto kWithoutCounterpart = std::to_array<Text>({
     "alternative-transfer", "analyse", "asm", "avcintra-class", "avcintra-flavor", "b-bias", "bff", "bluray-compat",
-    "cabac-idc", "chroma-me", "cll", "constrained-intra", "cplx-blur", "cplxblur", "cqm", "cqm4", "cqm4i", "cqm4ic",
+    "cabac-idc", "chroma-me", "constrained-intra", "cplx-blur", "cplxblur", "cqm", "cqm4", "cqm4i", "cqm4ic",
     "cqm4iy", "cqm4p", "cqm4pc", "cqm4py", "cqm8", "cqm8i", "cqm8p", "cqmfile", "crf-max", "crop-rect", "dct-decimate",
     "deadzone-inter", "deadzone-intra", "direct", "direct-pred", "dpb-size", "dump-yuv", "fake-interlaced",
     "fast-pskip", "force-cfr", "frame-packing", "global-header", "interlaced", "ip-factor", "ipratio", "log",
-    "lookahead-threads", "mastering-display", "me", "me-range", "merange", "mixed-refs", "mv-range", "mv-range-thread",
+    "lookahead-threads", "me", "me-range", "merange", "mixed-refs", "mv-range", "mv-range-thread",
     "mvrange", "mvrange-thread", "n-deterministic", "nr", "open-gop", "opencl", "opencl-clbin", "opencl-device",
     "overscan", "partitions", "pb-factor", "pbratio", "pic-struct", "qblur", "qcomp", "qp-step",
     "qpstep", "ratetol", "slice-max-mbs", "slice-min-mbs", "sliced-threads", "slices-max", "sps-id",
