@@ -153,7 +153,7 @@ void add_own_options(CLI::App& app, Command& command) {
   add("--metadata", "KEY=VALUE", "Set a tag of the file, or with no value remove it; may be repeated", [&](Text text) {
     options.tags.push_back(read_tag(text));
   })->trigger_on_parse();
-  add_file("--dump-yuv", options.dump_yuv, "Write what a decoder will show, as raw I420");
+  add_file("--dump-yuv", options.dump_yuv, "Write what a decoder will show, as raw yuv420p or yuv420p10le");
   app.add_flag("--stats", options.stats, "Print PSNR and the time of each stage");
   add_file("--stats-json", options.stats_json, "Write those figures as JSON; - for standard output");
 }

@@ -22,8 +22,9 @@ struct Psnr {
 };
 
 Psnr psnr_of(const media::Report& report) {
-  const auto decibels = [](double error, double samples) {
-    return error > 0 ? std::min(kMaxPsnr, 10 * std::log10(255.0 * 255.0 * samples / error)) : kMaxPsnr;
+  const double peak = (1 << report.format.depth) - 1;
+  const auto decibels = [peak](double error, double samples) {
+    return error > 0 ? std::min(kMaxPsnr, 10 * std::log10(peak * peak * samples / error)) : kMaxPsnr;
   };
   const double luma = static_cast<double>(report.frames) * report.format.width * report.format.height;
   const auto& error = report.squared_error;
@@ -108,6 +109,7 @@ std::string stats_json(const media::Report& report) {
       {"pinned_bytes", report.pinned_bytes},
       {"width", report.format.width},
       {"height", report.format.height},
+      {"depth", report.format.depth},
       {"parts", report.parts},
       {"frames", report.frames},
       {"bytes", report.bytes},

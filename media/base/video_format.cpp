@@ -22,6 +22,7 @@ AVColorSpace usual_matrix(Size size) {
 
 void describe_input(const VideoFormat& format, Settings& settings) {
   settings.set("width", format.width).set("height", format.height);
+  if (format.depth > 8) settings.set("output-depth", format.depth);
   settings.set("fps", text_of(format.fps)).set("timebase", text_of(format.timebase));
   settings.set("sar", text_of(format.sample_aspect));
   if (format.timecodes_in_stream) settings.set("timecodes", true);

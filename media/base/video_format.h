@@ -35,6 +35,7 @@ struct FrameTime {
 struct VideoFormat {
   int width = 0;  // Even, as is the height.
   int height = 0;
+  int depth = 8;  // Of the stream that is made of it.
   AVRational fps{25, 1};
   AVRational timebase{1, 25};
   AVRational sample_aspect{0, 1};     // 0:1 where unknown.
@@ -47,6 +48,9 @@ struct VideoFormat {
   bool timecodes_in_stream = false;
   bool decoded_on_gpu = false;
   int64_t estimated_frames = 0;  // 0 where unknown.
+
+  // Of a packet's reconstruction.
+  [[nodiscard]] size_t picture_bytes() const { return size_t{3} * width * height / (depth > 8 ? 1 : 2); }
 };
 
 // The nearest ratio that H.264's two 16-bit fields hold, or 0:1 for one that makes no sense.

@@ -9,6 +9,7 @@ extern "C" {
 #include <libavutil/mastering_display_metadata.h>
 }
 
+#include "media/convert/deep_rgb.h"
 #include "media/convert/letterbox.h"
 #include "media/convert/pixel_format.h"
 #include "media/read/nvdec.h"
@@ -96,11 +97,12 @@ AvPtr<AVFrame> make_buffer(Size size, AVPixelFormat format) {
 
 }  // namespace
 
-Converter::Converter(const AVFrame& first)
+Converter::Converter(const AVFrame& first, int depth)
     : colour_(tags_after_conversion(first)),
       peak_nits_(peak_nits_of(first)),
       size_{first.width, first.height},
-      shape_(shape_of(first)) {}
+      shape_(shape_of(first)),
+      depth_(depth) {}
 
 bool Converter::is_like_first(const AVFrame& frame) const {
   return Size{frame.width, frame.height} == size_ && layout_of(frame).fitted == size_;
@@ -109,6 +111,8 @@ bool Converter::is_like_first(const AVFrame& frame) const {
 warpenc_frame Converter::convert(const AVFrame& decoded, bool to_gpu) {
   const bool may_stay = to_gpu && is_ready(layout_of(decoded));
   fetched_ = decoded.hw_frames_ctx != nullptr && !may_stay ? on_host(decoded) : nullptr;
+  if (depth_ > 8 && is_deep_rgb(decoded.format))
+    fetched_ = deep_rgb_to_yuv(decoded, tags_after_conversion(decoded).matrix);
   const AVFrame& frame = fetched_ ? *fetched_ : decoded;
   const Layout layout = layout_of(frame);
   if (!is_ready(layout)) {
@@ -151,7 +155,9 @@ void Converter::make_scaler(const Layout& source) {
   // swscale takes all grey for full range. It leaves the values alone only if told that the target is so too.
   const int target_range = source.range == AVCOL_RANGE_JPEG || is_grey(source.format);
   const int source_range = target_range != 0 || is_rgb(source.format);
-  const AVPixelFormat format = describe(source.format).comp[0].depth > 8 ? AV_PIX_FMT_YUV420P10LE : AV_PIX_FMT_YUV420P;
+  // RGB of 8 bits has more shades than YUV of as many.
+  const bool is_deep = describe(source.format).comp[0].depth > 8 || (depth_ > 8 && is_rgb(source.format));
+  const AVPixelFormat format = is_deep ? AV_PIX_FMT_YUV420P10LE : AV_PIX_FMT_YUV420P;
   const std::string action = fmt::format("cannot convert from {}", describe(source.format).name);
 
   scaler_ = own(sws_alloc_context());

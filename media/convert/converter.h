@@ -12,10 +12,15 @@ namespace warpenc::media {
 
 class Converter {
  public:
-  explicit Converter(const AVFrame& first);
+  // `depth` is the stream's.
+  Converter(const AVFrame& first, int depth);
   // To the same target, for another thread.
   Converter(const Converter& other)
-      : colour_(other.colour_), peak_nits_(other.peak_nits_), size_(other.size_), shape_(other.shape_) {}
+      : colour_(other.colour_),
+        peak_nits_(other.peak_nits_),
+        size_(other.size_),
+        shape_(other.shape_),
+        depth_(other.depth_) {}
   Converter& operator=(const Converter&) = delete;
 
   [[nodiscard]] int width() const { return (size_.width + 1) & ~1; }
@@ -52,11 +57,12 @@ class Converter {
   int peak_nits_;
   Size size_;  // The first frame's, which may be odd.
   double shape_;
+  int depth_;
   std::optional<Layout> scaler_source_;
   AvPtr<SwsContext> scaler_;
   AvPtr<AVFrame> buffer_;
-  AvPtr<AVFrame> inset_;  // For a picture that does not fill the target.
-  AvPtr<AVFrame> fetched_;
+  AvPtr<AVFrame> inset_;    // For a picture that does not fill the target.
+  AvPtr<AVFrame> fetched_;  // From the GPU, or made of deep RGB.
 };
 
 }  // namespace warpenc::media

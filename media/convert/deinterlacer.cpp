@@ -11,6 +11,13 @@ constexpr int kLeastInterlacedSide = 8;
 }  // namespace
 
 void Deinterlacer::push(Picture picture) {
+  if (rule_ == FieldRule::kWoven) {
+    if (is_interlaced(*picture.frame))
+      listener_.notice(
+          "the video is interlaced, and to stay lossless its fields are kept woven, in progressive frames");
+    ready_.push_back(std::move(picture));
+    return;
+  }
   const bool needs_filter = (graph_ || is_interlaced(*picture.frame)) &&
                             std::min(picture.frame->width, picture.frame->height) >= kLeastInterlacedSide;
   const AvPtr<AVFrame> frame = needs_filter ? on_host(*picture.frame) : nullptr;

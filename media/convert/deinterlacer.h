@@ -14,6 +14,7 @@ enum class FieldRule {
   kTwiceTheRate,  // Every frame gives two pictures, a progressive one the same twice, so that the rate stays constant.
   kWhereInterlaced,  // Only interlaced frames do. For a video that starts progressive.
   kFirstField,       // For such a video in an output without timestamps, whose rate cannot change.
+  kWoven,            // Frames pass as they are, for a lossless stream.
 };
 
 class Deinterlacer {

@@ -32,7 +32,7 @@ bool lacks_matrix(const AVFrame& frame) {
 AvPtr<AVFrame> PictureFilter::apply(AvPtr<AVFrame> frame) {
   if (lacks_matrix(*frame)) frame->colorspace = usual_matrix({frame->width, frame->height});
   if (rules_.has_alpha) lay_over_black(*frame);
-  frame = with_srgb_curve(std::move(frame));
+  if (!rules_.keeps_values) frame = with_srgb_curve(std::move(frame));
   const std::string filters = filters_for(*frame);
   if (filters.empty()) return frame;
   frame = on_host(*frame);

@@ -15,7 +15,8 @@ struct PictureRules {
   std::optional<ContainerCrop> crop;
   // An Orientation's filters. Without them, each frame is turned by its own display matrix.
   std::optional<std::string> turn;
-  bool has_alpha = true;  // In raw frames a fourth channel is mostly padding.
+  bool has_alpha = true;      // In raw frames a fourth channel is mostly padding.
+  bool keeps_values = false;  // For a lossless stream: samples may move, but not change.
 };
 
 // Whether players would infer its matrix from its size.

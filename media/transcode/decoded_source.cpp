@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "media/convert/exact_samples.h"
 #include "media/convert/orientation.h"
 #include "media/read/timecode.h"
 
@@ -19,9 +20,11 @@ int64_t ticks_until(int64_t microseconds, AVRational timebase) {
   return av_rescale_q_rnd(std::max<int64_t>(microseconds - kTickRounding, 1), kMicroseconds, timebase, AV_ROUND_UP);
 }
 
-FieldRule field_rule_for(const FrameReader& reader, const Container& container) {
+FieldRule field_rule_for(const FrameReader& reader, const Job& job) {
+  if (job.is_lossless()) return FieldRule::kWoven;
   if (reader.starts_interlaced()) return FieldRule::kTwiceTheRate;
-  return &container == &kAvi || !container.only_codec.empty() ? FieldRule::kFirstField : FieldRule::kWhereInterlaced;
+  return job.container == &kAvi || !job.container->only_codec.empty() ? FieldRule::kFirstField
+                                                                      : FieldRule::kWhereInterlaced;
 }
 
 // Generators keep their prompts in an image's text.
@@ -49,14 +52,17 @@ void keep_side_data(AVPacketSideDataType type, std::span<const uint8_t> data, Vi
 DecodedSource::DecodedSource(const Job& job, Listener& listener)
     : listener_(listener),
       reader_(job.input, job.devices[0], listener),
-      field_rule_(field_rule_for(reader_, *job.container)) {
-  format_.pictures_per_frame = reader_.starts_interlaced() ? 2 : 1;
+      is_lossless_(job.is_lossless()),
+      may_scale_(!is_lossless_ || job.scale),
+      field_rule_(field_rule_for(reader_, job)) {
+  format_.pictures_per_frame = field_rule_ == FieldRule::kTwiceTheRate ? 2 : 1;
   format_.fps = av_mul_q(reader_.fps(), {format_.pictures_per_frame, 1});
   format_.timebase = reader_.timebase();
   format_.decoded_on_gpu = reader_.frame()->hw_frames_ctx != nullptr;
   message_rules_.has_sei = job.codec() == "h264";
   take_image_text(*reader_.frame(), reader_.demuxer());
   enter_window(job);
+  format_.depth = job.chosen_depth().value_or(is_lossless_ ? exact_depth(*reader_.frame()) : 8);
   set_tags(job, reader_.demuxer());
   // AVI has no timestamps by which the video could start after the sound, and a ladder's players would wait for it.
   fills_lead_ = job.container == &kAvi || job.container->is_ladder();
@@ -74,6 +80,8 @@ DecodedSource::DecodedSource(const Job& job, DecodedSource& whole, Window window
       reader_(job.input, device, listener_),
       window_(window),
       origin_(whole.origin_),
+      is_lossless_(whole.is_lossless_),
+      may_scale_(whole.may_scale_),
       message_rules_(whole.message_rules_),
       field_rule_(whole.field_rule_),
       filter_(std::in_place, whole.filter_->rules()),
@@ -146,6 +154,11 @@ PictureRules DecodedSource::plan_geometry(const Job& job) {
   AVStream& stream = demuxer.video();
   PictureRules rules{demuxer.crop(), std::nullopt};
   rules.has_alpha = stream.codecpar->codec_id != AV_CODEC_ID_RAWVIDEO || !is_format(demuxer.context(), "rawvideo,avi");
+  rules.keeps_values = is_lossless_;
+  if (rules.crop && is_lossless_) {
+    listener_.notice(fmt::format("only the {}x{} samples that the container shows are kept", rules.crop->size.width,
+                                 rules.crop->size.height));
+  }
   AVRational aspect = av_guess_sample_aspect_ratio(&demuxer.context(), &stream, reader_.frame());
   if (rules.crop) aspect = rules.crop->sample_aspect.value_or(aspect);
 
@@ -179,7 +192,7 @@ void DecodedSource::describe_pictures(const Job& job) {
   const AVFrame& first = *picture_->frame;
   if (first.colorspace == AVCOL_SPC_RGB) format_.untagged_size.reset();
   first_size_ = {first.width, first.height};
-  const Converter& converter = converter_.emplace(first);
+  const Converter& converter = converter_.emplace(first, format_.depth);
   format_.width = converter.width();
   format_.height = converter.height();
   format_.colour = converter.colour();
@@ -210,6 +223,8 @@ std::optional<Picture> DecodedSource::read_picture() {
   while ((picture = deinterlacer_.pull()) || !read_all_) {
     if (picture) {
       if (by_fields && (picture->time.pts < window_.start || picture->time.pts >= window_.end)) continue;
+      if (is_lossless_)
+        picture->frame = with_exact_samples(std::move(picture->frame), format_.depth, reader_.demuxer().name());
       picture->frame = filter_->apply(std::move(picture->frame));
       break;
     }
@@ -232,6 +247,12 @@ void DecodedSource::next_picture() {
 
 void DecodedSource::send_picture(const Picture& picture, bool to_gpu, const FrameSink& sink) {
   if (!converter_->is_like_first(*picture.frame)) {
+    if (!may_scale_) {
+      throw std::runtime_error(
+          fmt::format("cannot encode {} without loss: its size or shape changes in mid-stream, from {}x{} to {}x{}",
+                      reader_.demuxer().name(), first_size_.width, first_size_.height, picture.frame->width,
+                      picture.frame->height));
+    }
     listener_.notice(
         fmt::format("the size or shape changes in mid-stream; all is scaled to {}x{}, with bars where it needs them",
                     first_size_.width, first_size_.height));

@@ -69,6 +69,8 @@ class DecodedSource final : public Source {
   FrameReader reader_;
   Window window_{};
   int64_t origin_ = 0;
+  bool is_lossless_;
+  bool may_scale_;  // Frames that are unlike the first.
   MessageRules message_rules_;
   FieldRule field_rule_;
   Deinterlacer deinterlacer_{field_rule_, listener_};

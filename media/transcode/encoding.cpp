@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "media/base/errors.h"
+#include "media/base/hdr_metadata.h"
 
 namespace warpenc::media {
 namespace {
@@ -71,6 +72,7 @@ auto with_settings(const Job& job, const VideoFormat& source, const auto& use) {
   }
   try {
     describe_input(format, settings);
+    describe_hdr(format, settings);
     return use(settings);
   } catch (const Error& error) {
     if (error.status() != WARPENC_ERROR_SETTING) throw;
@@ -84,6 +86,8 @@ auto with_settings(const Job& job, const VideoFormat& source, const auto& use) {
 
 VideoFormat output_format(const Job& job, const VideoFormat& source) {
   VideoFormat format = source;
+  format.depth = job.chosen_depth().value_or(source.depth);
+  take_chosen_hdr(job.settings, format);
   if (const auto& crop = job.crop) {
     const Size corner = corner_of(*crop, source);
     format.width = crop->size.width;

@@ -13,7 +13,7 @@ namespace warpenc::media {
 
 using PacketSink = std::function<void(const warpenc_packet&)>;
 
-// What the source's video is after the crop and the scale. Throws if the crop passes its edges.
+// What the source's video is after the crop, the scale and the user's settings. Throws if the crop passes its edges.
 VideoFormat output_format(const Job& job, const VideoFormat& source);
 
 // The one that its encoder will declare.

@@ -19,4 +19,12 @@ std::string Job::given(const std::string& key, const std::string& otherwise) con
   return settings.contains(key) ? settings.at(key) : otherwise;
 }
 
+std::optional<int> Job::chosen_depth() const {
+  return settings.contains("output-depth") ? std::optional(std::stoi(setting_alone("output-depth"))) : std::nullopt;
+}
+
+bool Job::is_lossless() const {
+  return codec() == "h264" && (std::stod(given("qp", "1")) < 1 || std::stod(given("crf", "1")) < 1);
+}
+
 }  // namespace warpenc::media

@@ -71,6 +71,8 @@ struct Job {
   // As it was typed.
   [[nodiscard]] std::string given(const std::string& key, const std::string& otherwise = "") const;
   [[nodiscard]] std::string codec() const { return setting_alone("codec"); }
+  [[nodiscard]] std::optional<int> chosen_depth() const;
+  [[nodiscard]] bool is_lossless() const;
 };
 
 }  // namespace warpenc::media

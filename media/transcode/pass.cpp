@@ -40,7 +40,7 @@ Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& list
   if (!cuts.empty()) muxer.expect(format.estimated_frames, expected_bytes(job, source, format));
   muxer.start();
   std::optional<YuvDump> dump;
-  if (outputs.yuv) dump.emplace(*outputs.yuv, format.width, format.height);
+  if (outputs.yuv) dump.emplace(*outputs.yuv, format.picture_bytes());
 
   Report report(format, encoder->info());
   StageTime write_time{"write", kMainThread};
@@ -61,8 +61,7 @@ Report run_pass(const Job& job, Source& source, Outputs& outputs, Listener& list
       return encode(
           job, part, own, goes_on, [&](const warpenc_packet& packet) { sink(0, packet); }, listener);
     };
-    PartCoding coding{
-        encode_part, {encoder->info().reorder_depth}, dump ? size_t{3} * format.width * format.height / 2 : 0};
+    PartCoding coding{encode_part, {encoder->info().reorder_depth}, dump ? format.picture_bytes() : 0};
     coding.pixels = int64_t{format.width} * format.height;
     encoder.reset();
     encode_parts(

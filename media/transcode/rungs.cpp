@@ -141,6 +141,7 @@ void check_ladder_choices(const Job& job) {
   if (job.codec() != "h264") refuse("the codec " + job.codec(), "its players need h264");
   if (job.target_size > 0) refuse("a target size", "give the rungs' bitrates");
   if (!job.dump_yuv.empty()) refuse("dump-yuv", "it has several sizes");
+  if (job.is_lossless()) refuse("lossless video", "each rung keeps to a buffer, so use a crf from 1");
   if (job.settings.contains("qp")) refuse("qp", "each rung keeps to a buffer, so use crf");
   if (job.given("pass", "0") != "0") refuse("pass", "it is made in one");
   if (job.settings.contains("min-keyint")) refuse("min-keyint", "all rungs have their keyframes at the same frames");

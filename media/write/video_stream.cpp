@@ -2,16 +2,10 @@
 
 #include <algorithm>
 
+#include "media/base/hdr_metadata.h"
 #include "media/write/output_streams.h"
 
 namespace warpenc::media {
-namespace {
-
-bool describes_hdr(const SideData& data) {
-  return data.type == AV_PKT_DATA_MASTERING_DISPLAY_METADATA || data.type == AV_PKT_DATA_CONTENT_LIGHT_LEVEL;
-}
-
-}  // namespace
 
 AVStream& add_video_stream(AVFormatContext& context, const Container& container, const VideoFormat& format,
                            const warpenc_stream_info& info) {
@@ -24,7 +18,8 @@ AVStream& add_video_stream(AVFormatContext& context, const Container& container,
   codec.codec_id = info.codec == WARPENC_CODEC_MPEG4 ? AV_CODEC_ID_MPEG4 : AV_CODEC_ID_H264;
   // Few players know libav's own tag.
   if (&container == &kAvi && info.codec == WARPENC_CODEC_MPEG4) codec.codec_tag = MKTAG('X', 'V', 'I', 'D');
-  codec.format = AV_PIX_FMT_YUV420P;
+  codec.format = info.depth > 8 ? AV_PIX_FMT_YUV420P10LE : AV_PIX_FMT_YUV420P;
+  if (info.depth > 8) codec.bits_per_raw_sample = info.depth;
   codec.width = format.width;
   codec.height = format.height;
   codec.profile = info.profile;
@@ -69,7 +64,8 @@ std::vector<std::string> unplaced_video_data(const Container& container, const V
     if (data.type == AV_PKT_DATA_SPHERICAL) names.emplace_back("the 360-degree projection");
     if (data.type == AV_PKT_DATA_STEREO3D && info.codec != WARPENC_CODEC_H264) names.emplace_back("the 3D packing");
   }
-  if (is_hdr(info.colour.transfer) && std::ranges::any_of(format.side_data, describes_hdr))
+  if (info.codec != WARPENC_CODEC_H264 && is_hdr(info.colour.transfer) &&
+      std::ranges::any_of(format.side_data, describes_hdr))
     names.emplace_back("HDR's mastering display and light levels");
   return names;
 }

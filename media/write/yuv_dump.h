@@ -13,7 +13,7 @@ namespace warpenc::media {
 
 class YuvDump {
  public:
-  YuvDump(OutputFile& file, int width, int height) : file_(file), frame_bytes_(size_t{3} * width * height / 2) {}
+  YuvDump(OutputFile& file, size_t frame_bytes) : file_(file), frame_bytes_(frame_bytes) {}
 
   // Early frames wait in memory rather than being written at their offset, so that the file can be a pipe.
   void write(const warpenc_packet& packet) {

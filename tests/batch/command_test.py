@@ -12,7 +12,7 @@ import warpenc
 import warpenc.batch
 from batches import batch, column, outputs, results, video
 from manual import commands
-from media import codecs, make_movie, pictures
+from media import codecs, make_clip, make_movie, pictures, probe
 from warpenc.batch._capacity import Limits
 
 
@@ -36,6 +36,14 @@ def test_each_row_has_the_bytes_of_a_transcode_and_its_figures(folder):
     }
     assert "2 done, 0 skipped, 0 failed" in said
     assert not list(Path(".tmp").iterdir())
+
+
+def test_rows_may_have_ten_bits_or_be_lossless():
+    make_clip("a.y4m", frames=2, size="32x32")
+    make_clip("b.y4m", frames=2, size="32x32", more="-pix_fmt yuv420p10le -strict -1")
+    Path("list.csv").write_text("input,output_depth,qp\na.y4m,10,\nb.y4m,,0\n")
+    batch("list.csv", "-o", "out", "--device", "cpu")
+    assert probe("out/a.mp4")["profile"] == "High 10" and pictures("out/b.mp4") == pictures("b.y4m")
 
 
 def test_names_stay_text():

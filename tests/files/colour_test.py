@@ -8,6 +8,7 @@ import pytest
 
 from crafted import BROWN, MASTERED, make_green, make_hdr
 from edited import DISPLAY_P3, SRGB, add_jpeg_segment, add_png_chunk, add_to_sample_entry, colours, icc_profile, join
+from exact import streams_hdr
 from media import colour_tags, make_clip, probe, reference
 
 
@@ -129,7 +130,8 @@ def test_hdr_is_mapped_from_its_stated_peak_or_kept_with_it(warpenc):
     assert colour_tags("out.mkv") == ["bt2020", "smpte2084", "bt2020nc", "tv"]
     assert colours("out.mkv")[0] == pytest.approx(colours("in.mp4")[0], abs=2)
     assert {data.get("max_content") for data in probe("out.mkv")["side_data_list"]} == {None, 4000}
-    assert "mastering display" in warpenc("in.mp4 -o out.ts --keep-color").stderr
+    assert "left out" not in warpenc("in.mp4 -o out.ts --keep-color").stderr and streams_hdr("out.ts") == [True]
+    assert "mastering display" in warpenc("in.mp4 -o out.ts --keep-color --codec mpeg4").stderr
 
 
 def test_hdr_and_sdr_may_follow_each_other_in_any_shape(warpenc):

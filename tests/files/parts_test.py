@@ -111,10 +111,11 @@ def test_nvdec_on_one_gpu_named_twice_gives_the_bytes_of_the_cpu(warpenc, flags)
 
 
 @needs_gpu
-def test_nvdec_with_ten_bit_hdr_gives_the_bytes_of_the_cpu(warpenc):
+@pytest.mark.parametrize("flags", ["", "--output-depth 10", "--qp 0"])
+def test_nvdec_with_ten_bit_hdr_gives_the_bytes_of_the_cpu(warpenc, flags):
     make_clip("in.mp4", frames=5, size="640x360", more="-pix_fmt yuv420p10le -color_trc smpte2084 -c:v libx265")
-    assert stats(warpenc, "in.mp4 -o gpu.mp4 --device cuda")["decoded_on_gpu"]
-    warpenc("in.mp4 -o cpu.mp4 --device cpu")
+    assert stats(warpenc, f"in.mp4 -o gpu.mp4 {flags} --device cuda")["decoded_on_gpu"]
+    warpenc(f"in.mp4 -o cpu.mp4 {flags} --device cpu")
     assert Path("gpu.mp4").read_bytes() == Path("cpu.mp4").read_bytes()
 
 
