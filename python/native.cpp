@@ -53,7 +53,7 @@ nb::tuple describe(Stream& stream) {
     });
   });
   return nb::make_tuple(bytes_of(headers), info.profile, info.level, info.reorder_depth, info.on_gpu != 0, device,
-                        info.device_bytes);
+                        info.device_bytes, info.depth, info.lossless != 0);
 }
 
 std::map<std::string, double> stage_seconds(Stream& stream) {
@@ -135,6 +135,17 @@ void bind_program(nb::module_& module) {
       });
 }
 
+// Each is libav's struct, or empty.
+std::vector<media::SideData> hdr_side_data(const nb::bytes& display, const nb::bytes& levels) {
+  std::vector<media::SideData> all;
+  const auto add = [&](AVPacketSideDataType type, const nb::bytes& bytes) {
+    if (bytes.size() > 0) all.push_back({type, {bytes.c_str(), bytes.c_str() + bytes.size()}});
+  };
+  add(AV_PKT_DATA_MASTERING_DISPLAY_METADATA, display);
+  add(AV_PKT_DATA_CONTENT_LIGHT_LEVEL, levels);
+  return all;
+}
+
 void bind_inputs(nb::module_& module) {
   nb::class_<Sound>(module, "Sound").def_ro("channels", &Sound::channels).def_ro("peak", &Sound::peak);
 
@@ -144,6 +155,7 @@ void bind_inputs(nb::module_& module) {
       .def_prop_ro("strides", &Tensor::strides)
       .def_prop_ro("dtype", &Tensor::dtype)
       .def("interleave", &Tensor::interleave, Unlocked())
+      .def("extremes", &Tensor::extremes, Unlocked())
       .def("overshoot", &Tensor::overshoot, Unlocked());
 
   nb::class_<Frames>(module, "Frames")
@@ -153,7 +165,11 @@ void bind_inputs(nb::module_& module) {
            nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 
   nb::class_<Opening>(module, "Opening")
-      .def(nb::init<Values, std::array<int, 2>, std::array<int, 2>>())
+      .def("__init__",
+           [](Opening* self, Values values, std::array<int, 2> fps, std::array<int, 2> timebase,
+              const nb::bytes& display, const nb::bytes& levels) {
+             new (self) Opening(std::move(values), fps, timebase, hdr_side_data(display, levels));
+           })
       .def("check", [](const Opening& self) { settings_of(self.settings).check(); });
 }
 

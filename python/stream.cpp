@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "media/base/hdr_metadata.h"
+
 namespace warpenc::python {
 
 Settings settings_of(const Values& values) {
@@ -11,11 +13,14 @@ Settings settings_of(const Values& values) {
   return settings;
 }
 
-Opening::Opening(Values values, std::array<int, 2> fps, std::array<int, 2> timebase) : settings(std::move(values)) {
+Opening::Opening(Values values, std::array<int, 2> fps, std::array<int, 2> timebase, std::vector<media::SideData> hdr)
+    : settings(std::move(values)) {
   format.width = std::stoi(settings.at("width"));
   format.height = std::stoi(settings.at("height"));
   format.fps = {fps[0], fps[1]};
   format.timebase = {timebase[0], timebase[1]};
+  format.side_data = std::move(hdr);
+  media::take_chosen_hdr(settings, format);
 }
 
 void Stream::open(const Opening& opening) {
@@ -23,8 +28,10 @@ void Stream::open(const Opening& opening) {
   settings.set_rewritable(rewritable_).set_log([this](warpenc_log_level level, const char* message) {
     if (level == WARPENC_LOG_WARNING) notice(message);
   });
+  media::describe_hdr(opening.format, settings);
   encoder_ = std::make_unique<Encoder>(settings);
   format_ = opening.format;
+  format_.depth = encoder_->info().depth;
   parts_in_tick_ = __int128{format_.fps.num} * format_.timebase.num;
   parts_in_frame_ = std::max(__int128{format_.fps.den} * format_.timebase.den, parts_in_tick_);
   on_gpu_ = encoder_->info().on_gpu != 0;
@@ -115,7 +122,7 @@ void Stream::refuse_as_closed() { throw Error(WARPENC_ERROR_STATE, "the encoder 
 
 void PacketStream::take(const warpenc_packet& packet) {
   const uint8_t* picture = packet.reconstruction;
-  const size_t picture_bytes = picture != nullptr ? size_t{3} * format_.width * format_.height / 2 : 0;
+  const size_t picture_bytes = picture != nullptr ? format_.picture_bytes() : 0;
   packets_.push_back({packet, {packet.data, packet.data + packet.size}, {picture, picture + picture_bytes}});
 }
 

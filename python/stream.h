@@ -21,7 +21,8 @@ Settings settings_of(const Values& values);
 
 // What an encoder is opened with. Any number of streams share one.
 struct Opening {
-  Opening(Values values, std::array<int, 2> fps, std::array<int, 2> timebase);
+  // `hdr` is the first frame's mastering display and light levels.
+  Opening(Values values, std::array<int, 2> fps, std::array<int, 2> timebase, std::vector<media::SideData> hdr);
 
   Values settings;
   media::VideoFormat format;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <map>
 
 #include "warpenc/warpenc.hpp"
@@ -39,11 +40,37 @@ auto reader_of(const std::string& dtype) {
   return kReaders.at(dtype);
 }
 
+template <typename Sample>
+std::array<int, 3> extremes_of(const warpenc_tensor& tensor) {
+  Sample least = std::numeric_limits<Sample>::max();
+  Sample greatest = 0;
+  Sample bits = 0;
+  const auto scan = [&](const std::byte* row, auto step) {
+    for (int64_t x = 0; x < tensor.width; ++x) {
+      const auto value = load<Sample>(row + x * step);
+      least = std::min(least, value);
+      greatest = std::max(greatest, value);
+      bits |= value;
+    }
+  };
+  for (int64_t frame = 0; frame < tensor.frames; ++frame) {
+    for (int64_t y = 0; y < tensor.height; ++y) {
+      const auto* row =
+          static_cast<const std::byte*>(tensor.data) + frame * tensor.frame_stride + y * tensor.row_stride;
+      // With a constant step the compiler can use vectors.
+      constexpr std::integral_constant<ptrdiff_t, sizeof(Sample)> kPacked;
+      tensor.pixel_stride == kPacked ? scan(row, kPacked) : scan(row, tensor.pixel_stride);
+    }
+  }
+  return {least, greatest, bits};
+}
+
 }  // namespace
 
 std::string Tensor::dtype() const {
-  static constexpr std::array kKinds{"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+  static constexpr std::array kKinds{"int", "uint", "float", "handle", "bfloat", "complex"};
   const nb::dlpack::dtype type = array_.dtype();
+  if (type.code == static_cast<uint8_t>(nb::dlpack::dtype_code::Bool)) return "bool";
   return (type.code < kKinds.size() ? kKinds[type.code] : "float") + std::to_string(type.bits * type.lanes);
 }
 
@@ -64,11 +91,10 @@ warpenc_memory Tensor::memory() const {
 }
 
 warpenc_tensor Tensor::describe(const std::array<int, 4>& axes) const {
-  static const std::map<std::string, warpenc_sample_type> kTypes{{"uint8", WARPENC_SAMPLE_UINT8},
-                                                                 {"float16", WARPENC_SAMPLE_FLOAT16},
-                                                                 {"bfloat16", WARPENC_SAMPLE_BFLOAT16},
-                                                                 {"float32", WARPENC_SAMPLE_FLOAT32},
-                                                                 {"float64", WARPENC_SAMPLE_FLOAT64}};
+  static const std::map<std::string, warpenc_sample_type> kTypes{
+      {"bool", WARPENC_SAMPLE_UINT8},      {"uint8", WARPENC_SAMPLE_UINT8},       {"uint16", WARPENC_SAMPLE_UINT16},
+      {"float16", WARPENC_SAMPLE_FLOAT16}, {"bfloat16", WARPENC_SAMPLE_BFLOAT16}, {"float32", WARPENC_SAMPLE_FLOAT32},
+      {"float64", WARPENC_SAMPLE_FLOAT64}};
   const auto count = [&](int axis) { return static_cast<int>(std::min<int64_t>(size_of(axis), INT32_MAX)); };
   auto tensor = sized<warpenc_tensor>();
   tensor.data = array_.data();
@@ -126,6 +152,11 @@ std::tuple<float, float, float> Tensor::overshoot(const std::array<int, 4>& axes
     worst = std::max(worst, sum / static_cast<float>(count));
   }
   return {worst, least, greatest};
+}
+
+std::array<int, 3> Tensor::extremes(const std::array<int, 4>& axes) const {
+  const warpenc_tensor tensor = describe(axes);
+  return tensor.type == WARPENC_SAMPLE_UINT16 ? extremes_of<uint16_t>(tensor) : extremes_of<uint8_t>(tensor);
 }
 
 }  // namespace warpenc::python

@@ -45,6 +45,9 @@ class Tensor {
   [[nodiscard]] std::tuple<float, float, float> overshoot(const std::array<int, 4>& axes, std::array<int, 2> steps,
                                                           float allowed, float most) const;
 
+  // Of grey integers in host memory: the least, the greatest, and all the bits that any has set.
+  [[nodiscard]] std::array<int, 3> extremes(const std::array<int, 4>& axes) const;
+
  private:
   [[nodiscard]] int64_t size_of(int axis) const { return axis < 0 ? 1 : shape().at(axis); }
   [[nodiscard]] int64_t stride_of(int axis) const;

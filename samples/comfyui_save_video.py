@@ -17,6 +17,8 @@ SAVING_INPUTS = {
     "filename_prefix": ("STRING", {"default": "video/ComfyUI"}),
     "crf": ("FLOAT", {"default": 23.0, "min": 1.0, "max": 51.0, "step": 0.5, "tooltip": "Lower is better and larger."}),
 }
+DEPTH_TIP = "10 bits keep gradients smooth, but Firefox and iOS cannot play them."
+DEPTH_INPUT = {"bit_depth": ("INT", {"default": 8, "min": 8, "max": 10, "step": 2, "tooltip": DEPTH_TIP})}
 HIDDEN_INPUTS = {"prompt": "PROMPT", "extra_pnginfo": "EXTRA_PNGINFO"}
 
 
@@ -31,7 +33,8 @@ class SaveImages:
     @classmethod
     def INPUT_TYPES(cls) -> dict[str, Any]:  # noqa: N802
         frames = {"images": ("IMAGE",), "fps": ("FLOAT", {"default": 24.0, "min": 0.01, "max": 1000.0, "step": 0.01})}
-        return {"required": frames | SAVING_INPUTS, "optional": {"audio": ("AUDIO",)}, "hidden": HIDDEN_INPUTS}
+        optional = {"audio": ("AUDIO",)} | DEPTH_INPUT
+        return {"required": frames | SAVING_INPUTS, "optional": optional, "hidden": HIDDEN_INPUTS}
 
     def save(
         self,
@@ -40,6 +43,7 @@ class SaveImages:
         filename_prefix: str,
         crf: float,
         audio: dict[str, Any] | None = None,
+        bit_depth: int = 8,
         prompt: object = None,
         extra_pnginfo: dict[str, object] | None = None,
     ) -> dict[str, Any]:
@@ -53,6 +57,7 @@ class SaveImages:
             Path(folder, name),
             fps=fps,
             crf=crf,
+            output_depth=bit_depth,
             layout="THWC",
             value_range=(0, 1),
             audio=audio["waveform"][0] if audio else None,
@@ -69,7 +74,7 @@ class SaveVideo(SaveImages):
 
     @classmethod
     def INPUT_TYPES(cls) -> dict[str, Any]:  # noqa: N802
-        return {"required": {"video": ("VIDEO",)} | SAVING_INPUTS, "hidden": HIDDEN_INPUTS}
+        return {"required": {"video": ("VIDEO",)} | SAVING_INPUTS, "optional": DEPTH_INPUT, "hidden": HIDDEN_INPUTS}
 
     def save_video(self, video: Any, **inputs: Any) -> dict[str, Any]:
         parts = video.get_components()

@@ -105,7 +105,7 @@ class CameraWriter:
         """
         with self._turns.take():
             self._check_open()
-            step = self._setup.rules.read(array_of(frames), "step", self._size)
+            step = self._setup.rules.read(array_of(frames, self._setup.rules.is_lossless), "step", self._size)
             numbers = list(range(step.count)) if cameras is None else _numbers_of("cameras", cameras)
             if len(numbers) != step.count:
                 raise ValueError(f"there are {step.count} frames, for {len(numbers)} cameras: give one for each")
@@ -189,6 +189,7 @@ class CameraWriter:
         elif (step.size, step.gpu) != (self._size, self._opening.gpu):
             first = _described(self._size or step.size, self._opening.gpu)
             raise ValueError(f"these frames are {_described(step.size, step.gpu)}, and the first were {first}")
+        self._opening.check_depth(step)
         return self._opening
 
     def _begin(self, camera: int) -> _Take:

@@ -33,7 +33,7 @@ class Packet(NamedTuple):
     squared_error: tuple[int, int, int]
     """Of Y, Cb and Cr, with `psnr=True`."""
     reconstruction: bytes
-    """What a decoder will show, as packed I420, with `recon=True`."""
+    """What a decoder will show, as packed I420 or at 10 bits I010, with `recon=True`."""
 
 
 class StreamInfo(NamedTuple):
@@ -50,6 +50,9 @@ class StreamInfo(NamedTuple):
     device_name: str
     device_bytes: int
     """The memory that the encoder has on its device. This alone is not fixed: it grows over the first frames."""
+    depth: int
+    """Bits in a sample: 8 or 10."""
+    lossless: bool
 
 
 class Encoder:

@@ -25,7 +25,7 @@ class Feed:
         self._size: tuple[int, int] | None = None  # Of the first frames. It settles shapes that have two readings.
 
     def read(self, video: object, is_whole_video: bool = False) -> Iterator[Frames]:
-        for array in arrays_of(video, is_whole_video):
+        for array in arrays_of(video, is_whole_video, self._setup.rules.is_lossless):
             frames = self._setup.rules.read(array, "clip" if is_whole_video and is_array(video) else "part", self._size)
             self._size = self._size or frames.size
             if frames.count > 0:
@@ -39,6 +39,7 @@ class Feed:
         elif frames.gpu not in (None, self.opening.gpu):
             place = "the host" if self.opening.gpu is None else f"cuda:{self.opening.gpu}"
             raise ValueError(f"these frames are on cuda:{frames.gpu}, and the first were on {place}: keep to one")
+        self.opening.check_depth(frames)
         return self.opening
 
     def send(

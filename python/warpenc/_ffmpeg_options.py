@@ -82,6 +82,7 @@ def keywords_of(codec: str | None, options: Mapping[str, object] | None) -> Keyw
             keyword = _keyword_of(given, name)
             keywords[keyword] = _VALUES.get(keyword, {}).get(str(value), value)
     keywords = {name: value for name, value in (keywords | listed).items() if value is not None}
+    _read_lossless_names(keywords)
     rates = [name for name in ("crf", "qp", "bitrate") if name in keywords]
     for loser in rates[1:]:
         warn(f"{loser} {keywords.pop(loser)} is ignored, since {rates[0]} is given")
@@ -97,6 +98,17 @@ def options_of_arguments(arguments: Sequence[object]) -> dict[str, object]:
             raise ValueError(f"warpenc cannot take {word!r}: give an encoder's options, each with its value")
         options[word[1:]] = value
     return options
+
+
+def _read_lossless_names(keywords: Keywords) -> None:
+    """NVENC asks for lossless by a tune or a preset, which beats any rate."""
+    for name in ("tune", "preset"):
+        if str(keywords.get(name)) in ("lossless", "losslesshp"):
+            del keywords[name]
+            for loser in ("crf", "qp"):
+                if value := keywords.pop(loser, None):
+                    warn(f"{loser} {value} is ignored, since the {name} is lossless")
+            keywords["qp"] = 0
 
 
 def _keyword_of(given: str, name: str) -> str:

@@ -1,13 +1,39 @@
-"""A PIL image as a viewer shows it. This module is imported only when one is given."""
+"""A PIL image as a viewer shows it, or its grey numbers. This module is imported only when one is given."""
 
+import array
 import functools
 import io
 
 from PIL import Image, ImageCms, ImageOps
 
+from warpenc._lossless import refusal, refusal_of_rgb
+
 # The mode that an ICC profile of each colour space applies to, and the modes that hold such colours.
 _PROFILE_MODES = {"RGB ": ("RGB", "L"), "GRAY": ("L",), "CMYK": ("CMYK",)}
 _STRAIGHT_MODES = {"RGBa": "RGBA", "La": "LA"}  # Of those whose colours are multiplied by alpha.
+
+
+def is_grey(image: Image.Image) -> bool:
+    return image.mode in ("1", "L", "LA", "La", "I", "F") or image.mode.startswith("I;16")
+
+
+def grey_samples(image: Image.Image) -> memoryview:
+    """Upright, in HWC. Only a lossless stream asks this of other images than those of 16 bits."""
+    what = f"an image of mode {image.mode}"
+    if not is_grey(image):
+        raise refusal_of_rgb(what)
+    if image.mode in ("LA", "La") or (image.mode in ("1", "L") and "transparency" in image.info):
+        raise refusal(what, "the stream has no alpha")
+    if image.mode in ("I", "F"):
+        raise refusal(what, "its samples have 32 bits", "give an array of uint8 or uint16")
+    image = ImageOps.exif_transpose(image)
+    shape = (image.height, image.width, 1)
+    if image.mode in ("1", "L"):
+        return memoryview(image.convert("L").tobytes()).cast("B", shape)
+    words = array.array("H", image.tobytes())
+    if image.mode == "I;16B":
+        words.byteswap()
+    return memoryview(words).cast("B").cast("H", shape)
 
 
 def shown(image: Image.Image) -> Image.Image:

@@ -22,12 +22,20 @@ class Opening(NamedTuple):
     native: _native.Opening
     size: tuple[int, int]
     gpu: int | None
+    exact_depth: int | None
+
+    def check_depth(self, frames: Frames) -> None:
+        if frames.exact_depth != self.exact_depth:
+            raise ValueError(
+                f"these frames have {frames.exact_depth} bits, and the first made a lossless stream of "
+                f"{self.exact_depth}: keep to one type, or give output_depth"
+            )
 
 
 class Setup:
     def __init__(self, options: Options) -> None:
         self.settings = settings_of(options)
-        self.rules = FrameRules(options)
+        self.rules = FrameRules(options, self.settings)
         self.codec = self.settings.get("codec", "h264").lower()
         self.fps = ratio_of(self.settings.get("fps", "25"))
         self.timebase = ratio_of(self.settings.get("timebase", str(1 / self.fps)))
@@ -35,6 +43,7 @@ class Setup:
 
     def change(self, settings: Mapping[str, str]) -> None:
         self.settings |= settings
+        self.rules.follow(self.settings)
         self._openings.clear()
 
     def check_for_many(self) -> None:
@@ -46,7 +55,7 @@ class Setup:
         return self.settings.get("pass") in ("1", "3")
 
     def opening_for(self, frames: Frames) -> Opening:
-        key = (frames.size, frames.gpu, frames.colour)
+        key = (frames.size, frames.gpu, frames.colour, frames.hdr, frames.exact_depth)
         if key not in self._openings:
             if len(self._openings) == _KEPT_OPENINGS:
                 self._openings.clear()
@@ -59,8 +68,12 @@ class Setup:
         settings = {"width": str(width), "height": str(height)}
         if frames.colour is None:
             settings["rgb"] = "on"
+            if frames.exact_depth is not None:  # With another matrix, FFmpeg's scaler makes grey by way of RGB.
+                settings["colormatrix"] = "smpte170m"
         elif frames.colour != UNTAGGED:
             settings["input-color"] = input_color_of(frames.colour)
+        if frames.exact_depth is not None:
+            settings["output-depth"] = str(frames.exact_depth)
         settings |= self.settings
         if (gpu := frames.gpu) is not None:
             if settings.get("device", "auto") not in ("auto", "cuda", f"cuda:{gpu}"):
@@ -71,8 +84,8 @@ class Setup:
         if any(side % 2 for side in frames.size) and len(crop) == 1:
             given = "x".join(map(str, frames.size))
             warn(f"4:2:0 video needs even sides, so {given} becomes {width}x{height} by repeating the edge")
-        native = _native.Opening(settings, _terms_of(self.fps), _terms_of(self.timebase))
-        return Opening(native, (int(settings["width"]), int(settings["height"])), gpu)
+        native = _native.Opening(settings, _terms_of(self.fps), _terms_of(self.timebase), *frames.hdr)
+        return Opening(native, (int(settings["width"]), int(settings["height"])), gpu, frames.exact_depth)
 
 
 def _terms_of(ratio: Fraction) -> tuple[int, int]:

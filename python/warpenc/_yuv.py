@@ -23,6 +23,11 @@ _AV_FORMATS = {
 Colour = tuple[int, int, int, int]
 UNTAGGED: Colour = (2, 2, 2, 0)
 _FULL_RANGE = 2
+_HDR_TRANSFERS = (16, 18)
+
+# The mastering display and the light levels, each as FFmpeg's struct or empty.
+Hdr = tuple[bytes, bytes]
+NO_HDR: Hdr = (b"", b"")
 
 
 class Yuv(NamedTuple):
@@ -31,6 +36,11 @@ class Yuv(NamedTuple):
     length: int  # In frames.
     size: tuple[int, int]
     colour: Colour = UNTAGGED
+    hdr: Hdr = NO_HDR
+
+    @property
+    def depth(self) -> int:
+        return 10 if self.format in (_I010, _P010) else 8
 
 
 def of_packed(tensor: _native.Tensor, packing: str) -> Yuv:
@@ -66,6 +76,7 @@ def of_av_frame(frame: Any) -> tuple[Yuv, int | None]:
     name, gpu = frame.format.name, None
     primaries, transfer = getattr(frame, "color_primaries", 2), getattr(frame, "color_trc", 2)  # PyAV 15 has neither.
     colour = (int(primaries), int(transfer), int(frame.colorspace), int(frame.color_range))
+    hdr = _hdr_of(frame) if transfer in _HDR_TRANSFERS else NO_HDR
     if name.startswith("yuvj"):
         colour = (*colour[:3], _FULL_RANGE)
     if name == "cuda":
@@ -87,7 +98,12 @@ def of_av_frame(frame: Any) -> tuple[Yuv, int | None]:
         tensor = _native.Tensor(memoryview(plane) if gpu is None else plane.__dlpack__())
         planes.append((tensor, max(0, -pitch) * (plane.height - 1), pitch, 0))
     known = (colour[0] or 2, colour[1] or 2, colour[2] or 2, colour[3])  # None of the three can be 0 in 4:2:0.
-    return Yuv(planes, _AV_FORMATS[name], 1, (frame.width, frame.height), known), gpu
+    return Yuv(planes, _AV_FORMATS[name], 1, (frame.width, frame.height), known, hdr), gpu
+
+
+def _hdr_of(frame: Any) -> Hdr:
+    display, levels = map(frame.side_data.get, ("MASTERING_DISPLAY_METADATA", "CONTENT_LIGHT_LEVEL"))
+    return b"" if display is None else bytes(display), b"" if levels is None else bytes(levels)
 
 
 def input_color_of(colour: Colour) -> str:

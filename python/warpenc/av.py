@@ -30,11 +30,24 @@ _STREAMS_FIELDS = ("time_base", "metadata", "average_rate", "index", "id", "type
 _READING_KEYWORDS = ("layout", "channels", "value_range")
 
 
+class _Unchosen(str):
+    """A default that can be told from the same text when a caller gives it."""
+
+
+_USUAL_FORMAT = _Unchosen("yuv420p")
+
+
 def _fraction_of(ratio: Any) -> Fraction:
     """From PyAV 19 on, a ratio is of a type of its own."""
     if hasattr(ratio, "denominator"):
         return Fraction(ratio.numerator, ratio.denominator)
     return Fraction(text_of("fps", ratio))
+
+
+def _profile_of(title: str) -> str:
+    """From FFmpeg's, such as "High 4:4:4 Predictive"."""
+    name = title.lower().removeprefix("constrained ").removesuffix(" predictive")
+    return name.replace(" ", "").replace(":", "") if name.startswith("high") else name
 
 
 @dataclass(slots=True)
@@ -48,7 +61,7 @@ class CodecContext:
     options: dict[str, Any] = field(default_factory=dict)
     width: int | None = None
     height: int | None = None
-    pix_fmt: str = "yuv420p"
+    pix_fmt: str = _USUAL_FORMAT
     sample_aspect_ratio: Any = None
     bit_rate: int | None = None
     gop_size: int | None = None
@@ -79,14 +92,14 @@ class CodecContext:
             "width": self.width,
             "height": self.height,
             "scale": bool(self.width or self.height),
-            "pix_fmt": self.pix_fmt,
+            "pix_fmt": None if self.pix_fmt is _USUAL_FORMAT else self.pix_fmt,
             "sar": _fraction_of(self.sample_aspect_ratio) if self.sample_aspect_ratio else None,
             "b": self.bit_rate,
             "g": self.gop_size,
             "bf": self.max_b_frames,
             "qmin": self.qmin,
             "qmax": self.qmax,
-            "profile": self.profile and self.profile.lower().removeprefix("constrained "),
+            "profile": self.profile and _profile_of(self.profile),
             "color_primaries": self.color_primaries,
             "color_trc": self.color_trc,
             "colorspace": self.colorspace,
@@ -130,6 +143,8 @@ class Stream:
         if self._encoder is None:
             context = self.codec_context
             context.width, context.height, self._muxed.codec_context.extradata = encoder.info[:3]
+            if encoder.info.depth > 8:
+                self._muxed.codec_context.pix_fmt = "yuv420p10le"
             self._encoder = encoder
         return [self._wrap(packet, encoder.timebase) for packet in packets]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from warpenc import encode
 from warpenc._ffmpeg_options import RGB_MATRIX, Keywords, keywords_of
-from warpenc._imageio_options import rate_options, scaling_to_blocks
+from warpenc._imageio_options import at_best_quality, rate_options, scaling_to_blocks
 
 
 def export_to_video(
@@ -22,9 +22,9 @@ def export_to_video(
     Args:
         video_frames: One video of any `output_type`. That of "pt" is encoded on the GPU that holds it.
         output_video_path: By default a new temporary file.
-        quality: From 0 to 10. 5 is CRF 25.
+        quality: From 0 to 10. 5 is CRF 25, and 10 is lossless for grey integers.
         bitrate: In bits a second, in place of `quality`.
-        macro_block_size: The frames are scaled up until their sides are multiples of this.
+        macro_block_size: Unless they are lossless, the frames are scaled up until their sides are multiples of this.
     """
     if len(video_frames) == 0:
         raise ValueError("no frames have been given: the video needs at least one")
@@ -34,7 +34,9 @@ def export_to_video(
     keywords: Keywords = (
         RGB_MATRIX | {"fps": fps, "layout": layout} | keywords_of(None, rate_options(None, quality, bitrate))
     )
-    keywords |= scaling_to_blocks(first, {"layout": layout}, macro_block_size)
+    keywords = at_best_quality(first, keywords, quality)
+    if keywords.get("crf") != 0:
+        keywords |= scaling_to_blocks(first, keywords, macro_block_size)
     if output_video_path is not None:
         encode(video_frames, output_video_path, **keywords)
         return output_video_path

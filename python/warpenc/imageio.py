@@ -15,15 +15,16 @@ from imageio.config.plugins import PluginConfig, known_plugins
 from imageio.core.request import URI_BYTES, URI_FILENAME, InitializationError, IOMode, Request
 from imageio.core.v3_plugin_api import PluginV3
 
-from warpenc import Options, Writer
+from warpenc import Writer
 from warpenc._arrays import is_array
 from warpenc._ffmpeg_options import RGB_MATRIX, Keywords, keywords_of, options_of_arguments
 from warpenc._formats import format_of
-from warpenc._imageio_options import rate_options, scaling_to_blocks
+from warpenc._imageio_options import at_best_quality, rate_options, scaling_to_blocks
 from warpenc._options import is_setting
 from warpenc._yuv import PACKINGS
 
 _CHANNELS = {"rgb24": "rgb", "bgr24": "bgr", "rgba": "rgba", "bgra": "bgra", "gray": "grey"}
+_CHANNELS |= {"rgb48le": "rgb", "gray16le": "grey"}
 _WRITERS_KEYWORDS = ("layout", "channels", "value_range", "metadata")
 
 
@@ -141,7 +142,8 @@ class WarpencPlugin(PluginV3):
             is_grey = len(shape) == 2 or (len(shape) == 3 and (is_batch or shape[2] > 4))
             reading = {"layout": "THW" if is_grey else "THWC", "channels": _CHANNELS[in_pixel_format]}
             keywords = RGB_MATRIX | reading | keywords
-        keywords = scaling_to_blocks(first, cast("Options", keywords), macro_block_size) | keywords
+        keywords = at_best_quality(first, keywords, quality)
+        keywords = scaling_to_blocks(first, keywords, macro_block_size) | keywords
         is_path = self.request._uri_type == URI_FILENAME
         output = self.request.filename if is_path else self.request.get_file()
         return Writer(output, container=self._container, **keywords)

@@ -63,6 +63,12 @@ def test_disable_metadata_is_heeded(run_node, monkeypatch):
     assert not {"prompt", "workflow"} & av.open(run_node("WarpencSaveImages", images=IMAGES)).metadata.keys()
 
 
+def test_both_nodes_save_ten_bits(run_node):
+    video = SimpleNamespace(get_components=lambda: SimpleNamespace(images=IMAGES, audio=None, frame_rate=20))
+    for name, inputs in (("WarpencSaveImages", {"images": IMAGES}), ("WarpencSaveVideo", {"video": video})):
+        assert av.open(run_node(name, bit_depth=10, **inputs)).streams.video[0].format.name == "yuv420p10le"
+
+
 def test_it_takes_tensors(run_node, to_tensor):
     path = run_node(
         "WarpencSaveImages", images=to_tensor(IMAGES), audio=AUDIO | {"waveform": to_tensor(AUDIO["waveform"])}

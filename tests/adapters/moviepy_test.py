@@ -46,5 +46,5 @@ def test_it_is_like_libx264(keywords):
 
 def test_a_refusal_reaches_the_user():
     make_movie("in.mp4")
-    result = write("ours.mp4", "h264_warpenc", {"ffmpeg_params": ["-crf", "0"]})
+    result = write("ours.mp4", "h264_warpenc", {"ffmpeg_params": ["-crf", "0", "-profile:v", "high"]})
     assert result.returncode == 1 and "lossless" in result.stderr

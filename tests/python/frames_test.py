@@ -163,7 +163,7 @@ def test_frames_may_be_overwritten_at_once(place):
         ([np.zeros((32, 32)), np.zeros((32, 48))], {}, ValueError, "48x32.*32x32"),
         (noise(), {"value_range": (1, -1)}, ValueError, "rising"),
         (noise(), {"channels": "yuv"}, ValueError, "use rgb"),
-        (noise(), {"crf": 99}, ValueError, "1 to 51"),
+        (noise(), {"crf": 99}, ValueError, "0 to 51"),
         (noise(), {"bitrate": 800_000}, ValueError, "1,000 bits, so use 800"),
         (noise(), {"bitrate": 800, "vbv_bufsize": 1_600_000}, ValueError, "vbv-bufsize.* use 1600"),
         (noise(), {"audio": np.arange(-900.0, 900), "sample_rate": 8000}, ValueError, "reaches 900.*int16"),

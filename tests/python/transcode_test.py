@@ -88,7 +88,7 @@ def test_a_file_is_replaced_only_on_request_and_notices_are_warnings():
         ("in.mp4", {"width": 32}, TypeError, "'width' is not an option"),
         ("in.mp4", {"help": True}, TypeError, "'help' is not an option"),
         ("in.mp4", {"scale": "big"}, ValueError, 'scale "big"'),
-        ("in.mp4", {"crf": 99}, ValueError, "1 to 51"),
+        ("in.mp4", {"crf": 99}, ValueError, "0 to 51"),
         ("in.mp4", {"device": "cuda:99"}, warpenc.DeviceError, "CUDA|NVIDIA"),
     ],
 )
