@@ -48,10 +48,12 @@ static int format_of(enum AVPixelFormat format) {
   switch (format) {
     case AV_PIX_FMT_YUV420P:
     case AV_PIX_FMT_YUVJ420P:
+    case AV_PIX_FMT_GRAY8:
       return WARPENC_FORMAT_I420;
     case AV_PIX_FMT_NV12:
       return WARPENC_FORMAT_NV12;
     case AV_PIX_FMT_YUV420P10LE:
+    case AV_PIX_FMT_GRAY10LE:
       return WARPENC_FORMAT_I010;
     case AV_PIX_FMT_P010LE:
     case AV_PIX_FMT_P016LE: /* NVDEC's 12 bits. */
@@ -70,7 +72,7 @@ static const AVHWFramesContext* frames_context(const AVBufferRef* frames) {
 
 static int check_gpu_format(AVCodecContext* avctx, const AVBufferRef* frames) {
   const enum AVPixelFormat format = frames ? frames_context(frames)->sw_format : AV_PIX_FMT_NONE;
-  if (format_of(format) >= 0) return 0;
+  if (format_of(format) >= 0 && !ff_warpenc_is_grey(format)) return 0;
   av_log(avctx, AV_LOG_ERROR, "CUDA frames hold %s: convert them with scale_cuda=format=nv12\n",
          frames ? av_get_pix_fmt_name(format) : "no known format");
   return AVERROR(EINVAL);
@@ -102,21 +104,29 @@ static int open_encoder(AVCodecContext* avctx) {
   int result = ff_warpenc_error(avctx, warpenc_settings_set_pass_text(settings, first_pass));
   if (result == 0) result = find_cuda_context(avctx, settings);
   if (result == 0) result = ff_warpenc_fill_settings(avctx, settings);
+  if (result == 0) result = ff_warpenc_settle_depth(avctx, settings);
   return result < 0 ? result : ff_warpenc_error(avctx, warpenc_open(NULL, settings, &ctx->encoder));
 }
 
 /* The SPS must announce timecodes. Where no container has taken it yet, the first frame can still decide. */
-static int reopen_for_timecodes(AVCodecContext* avctx, const AVFrame* first) {
+static int brings_timecodes(const AVCodecContext* avctx, const AVFrame* first) {
+  const WarpencContext* ctx = avctx->priv_data;
+  return ctx->s12m_tc < 0 && avctx->codec_id == AV_CODEC_ID_H264 && !(avctx->flags & AV_CODEC_FLAG_GLOBAL_HEADER) &&
+         av_frame_get_side_data(first, AV_FRAME_DATA_S12M_TIMECODE);
+}
+
+/* Some settings show only in the first frame's side data. */
+static int reopen_if_needed(AVCodecContext* avctx, const AVFrame* first) {
   WarpencContext* ctx = avctx->priv_data;
-  if (ctx->s12m_tc >= 0 || avctx->codec_id != AV_CODEC_ID_H264 || avctx->flags & AV_CODEC_FLAG_GLOBAL_HEADER ||
-      !av_frame_get_side_data(first, AV_FRAME_DATA_S12M_TIMECODE)) {
-    return 0;
-  }
-  ctx->s12m_tc = 1;
+  int result = ff_warpenc_remember(avctx, first->side_data, first->nb_side_data);
+  if (result == 0) result = ff_warpenc_describe_hdr(avctx);
+  const int has_timecodes = brings_timecodes(avctx, first);
+  if (result < 0 || (result == 0 && !has_timecodes)) return result;
+  if (has_timecodes) ctx->s12m_tc = 1;
   warpenc_close(ctx->encoder);
   ctx->encoder = NULL;
   ctx->is_reopening = 1; /* Its warnings have been given. */
-  warpenc_status status = warpenc_settings_set(ctx->settings, "timecodes", "on");
+  warpenc_status status = has_timecodes ? warpenc_settings_set(ctx->settings, "timecodes", "on") : WARPENC_OK;
   if (status == WARPENC_OK) status = warpenc_open(NULL, ctx->settings, &ctx->encoder);
   ctx->is_reopening = 0;
   return ff_warpenc_error(avctx, status);
@@ -125,17 +135,13 @@ static int reopen_for_timecodes(AVCodecContext* avctx, const AVFrame* first) {
 /* Muxers read the rates from here. */
 static int describe_buffer(AVCodecContext* avctx, const warpenc_stream_info* info) {
   size_t size = 0;
-  AVPacketSideData* all = av_realloc_array(avctx->coded_side_data, avctx->nb_coded_side_data + 1, sizeof *all);
-  if (!all) return ff_warpenc_out_of_memory(avctx, "the stream's side data");
-  avctx->coded_side_data = all;
   AVCPBProperties* buffer = av_cpb_properties_alloc(&size);
-  if (!buffer) return ff_warpenc_out_of_memory(avctx, "the stream's side data");
-  buffer->avg_bitrate = info->bitrate;
-  buffer->max_bitrate = info->max_bitrate;
-  buffer->buffer_size = info->buffer_size;
-  all[avctx->nb_coded_side_data++] =
-      (AVPacketSideData){.data = (uint8_t*)buffer, .size = size, .type = AV_PKT_DATA_CPB_PROPERTIES};
-  return 0;
+  if (buffer) {
+    buffer->avg_bitrate = info->bitrate;
+    buffer->max_bitrate = info->max_bitrate;
+    buffer->buffer_size = info->buffer_size;
+  }
+  return ff_warpenc_add_to_container(avctx, AV_PKT_DATA_CPB_PROPERTIES, buffer, size);
 }
 
 static av_cold int init(AVCodecContext* avctx) {
@@ -151,7 +157,7 @@ static av_cold int init(AVCodecContext* avctx) {
 
   ctx->last_pts = AV_NOPTS_VALUE;
   ctx->aspect = avctx->sample_aspect_ratio;
-  ff_warpenc_adopt_colour(avctx, &info.colour);
+  ff_warpenc_adopt_colour(avctx, &info);
   avctx->has_b_frames = info.reorder_depth;
   avctx->max_b_frames = FFMAX(avctx->max_b_frames, 0);
   avctx->profile = info.profile;
@@ -162,7 +168,8 @@ static av_cold int init(AVCodecContext* avctx) {
     memcpy(avctx->extradata, info.headers, info.headers_size);
     avctx->extradata_size = (int)info.headers_size;
   }
-  return describe_buffer(avctx, &info);
+  result = ff_warpenc_share_chosen_hdr(avctx);
+  return result < 0 ? result : describe_buffer(avctx, &info);
 }
 
 static void drop_tag(WarpencContext* ctx, WarpencTag* tag) {
@@ -181,6 +188,7 @@ static av_cold int close_encoder(AVCodecContext* avctx) {
   ctx->settings = NULL;
   for (size_t type = 0; type < FF_ARRAY_ELEMS(ctx->latest); ++type) av_buffer_unref(&ctx->latest[type]);
   while (ctx->tags) drop_tag(ctx, ctx->tags);
+  av_freep((void*)&ctx->no_colour);
   av_freep((void*)&ctx->sei);
   av_freep((void*)&ctx->qp_offsets);
   av_freep((void*)&avctx->stats_out);
@@ -240,9 +248,10 @@ static int send_frame(AVCodecContext* avctx, const AVFrame* frame) {
                       .pitches = {frame->linesize[0], frame->linesize[1], frame->linesize[2]},
                       .pts = rising_pts(avctx, frame->pts),
                       .force_keyframe = frame->pict_type == AV_PICTURE_TYPE_I};
-  int result = ctx->frames == 0 ? reopen_for_timecodes(avctx, frame) : 0;
+  int result = ctx->frames == 0 ? reopen_if_needed(avctx, frame) : 0;
   if (result == 0) result = ff_warpenc_follow_rate(avctx);
   if (result == 0 && frame->format == AV_PIX_FMT_CUDA) result = place_on_gpu(avctx, frame, &to);
+  if (result == 0) result = ff_warpenc_add_chroma(avctx, frame, &to);
   if (result == 0) result = ff_warpenc_read_side_data(avctx, frame, &to);
   if (result == 0) result = add_tag(avctx, frame);
   if (result < 0) return result;
@@ -314,8 +323,8 @@ static const FFCodecDefault kDefaults[] = {{"b", "0"},           {"bf", "-1"},
                                            {"trellis", "-1"},    {NULL}};
 
 static const enum AVPixelFormat kFormats[] = {AV_PIX_FMT_YUV420P,     AV_PIX_FMT_YUVJ420P, AV_PIX_FMT_NV12,
-                                              AV_PIX_FMT_YUV420P10LE, AV_PIX_FMT_P010LE,   AV_PIX_FMT_CUDA,
-                                              AV_PIX_FMT_NONE};
+                                              AV_PIX_FMT_YUV420P10LE, AV_PIX_FMT_P010LE,   AV_PIX_FMT_GRAY8,
+                                              AV_PIX_FMT_GRAY10LE,    AV_PIX_FMT_CUDA,     AV_PIX_FMT_NONE};
 
 static const AVCodecHWConfigInternal* const kHardware[] = {HW_CONFIG_ENCODER_FRAMES(CUDA, CUDA),
                                                            HW_CONFIG_ENCODER_DEVICE(NONE, CUDA), NULL};

@@ -1,19 +1,24 @@
 /* FFmpeg's colour tags into the library, which decides what to convert, and the resulting tags back to the muxer. */
 #include "libavutil/dovi_meta.h"
 #include "libavutil/mastering_display_metadata.h"
-#include "libavutil/mem.h"
 #include "libwarpenc.h"
 
 /* FFmpeg numbers its own additions above the eight bits that H.264 has. */
 static int code_point(int value) { return value > UINT8_MAX ? AVCOL_PRI_UNSPECIFIED : value; }
 
+/* FFmpeg's scaler takes all grey for full range, whatever its tag. */
 static warpenc_range range_of(enum AVPixelFormat format, enum AVColorRange range) {
-  return format == AV_PIX_FMT_YUVJ420P ? WARPENC_RANGE_FULL : (warpenc_range)range;
+  return format == AV_PIX_FMT_YUVJ420P || ff_warpenc_is_grey(format) ? WARPENC_RANGE_FULL : (warpenc_range)range;
+}
+
+/* Grey needs no matrix, and from BT.709's a reader's scaler would get it back by way of RGB, inexactly. */
+static int matrix_of(enum AVPixelFormat format, enum AVColorSpace matrix) {
+  return ff_warpenc_is_grey(format) ? AVCOL_SPC_UNSPECIFIED : code_point(matrix);
 }
 
 warpenc_colour ff_warpenc_stated_colour(const AVCodecContext* avctx) {
   return (warpenc_colour){code_point(avctx->color_primaries), code_point(avctx->color_trc),
-                          code_point(avctx->colorspace), range_of(avctx->pix_fmt, avctx->color_range),
+                          matrix_of(avctx->pix_fmt, avctx->colorspace), range_of(avctx->pix_fmt, avctx->color_range),
                           avctx->chroma_sample_location};
 }
 
@@ -21,30 +26,22 @@ int ff_warpenc_is_hdr(const AVCodecContext* avctx) {
   return avctx->color_trc == AVCOL_TRC_SMPTE2084 || avctx->color_trc == AVCOL_TRC_ARIB_STD_B67;
 }
 
-static void drop_from_container(AVCodecContext* avctx, enum AVPacketSideDataType type) {
-  for (int i = avctx->nb_coded_side_data; i-- > 0;) {
-    if (avctx->coded_side_data[i].type != type) continue;
-    av_free(avctx->coded_side_data[i].data);
-    avctx->coded_side_data[i] = avctx->coded_side_data[--avctx->nb_coded_side_data];
-  }
-}
-
-void ff_warpenc_adopt_colour(AVCodecContext* avctx, const warpenc_colour* coded) {
+void ff_warpenc_adopt_colour(AVCodecContext* avctx, const warpenc_stream_info* coded) {
   WarpencContext* ctx = avctx->priv_data;
   const int was_hdr = ff_warpenc_is_hdr(avctx);
   ctx->stated_colour = ff_warpenc_stated_colour(avctx);
-  avctx->color_primaries = coded->primaries;
-  avctx->color_trc = coded->transfer;
-  avctx->colorspace = coded->matrix;
-  avctx->color_range = (enum AVColorRange)coded->range;
-  avctx->chroma_sample_location = coded->chroma_location;
-  avctx->bits_per_raw_sample = FFMIN(avctx->bits_per_raw_sample, 8);
-  if (!ctx->keep_color) drop_from_container(avctx, AV_PKT_DATA_ICC_PROFILE);
+  avctx->color_primaries = coded->colour.primaries;
+  avctx->color_trc = coded->colour.transfer;
+  avctx->colorspace = coded->colour.matrix;
+  avctx->color_range = (enum AVColorRange)coded->colour.range;
+  avctx->chroma_sample_location = coded->colour.chroma_location;
+  avctx->bits_per_raw_sample = coded->depth > 8 ? coded->depth : FFMIN(avctx->bits_per_raw_sample, 8);
+  if (!ctx->keep_color && !coded->lossless) ff_warpenc_drop_from_container(avctx, AV_PKT_DATA_ICC_PROFILE);
   if (!was_hdr || ff_warpenc_is_hdr(avctx)) return;
-  drop_from_container(avctx, AV_PKT_DATA_MASTERING_DISPLAY_METADATA);
-  drop_from_container(avctx, AV_PKT_DATA_CONTENT_LIGHT_LEVEL);
+  ff_warpenc_drop_from_container(avctx, AV_PKT_DATA_MASTERING_DISPLAY_METADATA);
+  ff_warpenc_drop_from_container(avctx, AV_PKT_DATA_CONTENT_LIGHT_LEVEL);
 #if WARPENC_HAS_GLOBAL_SIDE_DATA
-  drop_from_container(avctx, AV_PKT_DATA_AMBIENT_VIEWING_ENVIRONMENT);
+  ff_warpenc_drop_from_container(avctx, AV_PKT_DATA_AMBIENT_VIEWING_ENVIRONMENT);
 #endif
 }
 
@@ -68,8 +65,9 @@ static warpenc_colour read_tags(AVCodecContext* avctx, const AVFrame* frame) {
   WarpencContext* ctx = avctx->priv_data;
   const warpenc_colour* first = &ctx->first_colour;
   const warpenc_colour* stated = &ctx->stated_colour;
-  warpenc_colour now = {code_point(frame->color_primaries), code_point(frame->color_trc), code_point(frame->colorspace),
-                        range_of(frame->format, frame->color_range), frame->chroma_location};
+  warpenc_colour now = {code_point(frame->color_primaries), code_point(frame->color_trc),
+                        matrix_of(frame->format, frame->colorspace), range_of(frame->format, frame->color_range),
+                        frame->chroma_location};
   if (ctx->frames == 0) ctx->first_colour = now;
   now.primaries = or_ordinary(now.primaries, first->primaries, AVCOL_PRI_UNSPECIFIED, AVCOL_PRI_BT709);
   now.transfer = or_ordinary(now.transfer, first->transfer, AVCOL_TRC_UNSPECIFIED, AVCOL_TRC_BT709);

@@ -30,13 +30,13 @@ static const char kIgnored[] = "accepted, and has no effect";
 
 const AVOption ff_warpenc_options[] = {
     TEXT("preset", "ultrafast to veryslow, or NVENC's p1 to p7", OWN(preset)),
-    TEXT("tune", "x264's tunes, or NVENC's hq, ll and ull", OWN(tune)),
+    TEXT("tune", "x264's tunes, or NVENC's hq, ll, ull and lossless", OWN(tune)),
     TEXT("device", "auto, cpu, cuda or cuda:N; only auto falls back to the CPU", OWN(device)),
     {"gpu", "the same as -device cuda:N", OWN(gpu), AV_OPT_TYPE_INT, {.i64 = -1}, -1, INT_MAX, VE, "gpu"},
     NAMED("gpu", "any", -1),
-    DECIMAL("crf", "constant quality, from 1 to 51", OWN(crf)),
+    DECIMAL("crf", "constant quality, up to 51; 0 is lossless", OWN(crf)),
     DECIMAL("cq", "the same, as NVENC calls it; 0 is unset", OWN(cq)),
-    NUMBER("qp", "constant QP", OWN(qp)),
+    NUMBER("qp", "constant QP; 0 is lossless", OWN(qp)),
     NUMBER("rc", "NVENC's kind of rate control", OWN(rc)),
     NAMED("rc", "constqp", kConstantQp),
     NAMED("rc", "vbr", kVariableRate),
@@ -58,11 +58,14 @@ const AVOption ff_warpenc_options[] = {
     {"udu_sei", "pass on unregistered user data", OWN(udu_sei), AV_OPT_TYPE_BOOL, {.i64 = 0}, 0, 1, VE},
     SWITCH("s12m_tc", "pass on the frames' timecodes; by default, only without a global header", OWN(s12m_tc)),
     {"keep-color", "keep HDR, and MPEG-4's matrix and range", OWN(keep_color), AV_OPT_TYPE_BOOL, {.i64 = 0}, 0, 1, VE},
+    SWITCH("highbitdepth", "the same as -output-depth 10", OWN(high_bit_depth)),
     TEXT("x264opts", "x264's keys, as key=value:key", OWN(x264opts)),
     {"x264-params", "x264's keys, as key=value:key=value", OWN(x264_params), AV_OPT_TYPE_DICT, {0}, 0, 0, VE},
     {"warpenc-params", "warpenc's keys, likewise", OWN(warpenc_params), AV_OPT_TYPE_DICT, {0}, 0, 0, VE},
 
-    TEXT("profile", "baseline, main or high; for MPEG-4 simple or advanced-simple", SLOT),
+    TEXT("output-depth", "8, or 10, which keeps HDR; the frames' format does not choose it", SLOT),
+    TEXT("profile",
+         "baseline, main, high, or high10, which keeps 10-bit frames so; for MPEG-4 simple or advanced-simple", SLOT),
     TEXT("level", "such as 4.1", SLOT),
     TEXT("deblock", "the filter's strength, as alpha:beta", SLOT),
     TEXT("stats", "a pass file, in place of -passlogfile", SLOT),
@@ -126,7 +129,7 @@ const AVOption ff_warpenc_options[] = {
     IGNORED("delay"), IGNORED("nonref_p"), IGNORED("strict_gop"), IGNORED("init_qpP"),
     IGNORED("init_qpB"), IGNORED("init_qpI"), IGNORED("dpb_size"), IGNORED("lookahead_level"), IGNORED("tf_level"),
     IGNORED("extra_sei"), IGNORED("data_partitioning"), IGNORED("alternate_scan"), IGNORED("ps"),
-    IGNORED("mpv_flags"), IGNORED("mb_info"), IGNORED("constrained-encoding"), IGNORED("highbitdepth"),
+    IGNORED("mpv_flags"), IGNORED("mb_info"), IGNORED("constrained-encoding"),
     IGNORED("ldkfs"), IGNORED("qp_cr_offset"), IGNORED("rgb_mode"),
     IGNORED("avcintra-class"),
     /* These hide generic options, of which ffmpeg would say nothing. */
@@ -157,10 +160,11 @@ static const Alias kPyramids[] = {{"disabled", "none"}, {"each", "normal"}, {"mi
 static const Alias kPresets[] = {
     {"p1", "superfast"}, {"p2", "superfast"}, {"p3", "veryfast"}, {"p4", "medium"}, {"p5", "slow"}, {"p6", "slower"},
     {"p7", "veryslow"}, {"default", "medium"}, {"hp", "veryfast"}, {"hq", "slow"}, {"bd", "slow"}, {"ll", "medium"},
-    {"llhp", "veryfast"}, {"llhq", "slow"}, {NULL}};
+    {"llhp", "veryfast"}, {"llhq", "slow"}, {"lossless", "medium"}, {"losslesshp", "veryfast"}, {NULL}};
 static const Alias kMpeg4Profiles[] = {
     {"0", "simple"}, {"mpeg4_sp", "simple"}, {"15", "advanced-simple"}, {"mpeg4_asp", "advanced-simple"}, {NULL}};
-static const Alias kTunes[] = {{"hq", "none"}, {"uhq", "none"}, {"ll", "zerolatency"}, {"ull", "zerolatency"}, {NULL}};
+static const Alias kTunes[] = {
+    {"hq", "none"}, {"uhq", "none"}, {"ll", "zerolatency"}, {"ull", "zerolatency"}, {"lossless", "none"}, {NULL}};
 /* clang-format on */
 
 static const char* meaning_of(const char* name, const Alias* aliases) {
@@ -175,7 +179,22 @@ typedef struct Setter {
   int error;
 } Setter;
 
+/* x264's keys may have either. */
+static int is_key(const char* given, const char* with_hyphen, const char* with_underscore) {
+  return strcmp(given, with_hyphen) == 0 || strcmp(given, with_underscore) == 0;
+}
+
+static void note_choice(WarpencChoices* chosen, const char* key, const char* value) {
+  const char* after_high = "";
+  chosen->depth |= is_key(key, "output-depth", "output_depth");
+  chosen->mastering_display |= is_key(key, "mastering-display", "mastering_display");
+  chosen->light_levels |= strcmp(key, "cll") == 0;
+  if (strcmp(key, "profile") == 0 && value)
+    chosen->deep_profile = av_stristart(value, "high", &after_high) && *after_high != '\0';
+}
+
 static void set(Setter* setter, const char* key, const char* value) {
+  note_choice(&((WarpencContext*)setter->avctx->priv_data)->chosen, key, value);
   if (setter->error == 0) {
     setter->error = ff_warpenc_error(setter->avctx, warpenc_settings_set_x264(setter->settings, key, value));
   }
@@ -243,7 +262,6 @@ static void describe_colour(Setter* setter, const AVCodecContext* avctx) {
 static void set_preset_and_tune(Setter* setter, const WarpencContext* ctx) {
   const char* preset = ctx->preset ? ctx->preset : "medium";
   const char* tune = ctx->tune ? meaning_of(ctx->tune, kTunes) : "none";
-  if (av_strstart(preset, "lossless", NULL) || strcmp(tune, "lossless") == 0) set(setter, "qp", "0");
   set(setter, "preset", meaning_of(preset, kPresets));
   set(setter, "tune", tune);
   if (ctx->zerolatency > 0 || av_strstart(preset, "ll", NULL)) {
@@ -255,6 +273,11 @@ static void set_preset_and_tune(Setter* setter, const WarpencContext* ctx) {
 
 static int is_mpeg4(const AVCodecContext* avctx) { return avctx->codec_id == AV_CODEC_ID_MPEG4; }
 
+static int names_lossless(const WarpencContext* ctx) {
+  return (ctx->preset && av_strstart(ctx->preset, "lossless", NULL)) ||
+         (ctx->tune && strcmp(ctx->tune, "lossless") == 0);
+}
+
 static WarpencRate rate_of(const AVCodecContext* avctx) {
   const WarpencContext* ctx = avctx->priv_data;
   WarpencRate rate = {avctx->bit_rate, avctx->rc_max_rate, avctx->rc_buffer_size, ctx->crf, ctx->qp};
@@ -262,7 +285,10 @@ static WarpencRate rate_of(const AVCodecContext* avctx) {
   if (is_mpeg4(avctx) && avctx->flags & AV_CODEC_FLAG_QSCALE && rate.qp < 0 && rate.crf < 0) {
     rate.qp = av_clip((avctx->global_quality + FF_QP2LAMBDA / 2) / FF_QP2LAMBDA, 1, kMaxQuantiser);
   }
-  if (ctx->rc == kConstantQp) {
+  if (names_lossless(ctx)) {
+    rate.qp = 0;
+    rate.crf = -1;
+  } else if (ctx->rc == kConstantQp) {
     if (rate.qp < 0) rate.qp = rate.crf > 0 ? (int)lrintf(rate.crf) : kUsualQp;
     rate.crf = -1;
   } else if (ctx->rc == kConstantRate || ctx->cbr > 0) {
@@ -310,6 +336,7 @@ static void set_generic_options(Setter* setter, AVCodecContext* avctx) {
   set_number(setter, "level", avctx->level > 0 ? avctx->level : -1);
   set_number(setter, "psnr", (avctx->flags & AV_CODEC_FLAG_PSNR) != 0);
   if (profile == 66 || profile == 77) set(setter, "profile", profile == 66 ? "baseline" : "main");
+  if (profile == 110) set(setter, "profile", "high10");
   if (is_mpeg4(avctx) && avctx->profile == 0) set(setter, "profile", "simple");
   if (is_mpeg4(avctx) && avctx->flags & AV_CODEC_FLAG_QPEL) set(setter, "qpel", "on");
   if (avctx->flags & (AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME)) set(setter, "interlaced", "1");
@@ -363,6 +390,7 @@ int ff_warpenc_fill_settings(AVCodecContext* avctx, warpenc_settings* settings) 
   }
   set_generic_options(&setter, avctx);
   set_decimal(&setter, "aq-strength", ctx->spatial_aq == 0 ? 0 : ctx->aq_strength / (ctx->spatial_aq > 0 ? 8 : 1));
+  if (ctx->high_bit_depth > 0) set(&setter, "output-depth", "10");
   set_passed_options(&setter, ctx);
   if (ctx->s12m_tc > 0 && !is_mpeg4(avctx)) set(&setter, "timecodes", "on");
   if (ctx->gpu >= 0) set_pair(&setter, "device", "cuda:%" PRId64, ctx->gpu, 0);

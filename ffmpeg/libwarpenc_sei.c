@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "libavutil/mastering_display_metadata.h"
 #include "libavutil/mem.h"
 #include "libavutil/stereo3d.h"
 #include "libwarpenc.h"
@@ -11,17 +10,8 @@
 #include "libavutil/ambient_viewing_environment.h"
 #endif
 
-enum {
-  kRegisteredSei = 4,
-  kUnregisteredSei = 5,
-  kFramePackingSei = 45,
-  kOrientationSei = 47,
-  kMasteringDisplaySei = 137,
-  kLightLevelSei = 144,
-  kAmbientLightSei = 148
-};
-enum { kCaptionBytes = 3, kMostCaptions = 31, kPayloadRoom = 128, kMostLastingMessages = 4 };
-enum { kChromaticityUnits = 50000, kLightUnits = 10000 };
+enum { kRegisteredSei = 4, kUnregisteredSei = 5, kFramePackingSei = 45, kOrientationSei = 47, kAmbientLightSei = 148 };
+enum { kCaptionBytes = 3, kMostCaptions = 31, kPayloadRoom = 128, kMostLastingMessages = 2 };
 
 /* Fills a frame's list of messages. Each has kPayloadRoom zeroed bytes for its payload. */
 typedef struct Writer {
@@ -37,10 +27,6 @@ static void put(Writer* out, uint32_t value, int bits) {
 }
 
 static void put_zero_ue(Writer* out) { put(out, 1, 1); }
-
-static void put_ratio(Writer* out, AVRational value, int units, int bits) {
-  put(out, value.den == 0 ? 0 : (uint32_t)llrint(av_clipd(av_q2d(value) * units, 0, exp2(bits) - 1)), bits);
-}
 
 /* The T.35 codes of the USA and of ATSC, and one of ATSC's identifiers. */
 static void put_atsc_prefix(Writer* out, uint32_t identifier) {
@@ -102,36 +88,21 @@ static void write_frame_packing(Writer* out, const AVStereo3D* stereo, int64_t f
   end_message(out, kFramePackingSei);
 }
 
-static void write_mastering_display(Writer* out, const AVMasteringDisplayMetadata* display) {
-  if (!display->has_primaries && !display->has_luminance) return;
-  for (int i = 0; i < 6; ++i) { /* Green, blue and red, where FFmpeg starts with red. */
-    put_ratio(out, display->display_primaries[(i / 2 + 1) % 3][i % 2], kChromaticityUnits, 16);
-  }
-  for (int i = 0; i < 2; ++i) put_ratio(out, display->white_point[i], kChromaticityUnits, 16);
-  put_ratio(out, display->max_luminance, kLightUnits, 32);
-  put_ratio(out, display->min_luminance, kLightUnits, 32);
-  end_message(out, kMasteringDisplaySei);
+#if WARPENC_HAS_GLOBAL_SIDE_DATA
+static void put_ratio(Writer* out, AVRational value, int units, int bits) {
+  put(out, value.den == 0 ? 0 : (uint32_t)llrint(av_clipd(av_q2d(value) * units, 0, exp2(bits) - 1)), bits);
 }
 
-static void write_hdr_facts(Writer* out, const WarpencContext* ctx) {
-  const AVMasteringDisplayMetadata* display = ff_warpenc_latest(ctx, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
-  if (display) write_mastering_display(out, display);
-  const AVContentLightMetadata* light = ff_warpenc_latest(ctx, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
-  if (light) {
-    put(out, FFMIN(light->MaxCLL, UINT16_MAX), 16);
-    put(out, FFMIN(light->MaxFALL, UINT16_MAX), 16);
-    end_message(out, kLightLevelSei);
-  }
-#if WARPENC_HAS_GLOBAL_SIDE_DATA
+static void write_ambient_light(Writer* out, const WarpencContext* ctx) {
+  enum { kChromaticityUnits = 50000, kLightUnits = 10000 };
   const AVAmbientViewingEnvironment* room = ff_warpenc_latest(ctx, AV_FRAME_DATA_AMBIENT_VIEWING_ENVIRONMENT);
-  if (room && room->ambient_illuminance.num > 0) {
-    put_ratio(out, room->ambient_illuminance, kLightUnits, 32);
-    put_ratio(out, room->ambient_light_x, kChromaticityUnits, 16);
-    put_ratio(out, room->ambient_light_y, kChromaticityUnits, 16);
-    end_message(out, kAmbientLightSei);
-  }
-#endif
+  if (!room || room->ambient_illuminance.num <= 0) return;
+  put_ratio(out, room->ambient_illuminance, kLightUnits, 32);
+  put_ratio(out, room->ambient_light_x, kChromaticityUnits, 16);
+  put_ratio(out, room->ambient_light_y, kChromaticityUnits, 16);
+  end_message(out, kAmbientLightSei);
 }
+#endif
 
 /* Whether it is still to be applied, and the container does not say so. Containers with a global header are those that
  * have a place for one matrix. An old ffmpeg leaves the matrix on a frame that it has already turned. */
@@ -183,7 +154,9 @@ int ff_warpenc_write_sei(AVCodecContext* avctx, const AVFrame* frame, warpenc_fr
   }
   const AVStereo3D* stereo = ff_warpenc_latest(ctx, AV_FRAME_DATA_STEREO3D);
   if (stereo) write_frame_packing(&out, stereo, ctx->frames);
-  if (ff_warpenc_is_hdr(avctx)) write_hdr_facts(&out, ctx);
+#if WARPENC_HAS_GLOBAL_SIDE_DATA
+  if (ff_warpenc_is_hdr(avctx)) write_ambient_light(&out, ctx);
+#endif
   to->sei = out.messages;
   to->sei_count = out.count;
   return 0;

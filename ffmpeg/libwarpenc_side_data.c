@@ -21,6 +21,26 @@ const void* ff_warpenc_latest(const WarpencContext* ctx, enum AVFrameSideDataTyp
   return ctx->latest[type] ? ctx->latest[type]->data : NULL;
 }
 
+int ff_warpenc_add_to_container(AVCodecContext* avctx, enum AVPacketSideDataType type, void* data, size_t size) {
+  AVPacketSideData* all =
+      data ? av_realloc_array(avctx->coded_side_data, avctx->nb_coded_side_data + 1, sizeof *all) : NULL;
+  if (!all) {
+    av_free(data);
+    return ff_warpenc_out_of_memory(avctx, "the stream's side data");
+  }
+  avctx->coded_side_data = all;
+  all[avctx->nb_coded_side_data++] = (AVPacketSideData){.data = data, .size = size, .type = type};
+  return 0;
+}
+
+void ff_warpenc_drop_from_container(AVCodecContext* avctx, enum AVPacketSideDataType type) {
+  for (int i = avctx->nb_coded_side_data; i-- > 0;) {
+    if (avctx->coded_side_data[i].type != type) continue;
+    av_free(avctx->coded_side_data[i].data);
+    avctx->coded_side_data[i] = avctx->coded_side_data[--avctx->nb_coded_side_data];
+  }
+}
+
 /* Null where it is kept, or was not meant to be. */
 static const char* why_left_out(const AVCodecContext* avctx, enum AVFrameSideDataType type) {
   const WarpencContext* ctx = avctx->priv_data;
@@ -39,7 +59,10 @@ static const char* why_left_out(const AVCodecContext* avctx, enum AVFrameSideDat
     case AV_FRAME_DATA_DOVI_METADATA:
     case AV_FRAME_DATA_DYNAMIC_HDR_PLUS:
     case AV_FRAME_DATA_DYNAMIC_HDR_VIVID:
-      return ff_warpenc_is_hdr(avctx) ? "its players need 10 bits" : NULL;
+      return ff_warpenc_is_hdr(avctx) ? "only HDR's static metadata is written" : NULL;
+    case AV_FRAME_DATA_MASTERING_DISPLAY_METADATA:
+    case AV_FRAME_DATA_CONTENT_LIGHT_LEVEL:
+      return ff_warpenc_hdr_has_changed(avctx, type) ? "it has changed, and the stream keeps the first frame's" : NULL;
     case AV_FRAME_DATA_FILM_GRAIN_PARAMS:
       return "without -export_side_data film_grain, the decoder would put the grain into the pictures";
     default:

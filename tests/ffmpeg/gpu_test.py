@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from media import keyframes, make_clip, pictures
+from media import keyframes, make_clip, pictures, probe
 
 pytestmark = pytest.mark.skipif(not shutil.which("nvidia-smi"), reason="needs a GPU")
 NVDEC = "-hwaccel cuda -hwaccel_output_format cuda -i in.mp4"
@@ -38,6 +38,14 @@ def test_ten_bit_hdr_gives_the_pictures_of_the_cpu(ffmpeg):
     assert "tone-mapped" in ffmpeg(f"{hdr} -c:v h264_warpenc gpu.mp4")
     ffmpeg(f"{hdr},hwdownload,format=p010le -c:v h264_warpenc -device cpu cpu.mp4")
     assert pictures("gpu.mp4") == pictures("cpu.mp4")
+
+
+@pytest.mark.parametrize("option", ["-output-depth 10", "-tune lossless"])
+def test_ten_bit_frames_give_the_ten_bits_of_the_cpu(ffmpeg, option):
+    deep = f"{NVDEC} -frames:v 5 -vf scale_cuda=format=p010le"
+    ffmpeg(f"{deep} -c:v h264_warpenc {option} gpu.mp4")
+    ffmpeg(f"{deep},hwdownload,format=p010le -c:v h264_warpenc {option} -device cpu cpu.mp4")
+    assert probe("gpu.mp4")["pix_fmt"] == "yuv420p10le" and pictures("gpu.mp4") == pictures("cpu.mp4")
 
 
 def test_frames_of_another_subsampling_are_refused_by_name(ffmpeg):

@@ -110,9 +110,8 @@ def test_maxrate_alone_takes_effect(ffmpeg):
     [
         ("-x264-params keyinnt=5", 'unknown setting "keyinnt"'),
         ("-x264opts keyinnt", 'unknown setting "keyinnt"'),
-        ("-crf 0", "lossless"),
-        ("-qp 0", "lossless"),
-        ("-tune lossless", "lossless"),
+        ("-crf 0 -profile:v high", "lossless"),
+        ("-output-depth 12", 'output-depth "12"'),
         ("-preset quick", '"quick"'),
         ("-s 65x49", "65x49"),
         ("-s 853x480", "853x480"),
