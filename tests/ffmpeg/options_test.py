@@ -54,7 +54,8 @@ ENCODE = "-i in.y4m -c:v h264_warpenc"
     ],
 )
 def test_gives_the_pictures_of_the_program(ffmpeg, options, flags):
-    make_clip()
+    # FFmpeg 8.1 gives a range to a clip that has none. The tag lengthens the headers, which rate control counts.
+    make_clip(more="-color_range tv")
     ffmpeg(f"{ENCODE} {options} out.mp4")
     subprocess.run(["warpenc", "in.y4m", "-o", "own.mp4", *flags.split()], check=True, capture_output=True)
     assert len(pictures("out.mp4")) == 24
