@@ -8,6 +8,8 @@ RUN scripts/setup ffmpeg
 COPY . .
 RUN ffmpeg/build.sh /opt/warpenc
 RUN python3 -m venv /opt/warpenc && /opt/warpenc/bin/pip install --no-cache-dir .
+# For warpenc.ffmpeg_path() and warpenc-ffmpeg.
+RUN cd /opt/warpenc/lib/python3*/site-packages/warpenc && mkdir bin && ln -s /opt/warpenc/bin/ffmpeg bin/
 
 # CUDA's runtime is linked in, and the container toolkit brings the driver.
 FROM ubuntu:24.04

@@ -22,7 +22,8 @@ jobs:
           docker run --rm -v "$PWD/dist:/dist:ro" python:3.10-slim sh -ec 'pip install numpy /dist/*.whl
             warpenc doctor
             python -c "import numpy, warpenc; warpenc.encode(numpy.zeros((8, 64, 64, 3)), \"a.mp4\")"
-            warpenc a.mp4 -o b.mp4'
+            warpenc a.mp4 -o b.mp4
+            warpenc-ffmpeg -nostdin -i b.mp4 -c:v h264_warpenc c.mp4'
       - name: Check the version against the tag
         if: github.ref_type == 'tag'
         run: ls dist/warpenc-"${GITHUB_REF_NAME#v}"-*.whl

@@ -26,6 +26,12 @@ def run(code):
     ).stdout
 
 
+def test_a_package_without_ffmpeg_says_how_to_get_one(tmp_path):
+    code = f"from warpenc import _ffmpeg\n_ffmpeg._PROGRAM = _ffmpeg.Path({str(tmp_path / 'ffmpeg')!r})\n_ffmpeg.main()"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert done.returncode == 1 and done.stderr.startswith("warpenc-ffmpeg: ") and "python/build-wheel" in done.stderr
+
+
 def test_a_file_with_sound_needs_no_pyav():
     code = "print(b'mp4a' in warpenc.encode(video, audio=numpy.zeros(800), sample_rate=8000), 'av' in sys.modules)"
     assert run(code) == "True False\n"
