@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "media/base/container.h"
@@ -45,6 +46,9 @@ struct Job {
   std::optional<Size> scale;             // A negative side follows the other.
   std::optional<AVRational> output_fps;  // Frames are dropped and repeated to make this rate.
 
+  // The file's tags, over those of the input and in this order. An empty value removes one.
+  std::vector<std::pair<std::string, std::string>> tags;
+
   std::optional<Clips> clips;  // Each gets the output's name with its number.
 
   // For HLS and DASH.
@@ -67,6 +71,8 @@ struct Job {
   // As it was typed.
   [[nodiscard]] std::string given(const std::string& key, const std::string& otherwise = "") const;
   [[nodiscard]] std::string codec() const { return setting_alone("codec"); }
+  [[nodiscard]] std::optional<int> chosen_depth() const;
+  [[nodiscard]] bool is_lossless() const;
 };
 
 }  // namespace warpenc::media

@@ -88,7 +88,7 @@ def test_a_file_is_replaced_only_on_request_and_notices_are_warnings():
         ("in.mp4", {"width": 32}, TypeError, "'width' is not an option"),
         ("in.mp4", {"help": True}, TypeError, "'help' is not an option"),
         ("in.mp4", {"scale": "big"}, ValueError, 'scale "big"'),
-        ("in.mp4", {"crf": 99}, ValueError, "1 to 51"),
+        ("in.mp4", {"crf": 99}, ValueError, "0 to 51"),
         ("in.mp4", {"device": "cuda:99"}, warpenc.DeviceError, "CUDA|NVIDIA"),
     ],
 )
@@ -112,3 +112,12 @@ def test_ctrl_c_stops_it_and_leaves_no_file():
 def test_the_program_has_its_exit_statuses_and_standard_output():
     assert [program(*each).returncode for each in (["--version"], ["no.mp4", "-o", "a.mp4"], ["--sclae"])] == [0, 1, 2]
     assert len(decode(program("in.mp4", "-o", "-").stdout)) == 30
+
+
+def test_metadata_sets_tags():
+    tags = {"title": "Kätzchen", "prompt": '{"seed": [1, 2]}\n--crf=1'}
+    warpenc.transcode("in.mp4", "out.mp4", metadata=tags)
+    with av.open("out.mp4") as opened:
+        assert opened.metadata.items() >= tags.items()
+    with pytest.raises(ValueError, match="'a=b'"):
+        warpenc.transcode("in.mp4", "other.mp4", metadata={"a=b": "c"})
