@@ -61,7 +61,7 @@ struct PrimitiveCheck : ForEachDepth {
     }
     if (dot(word_at(a), pack(b[0], b[1], b[2], b[3]), start) != products) return __LINE__;
     const int weighted = 2 * (a[0] - b[0]) + (a[1] - b[1]) - (a[2] - b[2]) + 3 * (a[3] - b[3]);
-    if (dot_of_difference(word_at(a), word_at(b), 2, 1, -1, 3) != weighted) return __LINE__;
+    if (dot_of_difference(word_at(a), word_at(b), Taps4::of(2, 1, -1, 3)) != weighted) return __LINE__;
     if (sum_of_differences(word_at(a), word_at(b), start) != differences) return __LINE__;
     if (sum_of_squares(word_at(a), word_at(b), start) != squares) return __LINE__;
     return 0;

@@ -35,14 +35,14 @@ namespace tuned {
 
 // Rows are transformed by dot products. The last butterfly is never done: |p + q| + |p - q| is 2 max(|p|, |q|).
 WARPENC_FN int satd(const Block4& a, const Block4& b) {
+  constexpr Taps4 kBasis[4] = {Taps4::of(1, 1, 1, 1), Taps4::of(1, -1, 1, -1), Taps4::of(1, 1, -1, -1),
+                               Taps4::of(1, -1, -1, 1)};
   int sum = 0;
   WARPENC_UNROLL
   for (int u = 0; u < 4; ++u) {
-    const int odd = u % 2 == 0 ? 1 : -1;
-    const int far = u / 2 == 0 ? 1 : -1;
     int t[4];
     WARPENC_UNROLL
-    for (int y = 0; y < 4; ++y) t[y] = dot_of_difference(a.row[y], b.row[y], 1, odd, far, odd * far);
+    for (int y = 0; y < 4; ++y) t[y] = dot_of_difference(a.row[y], b.row[y], kBasis[u]);
     sum += greater(magnitude(t[0] + t[1]), magnitude(t[2] + t[3])) +
            greater(magnitude(t[0] - t[1]), magnitude(t[2] - t[3]));
   }

@@ -161,12 +161,22 @@ inline Row4 load_next(const Sample* samples, int offset) { return load<Row4>(sam
 
 #endif
 
-// The dot product of a - b with the signed bytes (w0, w1, w2, w3).
-WARPENC_FN int dot_of_difference(Row4 a, Row4 b, int w0, int w1, int w2, int w3) {
-  if constexpr (kDepth == 8) return dot(b, pack(-w0, -w1, -w2, -w3), dot(a, pack(w0, w1, w2, w3), 0));
+// Four small weights, in the forms that a dot product with a difference needs.
+struct Taps4 {
+  uint32_t plus;
+  uint32_t minus;
+  int sum;
+
+  static constexpr Taps4 of(int a, int b, int c, int d) {
+    return {pack(a, b, c, d), pack(-a, -b, -c, -d), a + b + c + d};
+  }
+};
+
+WARPENC_FN int dot_of_difference(Row4 a, Row4 b, Taps4 taps) {
+  if constexpr (kDepth == 8) return dot(b, taps.minus, dot(a, taps.plus, 0));
   // A deep sample has spare bits, so one subtraction serves all four, if none goes below zero.
   constexpr int kLift = kMaxSample + 1;
-  return dot(a + splat(kLift) - b, pack(w0, w1, w2, w3), -kLift * (w0 + w1 + w2 + w3));
+  return dot(a + splat(kLift) - b, taps.plus, -kLift * taps.sum);
 }
 
 WARPENC_FN Row4 mix(Row4 a, Row4 b, int weight) { return weight == 32 ? average(a, b) : blend(a, b, weight); }

@@ -74,7 +74,8 @@ struct TransposeScratch {
 
 // Writes 16 coefficients in scan order, and returns the DC. With `dc_apart`, its place is left zero.
 WARPENC_FN int forward_4x4(const Block4& source, const Block4& prediction, bool dc_apart, int16_t* out) {
-  constexpr int kBasis[4][4] = {{1, 1, 1, 1}, {2, 1, -1, -2}, {1, -1, -1, 1}, {1, -2, 2, -1}};
+  constexpr Taps4 kBasis[4] = {Taps4::of(1, 1, 1, 1), Taps4::of(2, 1, -1, -2), Taps4::of(1, -1, -1, 1),
+                               Taps4::of(1, -2, 2, -1)};
   Run runs[2];
   WARPENC_UNROLL
   for (int x = 0; x < 4; ++x) {
