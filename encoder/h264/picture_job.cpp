@@ -37,10 +37,11 @@ CostModel model_of(const Config& config, const PicturePlan& plan) {
   return model;
 }
 
-// A bit is worth half a level of SATD, which is far more than the step of QP 0 would make it.
-CostModel lossless_model(const Config& config) {
+// CABAC learns that lossless pictures are mostly split, and seldom have the predicted intra mode.
+CostModel lossless_model() {
   CostModel model;
-  model.satd_lambda = 200 << (config.depth - 8);
+  model.halves = 70;
+  model.quarters = 100;
   model.other_mode = 48;
   return model;
 }
@@ -83,7 +84,7 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
   job.intra_costs = source.intra_costs;
   job.qp_sums = source.qp_sums;
   job.effort = config.efforts.of(plan.type, plan.predicted_from);
-  job.model = config.lossless ? lossless_model(config) : under_pressure(model_of(config, plan), source);
+  job.model = config.lossless ? lossless_model() : under_pressure(model_of(config, plan), source);
   job.estimates = config.watches_sizes();
   job.blank = parts.group.blank;
   job.refreshed = parts.group.refreshed;

@@ -1,6 +1,7 @@
 #include "encoder/h264/presets.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "encoder/h264/profile.h"
 
@@ -157,8 +158,7 @@ void suit_to_lossless(Config& config) {
   config.deblock = false;
   config.chroma_qp_offset = 0;  // The standard ignores it then, but FFmpeg would scale chroma's levels.
   for_inter(config.efforts, [](Effort& effort) {
-    effort.quick_passes = 0;
-    effort.thorough_passes = std::max(effort.thorough_passes, 1);
+    effort.thorough_passes += std::exchange(effort.quick_passes, 0);
     effort.settle_ahead = false;
     effort.chain_penalty = 0;
     effort.measure_margin += 32;

@@ -58,7 +58,10 @@ void settle_lossless(const ValueMap& values, Config& config) {
   config.keep_colour = true;
   // B-frames pay only where they may be coarser than their references.
   if (!values.contains("bframes")) config.bframes = 0;
-  if (config.rgb && !values.contains("range")) config.colour.full_range = true;
+  if (!config.rgb) return;
+  // Only grey may come. FFmpeg's scaler reads that back exactly only from BT.601's matrix, which it takes grey to have.
+  if (!values.contains("range")) config.colour.full_range = true;
+  if (!values.contains("colormatrix")) config.colour.matrix = colour::kBt601Matrix;
 }
 
 void drop_what_cannot_apply(Config& config, const Log& log) {

@@ -68,8 +68,6 @@ class Setup:
         settings = {"width": str(width), "height": str(height)}
         if frames.colour is None:
             settings["rgb"] = "on"
-            if frames.exact_depth is not None:  # With another matrix, FFmpeg's scaler makes grey by way of RGB.
-                settings["colormatrix"] = "smpte170m"
         elif frames.colour != UNTAGGED:
             settings["input-color"] = input_color_of(frames.colour)
         if frames.exact_depth is not None:

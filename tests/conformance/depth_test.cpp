@@ -158,6 +158,16 @@ TEST_P(TenBits, TensorsKeepMoreThanEightBits) {
   }
 }
 
+TEST_P(TenBits, EightBitsKeepTheMeanOfDeeperTensors) {
+  const Options options = on_backend({{"range", "pc"}});
+  const Picture picture = from_grey_ramp<float>(WARPENC_SAMPLE_FLOAT32, 4 / 255.0, options);
+  for (int x = 0; x < picture.width; x += 8) {
+    double sum = 0;
+    for (int i = 0; i < 64; ++i) sum += picture.at(0, x + i % 8, i / 8);
+    ASSERT_NEAR(sum / 64, 4 * (x + 3.5) / (picture.width - 1), 0.25) << x;  // Rounding is off by up to a half.
+  }
+}
+
 TEST_P(TenBits, ScalingKeepsThem) {
   Picture ramp(256, 32, 10);
   for (int i = 0; i < 256 * 48; ++i) ramp.set(0, i, 0, i < 256 * 32 ? 768 + i % 256 : 1023);

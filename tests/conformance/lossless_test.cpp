@@ -68,6 +68,7 @@ TEST_P(Lossless, EveryGreyLevelComesBack) {
     FfmpegDecoder decoder;
     const Picture shown = decoder.decode_all(recorder.finish().packets).at(0);
     EXPECT_EQ(decoder.context().color_range, AVCOL_RANGE_JPEG);
+    EXPECT_EQ(decoder.context().colorspace, AVCOL_SPC_SMPTE170M);
     for (int i = 0; i < 1536; ++i) ASSERT_EQ(shown.at(0, i, 0), i < 1024 ? values[i] : 1 << (depth - 1)) << i;
   }
 }

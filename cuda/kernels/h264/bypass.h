@@ -24,6 +24,14 @@ WARPENC_FN int bypass_bits(auto& team, const CostModel& model, const MbPixels& s
   });
 }
 
+// For block_matching.h. One wrong sample has a large SATD, and here it is cheap.
+struct ByBypassBits {
+  static WARPENC_FN int of(const FrameJob& job, const Block4& source, const Block4& prediction) {
+    return bypass_bits(job.model, source, prediction);
+  }
+  static WARPENC_FN int lambda(const FrameJob& /*job*/, int /*mb*/) { return 1 << kSatdShift; }
+};
+
 inline constexpr int kMostHeaderSaving = 8;  // In bits: of a skip over the same motion with a residual.
 
 // Of an inter prediction. Only an exact one can go without a residual. Settling guesses other modes' costs from how

@@ -61,7 +61,7 @@ struct CostModel {
 
   // A lossless block with any level, each level of 1 in it, and each doubling of one.
   int bypass_block = 96;
-  int bypass_one = 32;
+  int bypass_one = 48;
   int bypass_doubling = 40;
 
   // Chroma's distortion is counted in its own steps, and then weighed. In 256ths, and each the other's inverse.

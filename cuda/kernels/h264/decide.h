@@ -16,6 +16,7 @@ struct DecideKernel : MbKernel, ForEachDepth {
   static constexpr Purpose kPurpose = kToDeepen;
   // In bits. The edges of a drawing move by whole samples, and each its own way, so small parts often match exactly.
   static constexpr int kDrawnThreshold = 20;
+  using Matcher = BlockMatcher<FrameJob, std::conditional_t<kLossless, ByBypassBits, BySatd>>;
   struct Scratch {
     ProposalScratch proposals;
     ResidualScratch residual;
@@ -75,7 +76,7 @@ struct DecideKernel : MbKernel, ForEachDepth {
 
   static WARPENC_FN int inferred_satd(auto& team, Scratch& scratch, const Matcher& matcher) {
     auto sums =
-        team.map([&](int lane) { return lane < 16 ? satd(matcher.source[lane], scratch.prediction.block[lane]) : 0; });
+        team.map([&](int lane) { return lane < 16 ? matcher.distance(lane, scratch.prediction.block[lane]) : 0; });
     const int total = team.sum([&](int lane) { return sums[lane]; });
     team.sum_across(sums, within(4));
     team.each(16, [&](int lane) {
@@ -103,7 +104,7 @@ struct DecideKernel : MbKernel, ForEachDepth {
     const MbPlace mb = place_of(job.layout, index);
     ProposalScratch& proposals = scratch.proposals;
     const Matcher matcher = Matcher::of(team, job, mb);
-    const Proposer proposer{job, matcher, proposals};
+    const Proposer<Matcher> proposer{job, matcher, proposals};
     const ResidualCoder coder{job, scratch.residual, scratch.source, job.qps[index], job.model.level_lambda};
     const Original original = Original::of(team, job, mb);
     write_lanes(team, original.samples, scratch.source);

@@ -15,7 +15,6 @@ constexpr bool is_searched(const FrameJob& /*job*/, int /*mb*/) { return true; }
 WARPENC_FN int search_lambda(const FrameJob& job, int mb) { return satd_lambda(job.model, job.qps[mb]); }
 WARPENC_FN int sent_bits(const FrameJob& /*job*/, Mv vector, Mv predictor) { return vector_bits(vector, predictor); }
 
-using Matcher = BlockMatcher<FrameJob>;
 struct Search : SearchKernel<FrameJob>, ForEachDepth {};
 
 }  // namespace warpenc::h264

@@ -17,6 +17,7 @@ struct ProposalScratch {
   int costs[kSurvivors];
 };
 
+template <class Matcher>
 struct Proposer {
   const FrameJob& job;
   const Matcher& matcher;
@@ -56,7 +57,7 @@ struct Proposer {
 
   WARPENC_FN void add_scanned_trials(auto& team, int list) const {
     const Found found = job.work.found[list][matcher.mb.index];
-    if (found.satd < 16 * kScanThreshold * matcher.lambda) return;
+    if (found.satd < 16 * kScanThreshold * search_lambda(job, matcher.mb.index)) return;
     const auto vectors = scan_around(team, matcher, list, found.mv, scratch.predictors[0][0]);
     matcher.add_trials(
         team, list, kScannedParts, [&](int lane) { return vectors[lane]; }, scratch.trials[list]);
@@ -113,7 +114,7 @@ struct Proposer {
     };
     auto sums = team.map([&](int lane) {
       const int weight = lane < 16 ? future_weight(lane) : 64 - future_weight(lane);
-      return satd(matcher.source[lane], mix(own[lane], other[lane], weight));
+      return matcher.distance(lane, mix(own[lane], other[lane], weight));
     });
     team.sum_across(sums, lanes_within(shape));
     team.each([&](int lane) {

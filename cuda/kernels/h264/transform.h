@@ -82,8 +82,7 @@ WARPENC_FN int forward_4x4(const Block4& source, const Block4& prediction, bool 
     int t[4];
     WARPENC_UNROLL
     for (int y = 0; y < 4; ++y) {
-      t[y] =
-          dot_of_difference(source.row[y], prediction.row[y], kBasis[x][0], kBasis[x][1], kBasis[x][2], kBasis[x][3]);
+      t[y] = dot_of_difference(source.row[y], prediction.row[y], kBasis[x]);
     }
     const int column[4] = {t[0] + t[3] + (t[1] + t[2]), 2 * (t[0] - t[3]) + (t[1] - t[2]), t[0] + t[3] - (t[1] + t[2]),
                            t[0] - t[3] - 2 * (t[1] - t[2])};

@@ -13,7 +13,8 @@ constexpr int bytes_of(SampleType type) {
 
 // How samples become levels from 0 to kWhite. One subtraction and one product round alike on every backend.
 struct RgbSamples {
-  static constexpr int kWhite = 255 << 4;
+  static constexpr int kFraction = 16;  // Levels to one of 8 bits.
+  static constexpr int kWhite = 255 * kFraction;
 
   SampleType type;
   float black;
@@ -85,6 +86,13 @@ struct ConvertRgb : ForEachDepth {
     return weights[0] * rgb[0] + weights[1] * rgb[1] + weights[2] * rgb[2];
   }
 
+  // Drops `bits`. `levels` are those that the value was made of, joined by OR. Where they have more than 8 bits and the
+  // stream has not, it is dithered.
+  static WARPENC_FN int rounded(int value, int bits, int levels, int x, int y) {
+    const bool dithers = kDepth == 8 && levels % RgbSamples::kFraction != 0;
+    return (value + ((dithers ? dither_q8(x, y) : 128) << (bits - 8))) >> bits;
+  }
+
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
     constexpr int kBits = RgbMatrix::kBits - kExtraBits;
     const int columns = job.size.width / 2;
@@ -92,6 +100,7 @@ struct ConvertRgb : ForEachDepth {
       const int place = index * kLanes + lane;
       if (place >= columns * (job.size.height / 2)) return;
       int sums[3] = {};  // Weighted 1, 2, 1 across and 1, 1 down.
+      int all_levels = 0;
       WARPENC_UNROLL
       for (int i = 0; i < 6; ++i) {
         const int x = 2 * (place % columns) + i % 3 - 1;
@@ -104,14 +113,16 @@ struct ConvertRgb : ForEachDepth {
           sums[c] += i % 3 == 1 ? 2 * rgb[c] : rgb[c];
         }
         if (i % 3 == 0) continue;
+        const int levels = rgb[0] | rgb[1] | rgb[2];
+        all_levels |= levels;
         const int luma =
-            (job.matrix.black << kExtraBits) + ((product(job.matrix.weights[0], rgb) + (1 << (kBits - 1))) >> kBits);
+            (job.matrix.black << kExtraBits) + rounded(product(job.matrix.weights[0], rgb), kBits, levels, x, y);
         job.packed[y * job.size.width + x] = static_cast<Sample>(clip_pixel(luma));
       }
       WARPENC_UNROLL
       for (int plane = 1; plane < 3; ++plane) {
-        const int chroma =
-            kMidSample + ((product(job.matrix.weights[plane], sums) + (1 << (kBits + 2))) >> (kBits + 3));
+        const int chroma = kMidSample + rounded(product(job.matrix.weights[plane], sums), kBits + 3, all_levels,
+                                                place % columns, place / columns);
         job.packed[job.size.start_of(plane) + place] = static_cast<Sample>(clip_pixel(chroma));
       }
     });

@@ -153,11 +153,8 @@ struct Recolour : ForEachDepth {
       return light->follow(map.apply(ycbcr, LightPath::kSignalOne), kMostSample);
     }
 
-    // Deep samples are dithered to 8 bits by a 2x2 Bayer pattern, which keeps the mean of a gradient that rounding
-    // would turn into bands. It leaves a whole 8-bit level as it is.
     WARPENC_FN void put(int plane, int x, int y, int value) const {
-      const int threshold =
-          stored == SampleDepth::k8 || kDepth > 8 ? 1 << (kDropped - 1) : 32 + 128 * ((x ^ y) & 1) + 64 * (y & 1);
+      const int threshold = stored == SampleDepth::k8 || kDepth > 8 ? 1 << (kDropped - 1) : dither_q8(x, y);
       packed[size.start_of(plane) + y * size.of_plane(plane).width + x] =
           static_cast<Sample>((value + threshold) >> kDropped);
     }

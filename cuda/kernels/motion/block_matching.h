@@ -52,7 +52,15 @@ struct Trials {
   int count;
 };
 
-template <class Job>
+// How blocks are compared, and what a sixteenth of a bit is then worth. Another way may give at most 8160 too.
+struct BySatd {
+  static WARPENC_FN int of(const auto& /*job*/, const Block4& source, const Block4& prediction) {
+    return satd(source, prediction);
+  }
+  static WARPENC_FN int lambda(const auto& job, int mb) { return search_lambda(job, mb); }
+};
+
+template <class Job, class Measure = BySatd>
 struct BlockMatcher {
   const Job& job;
   MbPlace mb;
@@ -60,12 +68,16 @@ struct BlockMatcher {
   Lanes<Block4> source;
 
   static WARPENC_FN BlockMatcher of(auto& team, const Job& job, const MbPlace& mb) {
-    return {job, mb, search_lambda(job, mb.index), team.map([&](int lane) {
+    return {job, mb, Measure::lambda(job, mb.index), team.map([&](int lane) {
               return load_aligned_block(job.source + block_offset(job.layout, mb, lane & 15), job.layout.pitch);
             })};
   }
 
   [[nodiscard]] WARPENC_FN Mv vector(int x, int y, int ref) const { return legal_vector(job, x, y, ref); }
+
+  [[nodiscard]] WARPENC_FN int distance(int lane, const Block4& prediction) const {
+    return Measure::of(job, source[lane], prediction);
+  }
 
   [[nodiscard]] WARPENC_FN int rate_of(const Match& match) const {
     return match.fixed_cost + lambda * sent_bits(job, match.mv, match.predictor);
@@ -87,7 +99,7 @@ struct BlockMatcher {
       if (lane >= count) return 0;
       const Block4 samples = luma_block(job, list, vectors[lane], taps[lane]);
       const Partner other = partner(lane);
-      return satd(source[lane], other.weight < 0 ? samples : mix(samples, other.samples, other.weight));
+      return distance(lane, other.weight < 0 ? samples : mix(samples, other.samples, other.weight));
     });
   }
 

@@ -10,13 +10,13 @@ inline constexpr int kScanSide = 16;     // Of the square of vectors, in samples
 inline constexpr int kScannedParts = 9;  // The whole macroblock, its four quadrants and its four halves.
 
 // A lane takes a vector at a time, and compares by SAD. The first kScannedParts lanes get each part's best.
-template <class Job>
-WARPENC_FN Lanes<Mv> scan_around(auto& team, const BlockMatcher<Job>& matcher, int list, Mv centre, Mv predictor) {
+WARPENC_FN Lanes<Mv> scan_around(auto& team, const auto& matcher, int list, Mv centre, Mv predictor) {
   using Key = CostKey<8>;
   struct Keys {
     int of[kScannedParts];
   };
-  const Job& job = matcher.job;
+  const auto& job = matcher.job;
+  const int lambda = search_lambda(job, matcher.mb.index);
   const auto vector = [&](int i) {
     const auto moved = [](int from, int steps) { return ((from + 2) & ~3) + 4 * (steps - kScanSide / 2); };
     return matcher.vector(moved(centre.x(), i % kScanSide), moved(centre.y(), i / kScanSide), centre.ref());
@@ -40,7 +40,7 @@ WARPENC_FN Lanes<Mv> scan_around(auto& team, const BlockMatcher<Job>& matcher, i
       const int q[4] = {quadrant_sad(mv, 0), quadrant_sad(mv, 1), quadrant_sad(mv, 2), quadrant_sad(mv, 3)};
       const int sads[kScannedParts] = {
           q[0] + q[1] + q[2] + q[3], q[0], q[1], q[2], q[3], q[0] + q[1], q[2] + q[3], q[0] + q[2], q[1] + q[3]};
-      const int rate = matcher.lambda * sent_bits(job, mv, predictor) >> kSatdShift;
+      const int rate = lambda * sent_bits(job, mv, predictor) >> kSatdShift;
       WARPENC_UNROLL
       for (int part = 0; part < kScannedParts; ++part)
         best.of[part] = lesser(best.of[part], Key::of(sads[part] + rate, i));

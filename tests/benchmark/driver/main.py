@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from driver.adapter_speed import measure_adapters
+from driver.banding import measure_banding
 from driver.batch_speed import measure_batch
 from driver.bench import Bench
 from driver.cli_speed import measure_cli
@@ -65,6 +66,7 @@ PART_RUNNERS: dict[str, Callable[[Bench], list[Json]]] = {
     "adapters": measure_adapters,
     "quality": measure_quality,
     "lossless": measure_lossless,
+    "banding": measure_banding,
     "looks": measure_looks,
     "crf": measure_crf_scale,
     "ladder": measure_ladder,

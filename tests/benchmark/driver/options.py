@@ -25,6 +25,7 @@ WARPENC_PARTS: tuple[str, ...] = (
     "dataset",
     "adapters",
     "deep-speed",
+    "banding",
 )
 WARPENC_PARTS += ("mpeg4", "mpeg4-speed", "drift", "load", "live", "nvdec")
 PARTS = (*USUAL_PARTS, *WARPENC_PARTS, "looks", "crf", "ladder", "rate", "match", "lossless", "lossless-speed")
