@@ -28,6 +28,7 @@
 #define WARPENC_TABLE static __device__ constexpr
 #define WARPENC_UNROLL _Pragma("unroll")
 #define WARPENC_NO_UNROLL _Pragma("unroll 1")
+#define WARPENC_SIDE_BY_SIDE _Pragma("unroll")
 #else
 #define WARPENC_FN inline
 #define WARPENC_TABLE inline constexpr
@@ -37,6 +38,7 @@
 #define WARPENC_UNROLL _Pragma("GCC unroll 16")
 #endif
 #define WARPENC_NO_UNROLL
+#define WARPENC_SIDE_BY_SIDE _Pragma("GCC unroll 1")  // GCC vectorises a sum only while it is a loop.
 #endif
 
 namespace warpenc {

@@ -9,13 +9,20 @@ namespace warpenc::h264 {
 // About what a block takes, in sixteenths of a bit. The growth is less than in proportion, since CABAC adapts to large
 // levels.
 WARPENC_FN int bypass_bits(const CostModel& model, const Block4& source, const Block4& prediction) {
-  int bits = 0;
-  WARPENC_UNROLL
+  // As arrays, and with no branch, so that a CPU takes many samples at once.
+  Sample own[16];
+  Sample other[16];
+  memcpy(own, &source, sizeof own);
+  memcpy(other, &prediction, sizeof other);
+  int count = 0;
+  int doublings_q4 = 0;
+  WARPENC_SIDE_BY_SIDE
   for (int i = 0; i < 16; ++i) {
-    const int level = magnitude(sample_of(source.row[i / 4], i % 4) - sample_of(prediction.row[i / 4], i % 4));
-    bits += level == 0 ? 0 : model.bypass_one + (model.bypass_doubling * log2_q4(level) >> 4);
+    const int level = magnitude(own[i] - other[i]);
+    count += level != 0;
+    doublings_q4 += log2_q4(level + (level == 0));
   }
-  return bits == 0 ? 0 : model.bypass_block + bits;
+  return count == 0 ? 0 : model.bypass_block + model.bypass_one * count + (model.bypass_doubling * doublings_q4 >> 4);
 }
 
 WARPENC_FN int bypass_bits(auto& team, const CostModel& model, const MbPixels& source, const MbPixels& prediction) {
