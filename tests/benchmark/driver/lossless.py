@@ -9,7 +9,7 @@ from driver.speed import LongRun, long_run
 from driver.tables import number, print_table
 from driver.worker import Json
 
-SHORTER = 8  # Than the long run, since a frame takes some fifty times the bits.
+SHORTER = 8  # Than the long run, since a frame takes some thirty times the bits.
 
 
 def _sizes(bench: Bench, encoder: str, preset: str, clips: list[Clip]) -> dict[str, int]:
