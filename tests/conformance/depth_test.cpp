@@ -10,7 +10,6 @@
 #include "tests/conformance/slice_watch.h"
 #include "tests/support/backend.h"
 #include "tests/support/ffmpeg_decoder.h"
-#include "tests/support/random.h"
 
 namespace warpenc::test {
 namespace {
@@ -87,14 +86,12 @@ TEST_P(TenBits, LargePicturesGetAHigherLevelOrMoreSlices) {
   EXPECT_TRUE(keeps_its_level(bound, 25));
 }
 
-// The chroma overfills the buffer, so the picture is left grey, and each row's error is just too large for an int.
 TEST_P(TenBits, ErrorsAreReportedInTheirOwnLevels) {
-  Picture picture(8192, 16, 10);
-  for (int i = 0; i < 8192 * 8; ++i) picture.set(1, i, 0, 1023 * (hash(i % 4096 / 8, 0, 0) % 2));
-  const Stream stream =
-      encode_pictures({picture}, on_backend(deep({{"psnr", "on"}, {"bitrate", "1"}, {"vbv-bufsize", "1"}})));
-  EXPECT_EQ(stream.packets.at(0).squared_error[0], uint64_t{16} * 8192 * 512 * 512);
-  EXPECT_EQ(stream.packets[0].squared_error[1], squared_error(picture, stream.reconstructions.at(0), 1));
+  const Clip clip{Content::kNoise, 70, 50, 1, 0, 10};
+  const Stream stream = encode(clip, on_backend(deep({{"psnr", "on"}, {"qp", "63"}})));
+  for (int plane = 0; plane < 3; ++plane)
+    EXPECT_EQ(stream.packets.at(0).squared_error[plane],
+              squared_error(clip.picture(0), stream.reconstructions.at(0), plane));
 }
 
 TEST_P(TenBits, ACrfMeansWhatItDoesAtEightBits) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "cuda/kernels/input/ingest.h"
 #include "cuda/runtime/kernel.h"
 #include "cuda/runtime/thread_pool.h"
 #include "tests/support/cpu_targets.h"
@@ -37,6 +38,18 @@ TEST(Primitives, TheInputsReachTheLargestSatd) {
     largest = std::max(largest, plain::satd(block(pair.a), block(pair.b)));
   }
   EXPECT_EQ(largest, 16 * 4 * 255 / 2);
+}
+
+TEST(Primitives, TheWidestDeepRowHoldsTheLargestError) {
+  const Layout layout = Layout::of(8192, 2, 10);
+  const std::vector<uint16_t> black(layout.picture_samples());
+  const std::vector<uint16_t> white(layout.picture_samples(), 1023);
+  const auto picture = [&](const auto& samples) { return reinterpret_cast<const uint8_t*>(&samples[layout.origin()]); };
+  uint64_t errors[3] = {};
+  const Inspect::Job job{layout, picture(black), picture(white), nullptr, errors};
+  runtime::ThreadPool threads(1);
+  runtime::entry_points_for<Inspect>(job).cpu(threads, &job, 1);
+  EXPECT_EQ(errors[0], uint64_t{2} * 8192 * 1023 * 1023);
 }
 
 // What one row of TeamCheck must hold, from the description in portable.h.
