@@ -73,6 +73,15 @@ TEST_P(Lossless, EveryGreyLevelComesBack) {
   }
 }
 
+TEST_P(Lossless, StretchedValuesStayApart) {
+  std::vector<uint16_t> values(1024);
+  for (int i = 0; i < 1024; ++i) values[i] = i % 201;
+  Recorder recorder({Content::kFlat, 32, 32, 1}, on_backend(lossless(8, {{"rgb", "on"}})));
+  recorder.encoder().send(grey_tensor(values, 32, 200));
+  const Picture shown = recorder.finish().reconstructions.at(0);
+  for (int i = 0; i < 1024; ++i) ASSERT_EQ((shown.at(0, i, 0) * 200 + 127) / 255, values[i]) << i;
+}
+
 TEST_P(Lossless, WhatWouldBeLostIsRefused) {
   const std::vector<uint16_t> values(size_t{3} * 16 * 16);
   const Options options = on_backend(lossless(8, {{"rgb", "on"}}));

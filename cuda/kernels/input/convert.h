@@ -76,6 +76,7 @@ struct ConvertRgb : ForEachDepth {
     RgbSamples samples;
     RgbMatrix matrix;
     Extent size;
+    bool may_dither;  // Which could give two values the same level.
     int depth;
     Sample* packed;
   };
@@ -113,7 +114,7 @@ struct ConvertRgb : ForEachDepth {
           sums[c] += i % 3 == 1 ? 2 * rgb[c] : rgb[c];
         }
         if (i % 3 == 0) continue;
-        const int levels = rgb[0] | rgb[1] | rgb[2];
+        const int levels = job.may_dither ? rgb[0] | rgb[1] | rgb[2] : 0;
         all_levels |= levels;
         const int luma =
             (job.matrix.black << kExtraBits) + rounded(product(job.matrix.weights[0], rgb), kBits, levels, x, y);
