@@ -163,7 +163,6 @@ void suit_to_lossless(Config& config) {
     effort.chain_penalty = 0;
     effort.measure_margin += 32;
     effort.split_margin += 20;
-    effort.quarter_step = 2;
     effort.search_rounds = std::max(effort.search_rounds, 3);
   });
 }

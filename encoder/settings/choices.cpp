@@ -58,6 +58,8 @@ void settle_lossless(const ValueMap& values, Config& config) {
   config.keep_colour = true;
   // B-frames pay only where they may be coarser than their references.
   if (!values.contains("bframes")) config.bframes = 0;
+  // Each reference is one more chance of an exact match.
+  if (!values.contains("ref") && config.refs > 1) config.refs = std::min(config.refs + 1, kMaxRefs);
   if (!config.rgb) return;
   // Only grey may come. FFmpeg's scaler reads that back exactly only from BT.601's matrix, which it takes grey to have.
   if (!values.contains("range")) config.colour.full_range = true;

@@ -16,8 +16,8 @@ struct InputPlane {
 };
 
 // What to add to a value in 256ths of a level, in place of 128, before it is cut to 8 bits: a 2x2 Bayer pattern. That
-// keeps the mean of a gradient that rounding would turn into bands, and leaves a whole level as it is. Of the patterns
-// that cannot be seen, it outlasts coding best.
+// keeps the mean of a gradient that rounding would turn into bands, and leaves a whole level as it is. Of the fine
+// patterns, it outlasts coding best.
 constexpr int dither_q8(int x, int y) { return 32 + 128 * ((x ^ y) & 1) + 64 * (y & 1); }
 
 // Of luma. The chroma of an odd side is rounded up.

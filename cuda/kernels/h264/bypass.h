@@ -33,6 +33,8 @@ WARPENC_FN int bypass_bits(auto& team, const CostModel& model, const MbPixels& s
 
 // For block_matching.h. One wrong sample has a large SATD, and here it is cheap.
 struct ByBypassBits {
+  static constexpr bool kStartsWhole = true;  // Between whole samples, a hard edge is wrong all along.
+
   static WARPENC_FN int of(const FrameJob& job, const Block4& source, const Block4& prediction) {
     return bypass_bits(job.model, source, prediction);
   }

@@ -37,7 +37,9 @@ struct Proposer {
       if (ref >= job.ref_count[list]) return Mv::unused();
       const Mv found = job.work.found[list][mb.index].mv;
       const int scale = 256 * job.distances[list][ref] / job.distances[list][0];
-      return matcher.vector((found.x() * scale + 128) >> 8, (found.y() * scale + 128) >> 8, ref);
+      constexpr int kGrid = Matcher::kStartsWhole ? 2 : 0;
+      const auto scaled = [&](int part) { return ((part * scale + (128 << kGrid)) >> (8 + kGrid)) * (1 << kGrid); };
+      return matcher.vector(scaled(found.x()), scaled(found.y()), ref);
     }
     switch (i - 4 - 2 * kMaxRefs) {
       case 0:
@@ -82,9 +84,10 @@ struct Proposer {
     for (int ref = 0; ref < refs; ++ref) {
       auto best = matcher.best_trial(team, list, shape, shape == kWhole ? ref : -1, trials,
                                      [&](int quadrant, int of_ref) { return scratch.predictors[of_ref][quadrant]; });
-      const int step = shape == kQuarters ? job.effort.quarter_step : ref > 0 ? 2 : 1;
+      const int step = Matcher::kStartsWhole ? 4 : shape == kQuarters ? job.effort.quarter_step : ref > 0 ? 2 : 1;
       // The search has been all round its own vector.
-      const bool searched = shape == kWhole && team.get(best, 0).mv == job.work.found[list][matcher.mb.index].mv;
+      const bool searched = !Matcher::kStartsWhole && shape == kWhole &&
+                            team.get(best, 0).mv == job.work.found[list][matcher.mb.index].mv;
       if (!searched) matcher.refine(team, list, shape, step, best);
       team.each([&](int lane) {
         Match& kept = scratch.matches[list][quadrant_of(lane)];

@@ -54,6 +54,8 @@ struct Trials {
 
 // How blocks are compared, and what a sixteenth of a bit is then worth. Another way may give at most 8160 too.
 struct BySatd {
+  static constexpr bool kStartsWhole = false;  // Whether a descent must begin with steps of whole samples.
+
   static WARPENC_FN int of(const auto& /*job*/, const Block4& source, const Block4& prediction) {
     return satd(source, prediction);
   }
@@ -62,6 +64,8 @@ struct BySatd {
 
 template <class Job, class Measure = BySatd>
 struct BlockMatcher {
+  static constexpr bool kStartsWhole = Measure::kStartsWhole;
+
   const Job& job;
   MbPlace mb;
   int lambda;
