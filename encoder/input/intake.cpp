@@ -53,8 +53,9 @@ InputPicture Intake::convert(const InputPicture& picture, bool shares_launch) {
   const Extent size{round_up(picture.size.width, 2), round_up(picture.size.height, 2)};
   const size_t stride = layout_.bytes_of(round_up(size.start_of(3), 256));
   uint8_t* packed = converted_.at_least(device_, places_ * stride) + taken_.size() * stride;
-  ConvertRgb::Job job{picture.size,  {},    *picture.rgb, *rgb_matrix(config_), size, !config_.lossless,
-                      layout_.depth, packed};
+  // A pass file knows its frames by their detail, to which dither would add.
+  const bool may_dither = !config_.lossless && !config_.reads_pass && !config_.writes_pass;
+  ConvertRgb::Job job{picture.size, {}, *picture.rgb, *rgb_matrix(config_), size, may_dither, layout_.depth, packed};
   std::ranges::copy(picture.planes, job.channels);
   shares_launch ? conversions_.push_back(job) : stream_->launch<ConvertRgb>(job);
   return InputPicture::packed(size, layout_.depth, packed);

@@ -46,6 +46,14 @@ def test_deep_images_and_frames_keep_their_bits():
         assert luma_error(warpenc.encode(frame, qp=1, output_depth=10)) < 0.2
 
 
+def test_a_stored_pass_file_still_fits_its_smooth_floats(tmp_path):
+    sky = np.broadcast_to(np.linspace(0.4, 0.45, 128)[:, None, None], (128, 128, 3))
+    bits = "1376 867 569 396 294 234 199 179 167 157 135 107 94 87 84 82 81 81 80 80 80 80 80 80"
+    stored = tmp_path / "sky.pass"
+    stored.write_text(f"warpenc-pass 1\n128 128 25 1\nI 40000 128 128 128 128 {bits}\nend 1\n")
+    assert len(decode(warpenc.encode(sky, layout="HWC", bitrate=99, pass_=2, pass_file=stored))) == 1
+
+
 def test_true_is_white():
     mask = noise()[..., :1] > 127
     assert warpenc.encode(mask) == warpenc.encode(mask.astype(np.uint8) * 255)
