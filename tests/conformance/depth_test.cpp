@@ -108,6 +108,7 @@ TEST_P(TenBits, EveryInputFormatKeepsItsLevels) {
   const Options exact = on_backend(deep({{"qp", "0"}}));
   const Picture picture = Clip{Content::kNoise, 32, 16, 1, 0, 10}.picture(0);
   std::vector<uint16_t> p010;
+  p010.reserve(size_t{32} * 24);
   for (int i = 0; i < 32 * 16; ++i) p010.push_back(picture.at(0, i, 0) << 6);
   for (int i = 0; i < 2 * 16 * 8; ++i) p010.push_back(picture.at(1 + i % 2, i / 2, 0) << 6);
   warpenc_frame frame = picture.frame(0);
