@@ -143,6 +143,15 @@ TEST_P(Lossless, NoMacroblockPassesItsLimit) {
   }
 }
 
+// With its padding, such a picture is one macroblock that comes near the limit, coded with the odds of a new slice.
+TEST_P(Lossless, ASlicesFirstMacroblockKeepsToItsLimit) {
+  for (const Clip& clip : {Clip{Content::kNoise, 12, 8, 600, 7}, Clip{Content::kNoise, 8, 12, 600, 7}}) {
+    const Options options = on_backend(lossless(8, {{"scenecut", "0"}, {"ref", "4"}}));
+    const SliceFacts facts = watch_slices([&] { EXPECT_TRUE(comes_back(encode(clip, options), clip.pictures())); });
+    EXPECT_LE(facts.largest_mb_bits, 3200);
+  }
+}
+
 // Labels that differ by one level, which a lossy encoder would not tell apart.
 TEST_P(Lossless, AMaskThatMovesIsCopied) {
   std::vector<Picture> pictures;

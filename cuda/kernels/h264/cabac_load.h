@@ -19,9 +19,10 @@ WARPENC_FN int entropy(int ones, int zeros) {
   return (term(ones + zeros) - term(ones) - term(zeros)) >> 8;
 }
 
-WARPENC_FN CabacLoad cabac_load(auto& team, const LevelRecord& record) {
+WARPENC_FN CabacLoad cabac_load(auto& team, const LevelRecord& record, bool starts_slice) {
   constexpr int kLongestPrefix = 14;
-  constexpr int kLearningBits = 8;  // For each group.
+  // For each group. A slice starts with odds that were made for small levels, in every context.
+  const int learning = starts_slice ? 20 : 8;
   struct Bins {
     int prefix_ones;
     int prefix_zeros;
@@ -44,7 +45,7 @@ WARPENC_FN CabacLoad cabac_load(auto& team, const LevelRecord& record) {
   const int places = 16 * groups;
   // Each place says whether it has a level, and each level whether it is its group's last.
   const int map = entropy(record.count, places - record.count) + entropy(groups, record.count - groups);
-  return {places + record.count + ones + zeros + bypass, map + entropy(ones, zeros) + bypass + kLearningBits * groups};
+  return {places + record.count + ones + zeros + bypass, map + entropy(ones, zeros) + bypass + learning * groups};
 }
 
 }  // namespace warpenc::h264

@@ -42,11 +42,12 @@ struct CodeLossless : MbKernel, ForEachDepth {
     Coefficients levels;
   };
 
-  static WARPENC_FN bool fits(auto& team, const Job& job, const Commit& coded) {
+  static WARPENC_FN bool fits(auto& team, const Job& job, const MbPlace& mb, const Commit& coded) {
     if (coded.record.bytes() > max_level_bytes(kDepth, true)) return false;
     if (!job.cabac) return !passes_bit_limit(team, job, coded.state, coded.record.levels);
     const int header = coded.state.intra() ? kIntraHeaderBits : kInterHeaderBits * job.lists() / 2;
-    const CabacLoad load = cabac_load(team, coded.record);
+    const bool starts_slice = neighbour_at(job, mb, -1, false) < 0 && neighbour_at(job, mb, 0, true) < 0;
+    const CabacLoad load = cabac_load(team, coded.record, starts_slice);
     // A picture with more than four bins to three bits is padded (clause 7.4.2.10), and then I_PCM is the smaller. At 8
     // bits, the quieter macroblocks mostly make up for one with so many.
     return header + load.bits <= kMaxMbBits && (kDepth == 8 || 3 * load.bins <= 4 * kMaxMbBits);
@@ -69,7 +70,7 @@ struct CodeLossless : MbKernel, ForEachDepth {
         bypass_levels(team, state, source, scratch.intra.trials[choice.trial].prediction, scratch.levels);
     const Commit coded{state, LevelRecord::of(team, scratch.levels.value, state.coded_groups)};
     team.once([&] { job.work.sent_qps[index] = 0; });
-    (fits(team, job, coded) ? coded : Commit::pcm()).write(team, job, mb, source);
+    (fits(team, job, mb, coded) ? coded : Commit::pcm()).write(team, job, mb, source);
   }
 };
 
