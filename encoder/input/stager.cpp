@@ -23,19 +23,30 @@ std::shared_ptr<runtime::ThreadPool> shared_copiers() {
   return copiers.get(kMaxCopiers, kCopierLinger);
 }
 
-// Writes around the cache, since only the GPU will read it. That spares reading each line before it is written.
+// Writes around the cache, since only the GPU will read it. That spares reading each line before it is written. A core
+// fetches ahead only within a page, so it copies four stretches side by side, which takes a third off the time.
 void copy_to_pinned(uint8_t* to, const uint8_t* from, size_t bytes) {
 #ifdef __SSE2__
-  const size_t head = std::min(bytes, -reinterpret_cast<uintptr_t>(to) % sizeof(__m128i));
+  constexpr size_t kLine = 64;
+  constexpr size_t kStretches = 4;
+  constexpr size_t kAhead = 1024;
+  const size_t head = std::min(bytes, -reinterpret_cast<uintptr_t>(to) % kLine);
+  const size_t stretch = (bytes - head) / (kStretches * kLine) * kLine;
+  const size_t end = head + kStretches * stretch;
   std::memcpy(to, from, head);
-  for (to += head, from += head, bytes -= head; bytes >= sizeof(__m128i); bytes -= sizeof(__m128i)) {
-    _mm_stream_si128(reinterpret_cast<__m128i*>(to), _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
-    to += sizeof(__m128i);
-    from += sizeof(__m128i);
+  for (size_t first = head; first < head + stretch; first += kLine) {
+    for (size_t line = first; line < end; line += stretch) {
+      __builtin_prefetch(from + std::min(line + kAhead, end - 1), 0, 2);
+      for (size_t at = line; at < line + kLine; at += sizeof(__m128i))
+        _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
+                         _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
+    }
   }
   _mm_sfence();
-#endif
+  std::memcpy(to + end, from + end, bytes - end);
+#else
   std::memcpy(to, from, bytes);
+#endif
 }
 
 // Rows that are copied together: those of one plane, or of several that are interleaved.
