@@ -5,10 +5,9 @@ namespace warpenc::h264 {
 void ArithmeticCoder::encode(const BinQueue& queue, ContextStates& states) {
   ArithmeticCoder coder = *this;
   for (const Bin bin : queue.entries()) {
-    coder.decide(states[bin.context()], bin.value());
+    coder.decide(states[bin.context()], bin.value(), bin.bypass_count());
     // Each bypass bin doubles `low_` and may add the range, so several are one shift and one product.
-    coder.low_ = (coder.low_ << bin.bypass_count()) + uint64_t{bin.bypass_bins()} * coder.range_;
-    coder.held_ += bin.bypass_count();
+    coder.low_ += uint64_t{bin.bypass_bins()} * coder.range_;
     coder.queued_bins_ += bin.bypass_count();
     coder.write_if_full();
   }

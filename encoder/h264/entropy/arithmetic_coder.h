@@ -55,21 +55,17 @@ class ArithmeticCoder {
   // that stay behind absorb most carries.
   static constexpr int kFull = 40;
 
-  void decide(ContextState& state, uint32_t bin) {
-    const auto index = static_cast<uint32_t>(state);
-    const StateRule& rule = kStateRules[index];
-    const uint32_t unlikely_range = rule.unlikely_ranges >> (range_ >> 3 & 24) & 255;
-    const uint32_t likely_range = range_ - unlikely_range;
-    const uint32_t unlikely = 0 - ((index ^ bin) & 1);
-    state = rule.next[bin];
-    low_ += likely_range & unlikely;
-    const uint32_t range = (likely_range & ~unlikely) | (unlikely_range & unlikely);
-
-    // Each bin waits for the range of the one before, so that is scaled straight from the position of its top bit.
-    const int top = 31 ^ __builtin_clz(range);  // std::countl_zero would test for zero.
-    range_ = range << (kRangeBits - 1) >> top;
-    low_ <<= kRangeBits - 1 - top;
-    held_ += kRangeBits - 1 - top;
+  // Each bin waits for the range of the one before, so that takes few steps, and none of them a load or a branch.
+  // It also makes room in `low_` for the bypass bins that follow.
+  void decide(ContextState& state, uint32_t bin, int bypass_count = 0) {
+    const BinRule& rule = kBinRules[static_cast<uint32_t>(state) + bin];
+    const size_t quarter = (range_ >> 6) - size_t{4};
+    const uint32_t range = (range_ | rule.mask) - (rule.drops >> (range_ >> 3 & 24) & 255);
+    const int shift = rule.shift[quarter] + bypass_count + 1 - static_cast<int>(range >> 8);
+    low_ = (low_ + ((range_ & rule.mask) - rule.unlikely_range[quarter])) << shift;
+    held_ += shift;
+    range_ = range < 256 ? 2 * range : range;
+    state = rule.next;
   }
 
   void write_if_full() {

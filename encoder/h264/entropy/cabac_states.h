@@ -2,15 +2,17 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 
 namespace warpenc::h264 {
 
-// 2 * pStateIdx + valMPS. Not a plain byte, since a store to one could alias the coder's registers.
-enum class ContextState : uint8_t {};
+// 4 * pStateIdx + 2 * valMPS.
+enum class ContextState : uint16_t {};
 
 constexpr ContextState context_state(int index, int likely_bin) {
-  return static_cast<ContextState>(2 * index + likely_bin);
+  return static_cast<ContextState>(4 * index + 2 * likely_bin);
 }
 
 inline constexpr int kAdaptiveStates = 63;
@@ -39,23 +41,35 @@ inline constexpr uint8_t kStateAfterUnlikely[kAdaptiveStates] = {
     16, 18, 18, 19, 19, 21, 21, 22, 22, 23, 24, 24, 25, 26, 26, 27, 27, 28, 29, 29, 30,
     30, 30, 31, 32, 32, 33, 33, 33, 34, 34, 35, 35, 35, 36, 36, 36, 37, 37, 37, 38, 38};
 
-// All that coding a bin needs to know of a state.
-struct StateRule {
-  uint32_t unlikely_ranges;  // A byte each, so that the range picks one by a shift, not by a slower load.
-  ContextState next[2];      // By the bin's value.
+// All that coding a bin in one state needs. The new range is `(range | mask) - drop`, doubled if that is under 256.
+// For an unlikely bin, `mask` covers the old range, and the result is scaled already.
+struct alignas(16) BinRule {
+  uint32_t drops;  // By qCodIRangeIdx, a byte each, so that the range picks one by a shift, not by a slower load.
+  uint16_t mask;
+  ContextState next;
+  uint8_t unlikely_range[4];  // These two are 0 for a likely bin.
+  uint8_t shift[4];
 };
 
-inline constexpr auto kStateRules = [] {
-  std::array<StateRule, 2 * (kCertainState + 1)> rules{};
-  for (int index = 0; index <= kCertainState; ++index) {
-    for (int likely = 0; likely < 2; ++likely) {
-      StateRule& rule = rules[2 * index + likely];
-      for (int i = 0; i < 4; ++i) rule.unlikely_ranges |= uint32_t{kUnlikelyRange[index][i]} << (8 * i);
-      rule.next[likely] = context_state(index + 1 < kAdaptiveStates ? index + 1 : index, likely);
-      if (index >= kAdaptiveStates) continue;
-      rule.next[1 - likely] = context_state(kStateAfterUnlikely[index], index == 0 ? 1 - likely : likely);
-    }
+constexpr BinRule bin_rule(int index, int likely, int bin) {
+  BinRule rule{};
+  const bool is_likely = bin == likely || index >= kAdaptiveStates;
+  rule.mask = is_likely ? 0 : 511;
+  rule.next = is_likely ? context_state(index + 1 < kAdaptiveStates ? index + 1 : index, likely)
+                        : context_state(kStateAfterUnlikely[index], index == 0 ? bin : likely);
+  for (int i = 0; i < 4; ++i) {
+    const uint8_t range = kUnlikelyRange[index][i];
+    rule.unlikely_range[i] = is_likely ? 0 : range;
+    rule.shift[i] = is_likely ? 0 : static_cast<uint8_t>(std::countl_zero(range) + 1);
+    rule.drops |= static_cast<uint32_t>(is_likely ? range : rule.mask - (range << rule.shift[i])) << (8 * i);
   }
+  return rule;
+}
+
+// By the state plus the bin.
+inline constexpr auto kBinRules = [] {
+  std::array<BinRule, size_t{4} * (kCertainState + 1)> rules{};
+  for (int i = 0; i < std::ssize(rules); ++i) rules[i] = bin_rule(i / 4, i / 2 % 2, i % 2);
   return rules;
 }();
 
