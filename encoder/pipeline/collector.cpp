@@ -20,13 +20,45 @@ void Collector::add(PictureTask task) {
     runtime::Client::Errand errand;
     PictureTask task;
   };
-  auto finish = [this, &client,
+  // Pictures this heavy come so slowly that little else needs a core.
+  constexpr int64_t kHeavyMbBytes = 200;
+  const bool takes_turn = !client.traits().live && header.size < kHeavyMbBytes * client.traits().macroblocks;
+  auto finish = [this, &client, takes_turn,
                  chore = std::make_shared<Chore>(Chore{runtime::Client::Errand(client), std::move(task)})] {
     client.attempt([&] {
       if (auto coded = write(chore->task)) outbox_.put(chore->task.order, std::move(*coded));
     });
+    if (takes_turn) pass_turn();
   };
+  if (takes_turn) return take_turn(std::move(finish));
   client.traits().live ? threads_.post_urgent(std::move(finish)) : threads_.post(std::move(finish));
+}
+
+// Pictures come in bursts. If those took every core, the threads that copy frames and launch kernels would wait for
+// milliseconds, and the GPU with them.
+void Collector::take_turn(std::function<void()> chore) {
+  static const int kCores = runtime::usable_cores();
+  constexpr int kSpareCores = 4;
+  const auto lock = runtime::lock_briefly(mutex_);
+  if (writing_ == kCores - std::min(kSpareCores, kCores / 4)) return line_.push_back(std::move(chore));
+  threads_.post(std::move(chore));
+  ++writing_;
+}
+
+void Collector::pass_turn() noexcept {
+  std::list<std::function<void()>> dropped;
+  const auto lock = runtime::lock_briefly(mutex_);
+  if (!line_.empty()) {
+    try {
+      threads_.post(line_.front());
+      dropped.splice(dropped.end(), line_, line_.begin());
+      return;
+    } catch (const std::bad_alloc&) {
+      device_.client().fail();
+      dropped.swap(line_);
+    }
+  }
+  --writing_;
 }
 
 std::vector<uint8_t> Collector::fetch(const runtime::Block& block, size_t bytes) const {

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <list>
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -21,6 +23,8 @@ class Collector {
   void add(PictureTask task);
 
  private:
+  void take_turn(std::function<void()> chore);
+  void pass_turn() noexcept;
   [[nodiscard]] size_t size_of(const PictureRecord& header) const;
   [[nodiscard]] std::vector<uint8_t> fetch(const runtime::Block& block, size_t bytes) const;
   std::optional<CodedPicture> write(const PictureTask& task);
@@ -30,6 +34,10 @@ class Collector {
   runtime::Device& device_;
   runtime::ThreadPool& threads_;
   Outbox& outbox_;
+
+  std::mutex mutex_;
+  std::list<std::function<void()>> line_;  // Of pictures that wait for their turn.
+  int writing_ = 0;
 };
 
 }  // namespace warpenc
