@@ -51,6 +51,7 @@ void add_veryfast(Config& config) {
   efforts.intra.intra_4x4_threshold = 250;
   efforts.anchor.intra_margin = 88;
   efforts.anchor.intra_chain = 64;
+  efforts.anchor.intra_slack = 8;
   efforts.anchor.first_step = 2;
   efforts.b.search_threshold = efforts.leaf.search_threshold = 400;
   for_inter(efforts, [](Effort& effort) { effort.search_trials = 8; });
@@ -84,16 +85,19 @@ void add_medium(Config& config) {
     effort.split_margin = 62;
     effort.quarter_step = 1;
     effort.intra_margin = 140;
-    effort.intra_8x8_threshold = 60;
+    effort.intra_slack = 8;
+    effort.intra_8x8_threshold = 110;
     effort.intra_4x4 = true;
     effort.intra_4x4_threshold = 400;
     effort.intra_chain = 160;
     effort.chain_penalty = 12;
   });
   efforts.b.intra_4x4_threshold = efforts.leaf.intra_4x4_threshold = 250;
-  efforts.anchor.intra_threshold = 18;
-  efforts.b.intra_threshold = 30;
-  efforts.leaf.intra_threshold = 50;
+  efforts.anchor.intra_threshold = efforts.b.intra_threshold = 30;
+  efforts.leaf.intra_threshold = 100;
+  efforts.anchor.trial_threshold = 200;
+  efforts.leaf.trial_threshold = 150;
+  efforts.leaf.search_threshold = 160;
 }
 
 void add_slow(Config& config) {
@@ -101,6 +105,7 @@ void add_slow(Config& config) {
   config.efforts.intra.intra_4x4_threshold = 100;
   for_inter(config.efforts, [](Effort& effort) {
     effort.search_passes = 2;
+    effort.search_threshold = 100;
     effort.search_rounds = 3;
     effort.quick_passes = 1;
     effort.thorough_passes = 1;
@@ -111,6 +116,7 @@ void add_slow(Config& config) {
     effort.split_margin = 68;
     effort.quarter_step = 2;
     effort.intra_threshold = 18;
+    effort.intra_slack = 16;
     effort.intra_8x8_threshold = 30;
     effort.intra_4x4_threshold = 150;
     effort.chain_penalty = 4;

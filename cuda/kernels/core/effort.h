@@ -39,6 +39,7 @@ struct Effort {
   int intra_margin = 0;        // Intra is measured where its 16x16 SATD comes this close. 0 for no intra.
   int coarse_margin = 40;      // And the lookahead's, which is of a quarter of the samples.
   int intra_threshold = 100;   // But not against a macroblock without residual that costs less.
+  int intra_slack = 64;        // A probe ends once it has fallen behind by this share of the inter cost.
   int intra_type_margin = 64;  // Intra types that come this close are tried again on the true neighbours.
   // Smaller blocks are not tried against an inter macroblock that costs less, or in an I-frame against larger ones.
   int intra_8x8_threshold = 0;

@@ -89,8 +89,7 @@ struct CodeIntra : MbKernel, ForEachDepth {
     MailedBorder border = MailedBorder::of(team, job, mb, sends_early, scratch.canvas);
     if ((types & kPlanIntra16x16) != 0) border.await(team, job.blank ? kWholeBorder : kWholeLumaBorder);
     const int mode = (types & kPlanIntra16x16) != 0 ? coder.choose_16x16(team).mode : 0;
-    const IntraResult result =
-        job.blank ? coder.code_blank(team) : coder.code(team, border, types, mode, kHugeCost - 1);
+    const IntraResult result = job.blank ? coder.code_blank(team) : coder.code(team, border, types, mode);
     IntraCoding& coding = scratch.codings[result.coding];
     const Commit commit = Commit::reconstruct(team, coder.coder, result.state, result.cost, result.out_of_range,
                                               coding.levels.value, coding.pixels, sends_early ? kLumaBlocks : 0);

@@ -29,6 +29,18 @@ struct IntraResult {
   int good_types;  // Those that came close to the best.
 };
 
+// What intra must beat.
+struct Rival {
+  int cost = kHugeCost - 1;
+  int slack = 64;  // See Effort::intra_slack.
+
+  // A probe must cost under four fifths of it, which is about 3/64 for each 4x4 block.
+  [[nodiscard]] constexpr bool is_out_of_reach(int spent, int blocks) const {
+    return spent > with_margin(cost, slack + 3 * blocks);
+  }
+};
+inline constexpr int kGivenUp = kHugeCost + 1;
+
 struct WholeChoice {
   int mode;
   int satd;
@@ -169,14 +181,18 @@ struct IntraCoder {
     result.state.coded_groups |= groups << block;
   }
 
-  // Gives up once the cost passes `limit`.
+  // Gives up once the cost passes `bound`, or falls behind the rival.
   template <int kSize>
-  WARPENC_FN IntraResult code_blocks(auto& team, auto& border, int limit, IntraCoding& out) const {
+  WARPENC_FN IntraResult code_blocks(auto& team, auto& border, int bound, Rival rival, IntraCoding& out) const {
     IntraResult result{};
     result.state = {kSize == 4 ? MbType::kIntra4x4 : MbType::kIntra8x8, kSize == 8, 0, 0, 0};
     result.cost = coder.lambda * job.model.intra_nxn;
     WARPENC_NO_UNROLL
-    for (int block = 0; block < kLumaBlocks && result.cost <= limit; block += kSize * kSize / 16) {
+    for (int block = 0; block < kLumaBlocks && result.cost <= bound; block += kSize * kSize / 16) {
+      if (rival.is_out_of_reach(result.cost, block)) {
+        result.cost = kGivenUp;
+        break;
+      }
       if (block % 4 == 0) border.await(team, border_of_quadrant(block / 4));
       code_block<kSize>(team, block, out, result);
       if (kSize == 8 || block % 4 == 3) border.offer(team, block / 4, out);
@@ -208,8 +224,9 @@ struct IntraCoder {
   }
 
   // The best of `types`, a set of MbPlan bits. Its pixels still lack the residual of chroma and of intra 16x16.
-  // If nothing costs less than `limit`, the cost is huge.
-  WARPENC_FN IntraResult code(auto& team, auto& border, int types, int mode_16x16, int limit) const {
+  // If nothing costs less than the rival, the cost is huge.
+  WARPENC_FN IntraResult code(auto& team, auto& border, int types, int mode_16x16, Rival rival = {}) const {
+    const int limit = rival.cost;
     IntraResult best{};
     best.cost = kHugeCost;
     int costs[3] = {kHugeCost, kHugeCost, kHugeCost};
@@ -224,14 +241,14 @@ struct IntraCoder {
     const auto bound = [&] { return lesser(limit, with_margin(best.cost, job.effort.intra_type_margin) + 64); };
     if ((types & kPlanIntra16x16) != 0) consider(code_16x16(team, mode_16x16, spare()), costs[2]);
     team.keep_pace();
-    if ((types & kPlanIntra8x8) != 0) consider(code_blocks<8>(team, border, bound(), spare()), costs[1]);
+    if ((types & kPlanIntra8x8) != 0) consider(code_blocks<8>(team, border, bound(), rival, spare()), costs[1]);
     team.keep_pace();
     // Smaller blocks are worth trying only where 8x8 did not lose clearly to 16x16.
     const bool smooth = costs[1] < kHugeCost && costs[1] > bound() && costs[2] <= limit && best.state.coded_groups == 0;
     const bool cheap = job.type == SliceType::kI && job.transform_8x8 &&
                        best.cost < job.model.cost_of_bits(job.effort.intra_4x4_threshold);
-    if ((types & kPlanIntra4x4) != 0 && !smooth && !cheap)
-      consider(code_blocks<4>(team, border, bound(), spare()), costs[0]);
+    if ((types & kPlanIntra4x4) != 0 && !smooth && !cheap && costs[1] != kGivenUp)
+      consider(code_blocks<4>(team, border, bound(), rival, spare()), costs[0]);
     if (best.cost == kHugeCost) return best;
     WARPENC_UNROLL
     for (int i = 0; i < 3; ++i) best.good_types |= (costs[i] <= bound()) << i;

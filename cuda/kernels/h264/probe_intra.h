@@ -60,7 +60,9 @@ struct ProbeIntra : MbKernel, ForEachDepth {
         (job.transform_8x8 && rival >= model.cost_of_bits(job.effort.intra_8x8_threshold) ? kPlanIntra8x8 : 0) |
         (small_blocks ? kPlanIntra4x4 : 0);
     LoadedBorder border;
-    const IntraResult result = coder.code(team, border, types, whole.mode, rival);
+    // A drawing's cost may all lie in its first blocks.
+    const int slack = !inter || survivors.drawn ? 64 : job.effort.intra_slack;
+    const IntraResult result = coder.code(team, border, types, whole.mode, {rival, slack});
     if (result.cost == kHugeCost) return;
     int texture = 0;
     if (inter) {
