@@ -13,5 +13,5 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(warpenc_media STATIC ${sources})
 target_include_directories(warpenc_media PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(warpenc_media PUBLIC warpenc::warpenc PkgConfig::LIBAV Threads::Threads
+target_link_libraries(warpenc_media PUBLIC warpenc::warpenc PkgConfig::LIBAV Threads::Threads ${CMAKE_DL_LIBS}
   $<IF:$<BOOL:${SKBUILD}>,fmt::fmt-header-only,fmt::fmt>)

@@ -13,6 +13,7 @@
 #include "cli/devices.h"
 #include "cli/program.h"
 #include "media/base/errors.h"
+#include "media/read/decoder_loan.h"
 #include "python/batch.h"
 #include "python/transcoding.h"
 
@@ -251,7 +252,13 @@ void bind(nb::module_& module) {
   nb::register_exception_translator(translate);
   media::capture_libav_log();
   module.def("version", warpenc_version);
-  module.def("trim", Context::trim_default, Unlocked());
+  module.def(
+      "trim",
+      [] {
+        media::close_spare_decoders();
+        return Context::trim_default();
+      },
+      Unlocked());
   module.def("check_values", [](const Values& values) { settings_of(values); });
   module.def("check_settings", [](const Values& values) { settings_of(values).check(); });
   module.def("setting_keys", [] {

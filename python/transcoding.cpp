@@ -15,7 +15,7 @@ Transcoding::Transcoding(const std::vector<std::string>& arguments)
     : job_(cli::plan_jobs(with_argv(arguments, cli::parse_command_line).value()).at(0)) {}
 
 std::string Transcoding::run() {
-  // Even for an input that needs no decoder, or later ones in this process would lose NVDEC.
+  // Even for an input that needs no decoder, for the sake of later ones in this process.
   std::ranges::for_each(job_.devices, media::decoding_device);
   const media::Transcoded done = media::transcode(job_, *this);
   if (stops_) throw media::Stopped();

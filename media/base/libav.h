@@ -25,6 +25,7 @@ namespace warpenc::media {
 
 struct AvDeleter {
   void operator()(AVBSFContext* context) const { av_bsf_free(&context); }
+  void operator()(AVBufferRef* buffer) const { av_buffer_unref(&buffer); }
   void operator()(AVCodecContext* context) const { avcodec_free_context(&context); }
   void operator()(AVFilterGraph* graph) const { avfilter_graph_free(&graph); }
   void operator()(AVFormatContext* context) const;

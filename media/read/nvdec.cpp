@@ -1,5 +1,7 @@
 #include "media/read/nvdec.h"
 
+#include <dlfcn.h>
+
 #include <cstdlib>
 #include <map>
 #include <mutex>
@@ -15,6 +17,41 @@ extern "C" {
 #include "warpenc/warpenc.hpp"
 
 namespace warpenc::media {
+namespace {
+
+template <class... Arguments>
+bool call_driver(const char* name, Arguments... arguments) {
+  static void* const kDriver = dlopen("libcuda.so.1", RTLD_NOW);
+  void* const function = kDriver != nullptr ? dlsym(kDriver, name) : nullptr;
+  return function != nullptr && reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
+}
+
+// libav would refuse one that PyTorch or an encoder has started. Where none has, threads sleep while NVDEC works.
+CUcontext primary_context(int index) {
+  constexpr unsigned kBlockingSync = 4;
+  int device = 0;
+  unsigned flags = 0;
+  int is_active = 0;
+  if (!call_driver("cuDeviceGet", &device, index) ||
+      !call_driver("cuDevicePrimaryCtxGetState", device, &flags, &is_active))
+    return nullptr;
+  if (is_active == 0) call_driver("cuDevicePrimaryCtxSetFlags_v2", device, kBlockingSync);
+  CUcontext context = nullptr;
+  return call_driver("cuDevicePrimaryCtxRetain", &context, device) ? context : nullptr;
+}
+
+AVBufferRef* open_device(int index) {
+  CUcontext context = primary_context(index);
+  AVBufferRef* handle = context != nullptr ? av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA) : nullptr;
+  if (handle == nullptr) return nullptr;
+  auto& cuda = *static_cast<AVCUDADeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(handle->data)->hwctx);
+  cuda.cuda_ctx = context;
+  cuda.stream = decoding_stream();
+  if (av_hwdevice_ctx_init(handle) < 0) av_buffer_unref(&handle);
+  return handle;
+}
+
+}  // namespace
 
 std::optional<int> gpu_index(const std::string& device) {
   const char* stand_in = std::getenv("WARPENC_DEVICE");
@@ -31,15 +68,8 @@ AVBufferRef* decoding_device(const std::string& device) {
   const std::optional<int> index = gpu_index(device);
   if (!index) return nullptr;
   const std::lock_guard lock(mutex);
-  if (handles.contains(*index)) return handles[*index];
-  AVBufferRef*& handle = handles[*index];
-  const std::string number = std::to_string(*index);
-  if (av_hwdevice_ctx_create(&handle, AV_HWDEVICE_TYPE_CUDA, number.c_str(), nullptr, AV_CUDA_USE_PRIMARY_CONTEXT) >=
-      0) {
-    static_cast<AVCUDADeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(handle->data)->hwctx)->stream =
-        decoding_stream();
-  }
-  return handle;
+  if (!handles.contains(*index)) handles[*index] = open_device(*index);
+  return handles[*index];
 }
 
 void* decoding_stream() { return reinterpret_cast<void*>(2); }  // CU_STREAM_PER_THREAD

@@ -37,6 +37,17 @@ def test_parts_join_into_the_stream_that_one_encoder_makes(warpenc, source):
     assert reference("-i out.mp4 -fps_mode passthrough -f rawvideo -").stdout == Path("out.yuv").read_bytes()
 
 
+@pytest.mark.parametrize("x264", ["keyint=22", "keyint=22:open-gop=1", "keyint=22:bframes=0"])
+@pytest.mark.parametrize("flags", [SPLIT, "--seek 2.5 --duration 1"])
+def test_a_decoder_that_is_emptied_without_a_flush_gives_the_same_frames(warpenc, x264, flags):
+    """As NVDEC's is, and one of a single thread. A cut without encoding starts with frames that are not shown."""
+    make_movie("in.mp4", f"-c:v libx264 -x264-params {x264}")
+    reference("-ss 0.3 -i in.mp4 -c copy cut.mp4")
+    for source in ("in.mp4", "cut.mp4"):
+        one, two = (warpenc(f"{source} -o - {flags} --no-nvdec --decode-threads {count}").stdout for count in (1, 2))
+        assert one == two
+
+
 def test_the_bytes_are_the_same_on_any_number_of_devices(warpenc):
     make_movie("in.mp4")
     files = {

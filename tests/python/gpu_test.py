@@ -135,3 +135,20 @@ def test_a_tensor_over_two_gibibytes(torch):
         packets = encoder.encode(video) + encoder.flush()
     assert len(packets) == 360
     assert centre(decode(packets[-1].data)[0]) == pytest.approx((63, 102, 240), abs=2)
+
+
+def test_transcode_uses_nvdec_after_pytorch_has_started_cuda(torch, tmp_path):
+    warpenc.encode(torch.rand(9, 144, 256, 3, device="cuda"), tmp_path / "in.mp4")
+    assert warpenc.transcode(tmp_path / "in.mp4", tmp_path / "gpu.mp4")["decoded_on_gpu"]
+    warpenc.transcode(tmp_path / "in.mp4", tmp_path / "cpu.mp4", device="cpu")
+    assert (tmp_path / "gpu.mp4").read_bytes() == (tmp_path / "cpu.mp4").read_bytes()
+
+
+@pytest.mark.parametrize("span", [{}, {"seek": 1.5, "duration": 0.5}, {"frames": 3}])
+def test_a_decoder_from_another_file_changes_nothing(torch, tmp_path, span):
+    for index, frames in enumerate([70, 53, 61, 70, 64]):
+        source, tags = tmp_path / f"{index}.mp4", {"colormatrix": "smpte170m"} if index == 2 else {}
+        warpenc.encode(torch.rand(frames, 144, 256, 3, device="cuda"), source, fps=30, keyint=16, **tags)
+        assert warpenc.transcode(source, tmp_path / "gpu.mp4", overwrite=True, **span)["decoded_on_gpu"]
+        warpenc.transcode(source, tmp_path / "cpu.mp4", overwrite=True, no_nvdec=True, **span)
+        assert (tmp_path / "gpu.mp4").read_bytes() == (tmp_path / "cpu.mp4").read_bytes()
