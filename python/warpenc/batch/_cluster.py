@@ -88,7 +88,7 @@ class Pool:
             actor,
             fn_constructor_args=[functools.partial(RayWorker, folder, self.limits, on_gpu, self.cpus), *arguments],
             batch_format="pyarrow",
-            batch_size=None,
+            batch_size=self.rows_per_call,  # Ray asks for one wherever there is a GPU.
             compute=compute,
             num_cpus=self.cpus,
             memory=_WORKER_BYTES,

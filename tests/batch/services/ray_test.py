@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -113,6 +114,18 @@ def test_bad_rows_fail_as_on_one_machine(cluster):
 
     Path("list.csv").write_text('input\nin/z.y4m\n"in/a.y4m\n')
     assert "a quote from line 3" in batch("list.csv", "-o", "out", "--address", cluster.address, status=2)
+
+
+def test_a_cluster_with_a_gpu_starts_its_worker_there(folder, monkeypatch):
+    """Ray believes the count that it is given, so without a card the worker gets as far as opening it."""
+    video("in/a.y4m")
+    with closing(RayNodes(dict(os.environ), cpus=1, gpus=1)) as nodes:
+        for name, value in nodes.variables.items():
+            monkeypatch.setenv(name, value)
+        if shutil.which("nvidia-smi"):
+            assert "1 done" in batch("in", "-o", "out", "--address", nodes.address)
+        else:
+            assert "cannot start a worker on cuda:0" in batch("in", "-o", "out", "--address", nodes.address, status=3)
 
 
 STAGE = """
