@@ -8,6 +8,7 @@
 #include <queue>
 #include <thread>
 
+#include "media/read/decoder_loan.h"
 #include "media/read/nvdec.h"
 
 namespace warpenc::media {
@@ -124,6 +125,7 @@ class PartWorkers {
       // Closing the last NVDEC session takes up to a quarter of a second, in which the rest can be written.
       lock.unlock();
       whole_.close_decoder();
+      close_spare_decoders();
       return;
     }
   }
