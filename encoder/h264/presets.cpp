@@ -86,7 +86,7 @@ void add_medium(Config& config) {
     effort.quarter_step = 1;
     effort.intra_margin = 140;
     effort.intra_slack = 8;
-    effort.intra_8x8_threshold = 110;
+    effort.intra_8x8_threshold = 60;
     effort.intra_4x4 = true;
     effort.intra_4x4_threshold = 400;
     effort.intra_chain = 160;
@@ -95,6 +95,7 @@ void add_medium(Config& config) {
   efforts.b.intra_4x4_threshold = efforts.leaf.intra_4x4_threshold = 250;
   efforts.anchor.intra_threshold = efforts.b.intra_threshold = 30;
   efforts.leaf.intra_threshold = 100;
+  efforts.leaf.intra_8x8_threshold = 110;  // In references, this much would make fast blur blocky.
   efforts.anchor.trial_threshold = 200;
   efforts.leaf.trial_threshold = 150;
   efforts.leaf.search_threshold = 160;
