@@ -1,6 +1,7 @@
 #include "media/read/decoder_loan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
