@@ -41,7 +41,8 @@ Decoder::Decoder(Demuxer& demuxer, AVBufferRef* gpu, int threads) : demuxer_(dem
 }
 
 Decoder::~Decoder() {
-  if (!loan_ || !loan_->is_worth_keeping(*context_) || damaged_frames_ > 0 || std::uncaught_exceptions() > 0) return;
+  if (!loan_ || !context_ || damaged_frames_ > 0 || std::uncaught_exceptions() > 0) return;
+  if (!loan_->is_worth_keeping(*context_)) return;
   try {
     empty();
     // After a real flush, libavcodec would not use H.264's again.
