@@ -9,6 +9,11 @@ namespace warpenc::media {
 
 WorkerPool::WorkerPool(int threads) { grow_to(std::max(threads, 0)); }
 
+// Each request to stop wakes all the threads, so stopping and joining them one by one would take quadratic time.
+WorkerPool::~WorkerPool() {
+  for (std::jthread& thread : threads_) thread.request_stop();
+}
+
 void WorkerPool::grow_to(size_t threads) {
   while (threads_.size() < threads) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }

@@ -15,6 +15,7 @@ namespace warpenc::media {
 class WorkerPool {
  public:
   explicit WorkerPool(int threads);
+  ~WorkerPool();
 
   // Starts threads until there are so many.
   void grow_to(size_t threads);
