@@ -11,7 +11,7 @@ namespace {
 
 // Of the converted frames that share a launch.
 constexpr size_t kLaunchBytes = 8 << 20;
-constexpr size_t kLaunchFrames = 32;
+constexpr size_t kLaunchFrames = 64;
 
 int frames_in_a_launch(const Layout& layout) {
   return static_cast<int>(std::clamp<size_t>(kLaunchBytes / layout.packed_bytes(), 1, kLaunchFrames));

@@ -50,6 +50,10 @@ struct RgbSamples {
     }
   }
 
+  [[nodiscard]] constexpr bool are_plain_bytes() const {
+    return type == SampleType::kUint8 && black == 0 && gain == 16 * kFraction;
+  }
+
   // NaN is black.
   [[nodiscard]] WARPENC_FN int level(const uint8_t* sample) const {
     const float fine = (read(sample) - black) * gain;
@@ -66,7 +70,8 @@ struct RgbMatrix {
   int black;
 };
 
-// A lane takes 2x2 pixels. A source that is one short of the size has its edge repeated.
+// A lane takes a few blocks of 2x2 pixels, one below the other. A source that is one short of the size has its edge
+// repeated.
 struct ConvertRgb : ForEachDepth {
   static constexpr const char* kName = "convert";
   using Scratch = NoScratch;
@@ -81,7 +86,9 @@ struct ConvertRgb : ForEachDepth {
     Sample* packed;
   };
 
-  static constexpr int teams(const Job& job) { return divide_up(job.size.width * job.size.height / 4, kLanes); }
+  static constexpr int kRows = 4;
+  static constexpr int teams_across(const Job& job) { return divide_up(job.size.width / 2, kLanes); }
+  static constexpr int teams(const Job& job) { return teams_across(job) * divide_up(job.size.height / 2, kRows); }
 
   static WARPENC_FN int product(const int (&weights)[3], const int (&rgb)[3]) {
     return weights[0] * rgb[0] + weights[1] * rgb[1] + weights[2] * rgb[2];
@@ -94,39 +101,50 @@ struct ConvertRgb : ForEachDepth {
     return (value + ((dithers ? dither_q8(x, y) : 128) << (bits - 8))) >> bits;
   }
 
-  static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
+  // The 2x2 pixels from (2 column, 2 row). `level` reads a sample.
+  static WARPENC_FN void convert(const Job& job, int column, int row, const auto& level) {
     constexpr int kBits = RgbMatrix::kBits - kExtraBits;
-    const int columns = job.size.width / 2;
-    team.each([&](int lane) {
-      const int place = index * kLanes + lane;
-      if (place >= columns * (job.size.height / 2)) return;
-      int sums[3] = {};  // Weighted 1, 2, 1 across and 1, 1 down.
-      int all_levels = 0;
+    int sums[3] = {};  // Weighted 1, 2, 1 across and 1, 1 down.
+    int all_levels = 0;
+    WARPENC_UNROLL
+    for (int i = 0; i < 6; ++i) {
+      const int x = 2 * column + i % 3 - 1;
+      const int y = 2 * row + i / 3;
+      int rgb[3];
       WARPENC_UNROLL
-      for (int i = 0; i < 6; ++i) {
-        const int x = 2 * (place % columns) + i % 3 - 1;
-        const int y = 2 * (place / columns) + i / 3;
-        int rgb[3];
-        WARPENC_UNROLL
-        for (int c = 0; c < 3; ++c) {
-          rgb[c] = job.samples.level(
-              job.channels[c].at(clamp(x, 0, job.source.width - 1), lesser(y, job.source.height - 1)));
-          sums[c] += i % 3 == 1 ? 2 * rgb[c] : rgb[c];
-        }
-        if (i % 3 == 0) continue;
-        const int levels = job.may_dither ? rgb[0] | rgb[1] | rgb[2] : 0;
-        all_levels |= levels;
-        const int luma =
-            (job.matrix.black << kExtraBits) + rounded(product(job.matrix.weights[0], rgb), kBits, levels, x, y);
-        job.packed[y * job.size.width + x] = static_cast<Sample>(clip_pixel(luma));
+      for (int c = 0; c < 3; ++c) {
+        rgb[c] = level(job.channels[c].at(clamp(x, 0, job.source.width - 1), lesser(y, job.source.height - 1)));
+        sums[c] += i % 3 == 1 ? 2 * rgb[c] : rgb[c];
       }
-      WARPENC_UNROLL
-      for (int plane = 1; plane < 3; ++plane) {
-        const int chroma = kMidSample + rounded(product(job.matrix.weights[plane], sums), kBits + 3, all_levels,
-                                                place % columns, place / columns);
-        job.packed[job.size.start_of(plane) + place] = static_cast<Sample>(clip_pixel(chroma));
-      }
-    });
+      if (i % 3 == 0) continue;
+      const int levels = job.may_dither ? rgb[0] | rgb[1] | rgb[2] : 0;
+      all_levels |= levels;
+      const int luma =
+          (job.matrix.black << kExtraBits) + rounded(product(job.matrix.weights[0], rgb), kBits, levels, x, y);
+      job.packed[y * job.size.width + x] = static_cast<Sample>(clip_pixel(luma));
+    }
+    WARPENC_UNROLL
+    for (int plane = 1; plane < 3; ++plane) {
+      const int chroma =
+          kMidSample + rounded(product(job.matrix.weights[plane], sums), kBits + 3, all_levels, column, row);
+      job.packed[job.size.start_of(plane) + row * (job.size.width / 2) + column] =
+          static_cast<Sample>(clip_pixel(chroma));
+    }
+  }
+
+  static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int index) {
+    const int first_row = index / teams_across(job) * kRows;
+    const int end_row = lesser(first_row + kRows, job.size.height / 2);
+    const int first_column = index % teams_across(job) * kLanes;
+    const auto convert_all = [&](const auto& level) {
+      team.each(lesser(job.size.width / 2 - first_column, kLanes), [&](int lane) {
+        WARPENC_NO_UNROLL
+        for (int row = first_row; row < end_row; ++row) convert(job, first_column + lane, row, level);
+      });
+    };
+    // Plain bytes need no floats and no dither, and take a quarter of the instructions.
+    job.samples.are_plain_bytes() ? convert_all([](const uint8_t* sample) { return RgbSamples::kFraction * *sample; })
+                                  : convert_all([&](const uint8_t* sample) { return job.samples.level(sample); });
   }
 };
 
