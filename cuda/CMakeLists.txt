@@ -37,10 +37,8 @@ warpenc_add_kernels(h264_motion
   KERNELS h264::ListDeepened
   DEEP h264::Search h264::QuickDecide h264::Decide h264::Settle h264::SettleAhead)
 warpenc_add_kernels(h264_coding
-  HEADERS h264/probe_intra h264/blank h264/smooth_qp h264/code_inter h264/code_intra h264/pack h264/edge_strength
-    h264/deblock
-  KERNELS h264::ListProbed h264::Blank h264::SmoothQp h264::ListCoded h264::OrderIntra h264::Pack h264::InheritQp
-    h264::EdgeStrength
+  HEADERS h264/probe_intra h264/blank h264/prepare_coding h264/pack h264/edge_strength h264/deblock
+  KERNELS h264::ListProbed h264::Blank h264::SmoothQp h264::PrepareCoding h264::Pack h264::PrepareEdges
   DEEP h264::ProbeIntra h264::CodeInter h264::CodeIntra h264::DeblockStrips h264::DeblockColumns)
 warpenc_add_kernels(h264_lossless
   HEADERS h264/decide h264/code_lossless

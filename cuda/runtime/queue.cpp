@@ -32,6 +32,13 @@ void Queue::submit() {
   submit_next();
 }
 
+std::unique_ptr<Work> Queue::hand_over(Kind kind) {
+  if (const std::lock_guard lock(mutex_); std::exchange(running_, true)) return nullptr;
+  then([this] { submit_next(); });
+  open_->become(kind);
+  return std::move(open_);
+}
+
 void Queue::submit_next() {
   std::unique_lock lock(mutex_);
   running_ = !waiting_.empty();

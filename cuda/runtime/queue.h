@@ -30,6 +30,8 @@ class Queue final : public Launcher {
   void then(std::function<void()> callback) { open().then(std::move(callback)); }
 
   void submit();
+  // In place of that: the caller adds work of this kind, and submits it. Null while earlier work is under way.
+  std::unique_ptr<Work> hand_over(Kind kind);
 
  private:
   Work& open();

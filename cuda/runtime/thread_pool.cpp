@@ -159,6 +159,7 @@ void ThreadPool::parallel_for(int count, int width, const std::function<void(int
   }
   take_part();
   linger_until([&] { return progress->done == count; });
+  while (standing_by_ && progress->done < count) std::this_thread::yield();
   for (int done = progress->done; done < count; done = progress->done) progress->done.wait(done);
 }
 

@@ -52,6 +52,8 @@ class Work final : public Launcher {
     steps_.push_back({nullptr, callbacks_.size() - 1, 0});
   }
 
+  void become(Kind kind) { kind_ = kind; }
+
   // The rest is for the engine.
   [[nodiscard]] Client& client() const { return client_; }
   [[nodiscard]] Kind kind() const { return kind_; }

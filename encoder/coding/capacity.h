@@ -12,6 +12,9 @@ struct Capacity {
   int groups;     // Between the lookahead and the end of their kernels.
   int in_work;    // B-frames whose kernels have begun. Each has a workspace, which is larger than its source.
   int unwritten;  // Pictures between the lookahead and their packet. Each has pinned memory for its records.
+  // With the planes of the temporal filter, which are as large. It cuts only the rare peaks, and an anchor or the
+  // oldest group may pass it.
+  int references = INT32_MAX;
 
   // For a stream that would not fit its memory budget. Returns false if there is nothing left to give up.
   bool narrow() {
@@ -33,7 +36,8 @@ struct Capacity {
     // A large picture fills the GPU with fewer beside it. The quicker the kernels, the more of its time is waiting.
     const bool is_quick = config.efforts.anchor.thorough_passes == 0 || config.codec->flat_groups;
     const int groups = std::clamp((is_quick ? 41000 : 33000) / (config.mb_width() * config.mb_height()), 2, 5);
-    return {kUsualGroup * (groups - 1), 2 * groups, 4 * groups, kUsualGroup * groups + 26};
+    return {(is_quick ? kUsualGroup : 13) * (groups - 1), 2 * groups, is_quick ? 4 * groups : 3 * groups + 2,
+            kUsualGroup * groups + 26, config.watches_sizes() ? INT32_MAX : 5 * groups + 6 + config.refs};
   }
 
  private:

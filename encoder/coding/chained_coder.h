@@ -17,6 +17,7 @@
 #include "encoder/coding/picture_coder.h"
 #include "encoder/coding/picture_parts.h"
 #include "encoder/frames/buffers.h"
+#include "encoder/lookahead/prefilter.h"
 
 namespace warpenc {
 
@@ -35,9 +36,10 @@ class ChainedCoder final : public PictureCoder {
         config_(parts_.config),
         layout_(parts_.layout),
         device_(parts_.lookahead.device()),
-        stages_(parts_.lookahead, layout_, config_.slices),
+        stages_(parts_.lookahead, layout_, config_),
         groups_(parts_.monitor),
         unwritten_(parts_.monitor),
+        references_(parts_.monitor),
         state_{typename Coding::Planner(config_), {}} {}
 
   [[nodiscard]] uint64_t bytes(int64_t frames, int kept_groups) const override {
@@ -55,7 +57,8 @@ class ChainedCoder final : public PictureCoder {
   }
 
   [[nodiscard]] bool has_room() const override {
-    return groups_.count() < parts_.capacity.groups &&
+    const bool can_filter = groups_.count() == 0 || references_.count() + filter_planes() <= parts_.capacity.references;
+    return groups_.count() < parts_.capacity.groups && can_filter &&
            unwritten_.count() + config_.bframes < std::max(parts_.capacity.unwritten, config_.bframes + 1);
   }
   [[nodiscard]] bool all_written() const override { return unwritten_.count() == 0; }
@@ -70,9 +73,13 @@ class ChainedCoder final : public PictureCoder {
       // The decoder may keep B-frames for longer, but no later group names them.
       if (picture->plan.depth > 0) state_.references.erase(picture->plan.frame);
     }
+    // A fade's weights must reach the host first.
+    if (config_.zero_latency && !group.may_fade && start_at_once(pictures.front())) return;
     pictures.sort([](const auto& a, const auto& b) { return a->plan.depth < b->plan.depth; });
     parts_.lookahead.hold(std::make_shared<Group>(group));
+    ++in_lookahead_;
     parts_.lookahead.then([this, pictures = std::move(pictures)]() mutable {
+      --in_lookahead_;
       start_ready([&] { waiting_.splice(waiting_.end(), pictures); });
     });
     parts_.lookahead.submit();
@@ -109,6 +116,7 @@ class ChainedCoder final : public PictureCoder {
   [[nodiscard]] bool is_inspected() const { return config_.recon || config_.psnr; }
   [[nodiscard]] bool has_picture() const { return Coding::kPredictsFromPictures || is_inspected(); }
 
+  [[nodiscard]] int filter_planes() const { return 2 * Prefilter::reach(config_); }
   [[nodiscard]] size_t map_bytes() const { return config_.slice_max_size > 0 ? sizeof(int) * layout_.mb_count() : 0; }
   [[nodiscard]] size_t most_mb_bytes() const { return Coding::most_mb_bytes(config_); }
   [[nodiscard]] size_t usual_mb_bytes(const Plan& plan) const {
@@ -117,6 +125,14 @@ class ChainedCoder final : public PictureCoder {
   }
   [[nodiscard]] size_t records_size(size_t mb_bytes) const {
     return first_record_offset(layout_.mb_count()) + mb_bytes * layout_.mb_count();
+  }
+
+  static runtime::Kind kind_of(const Plan& plan) {
+    using enum runtime::Kind;
+    return plan.type == PictureType::kI ? kIntra : plan.depth == 0 ? kPredicted : kBipredicted;
+  }
+  [[nodiscard]] std::unique_ptr<runtime::Work> work_for(const Picture& picture) const {
+    return std::make_unique<runtime::Work>(device_.client(), kind_of(picture.plan));
   }
 
   std::shared_ptr<Picture> prepare(const Group& group, Plan plan, const Tally::Token& in_flight) {
@@ -141,7 +157,25 @@ class ChainedCoder final : public PictureCoder {
     return picture;
   }
 
+  // In the lookahead's own work, which saves a turn between the device and the host.
+  bool start_at_once(const std::shared_ptr<Picture>& picture) {
+    if (const auto lock = runtime::lock_briefly(mutex_); !picture->is_ready()) return false;
+    std::unique_ptr<runtime::Work> work = parts_.lookahead.hand_over(kind_of(picture->plan));
+    if (work == nullptr) return false;
+    start(picture, std::move(work));
+    return true;
+  }
+
   // The rest runs on the engine's threads, or after a trial on the pool's.
+
+  // With the mutex held.
+  [[nodiscard]] bool has_memory_for(const Picture& picture) const {
+    if (picture.plan.depth == 0) return true;
+    if (in_work_ == parts_.capacity.in_work) return false;
+    const bool is_oldest = &picture.group.anchor() == &waiting_.front()->group.anchor();
+    const int taken = references_.count() + (in_lookahead_ > 0 ? filter_planes() : 0);
+    return !picture.own || is_oldest || taken < parts_.capacity.references;
+  }
 
   // `change` is what has happened to the pictures.
   void start_ready(const auto& change) {
@@ -150,13 +184,13 @@ class ChainedCoder final : public PictureCoder {
     change();
     for (auto next = waiting_.begin(); next != waiting_.end();) {
       const auto picture = next++;
-      const bool is_b = (*picture)->plan.depth > 0;
-      if ((is_b && in_work_ == parts_.capacity.in_work) || !(*picture)->is_ready()) continue;
-      in_work_ += is_b;
+      if (!has_memory_for(**picture) || !(*picture)->is_ready()) continue;
+      in_work_ += (*picture)->plan.depth > 0;
+      if ((*picture)->own) (*picture)->own->alive = references_.add();
       ready.splice(ready.end(), waiting_, picture);
     }
     lock.unlock();
-    for (; !ready.empty(); ready.pop_front()) start(ready.front());
+    for (; !ready.empty(); ready.pop_front()) start(ready.front(), work_for(*ready.front()));
   }
 
   void take_memory(Picture& picture) const {
@@ -174,7 +208,9 @@ class ChainedCoder final : public PictureCoder {
   }
 
   void tell_estimate(const Picture& picture) const {
-    picture.source().estimated_bits = static_cast<int64_t>(load<PictureRecord>(picture.task.host_records.get()).bits);
+    const auto header = load<PictureRecord>(picture.task.host_records.get());
+    picture.source().estimated_bits = static_cast<int64_t>(header.bits);
+    if (picture.own) picture.own->record_bytes = static_cast<int>(header.size);
   }
 
   void deliver(const std::shared_ptr<Picture>& picture, runtime::Work& work) {
@@ -187,6 +223,8 @@ class ChainedCoder final : public PictureCoder {
   }
 
   void retire(std::shared_ptr<Picture>& done) {
+    // Nothing reads the anchor before any more, though this group's B-frames may keep it for long.
+    if (done->plan.type == PictureType::kP && !config_.watches_sizes()) done->group.at(0).picture_memory = nullptr;
     start_ready([&] {
       if (done->own) done->own->ready = true;
       in_work_ -= done->plan.depth > 0;
@@ -201,7 +239,7 @@ class ChainedCoder final : public PictureCoder {
       PictureTask task = tried->task;
       task.settle = [this, tried = std::move(tried)]() mutable {
         if (!tried->slicing->settle()) {
-          submit(tried);
+          submit(tried, work_for(*tried));
           return false;
         }
         if (tried->own && tried->plan.type == PictureType::kP) tried->own->borders = tried->slicing->advice();
@@ -224,7 +262,7 @@ class ChainedCoder final : public PictureCoder {
     return reinterpret_cast<const int*>(starts.get());
   }
 
-  void start(const std::shared_ptr<Picture>& picture) {
+  void start(const std::shared_ptr<Picture>& picture, std::unique_ptr<runtime::Work> work) {
     take_memory(*picture);
     if (config_.slice_max_size > 0) {
       const Plan& plan = picture->plan;
@@ -232,24 +270,29 @@ class ChainedCoder final : public PictureCoder {
       picture->slicing.emplace(config_,
                                has_guess ? picture->references.at(plan.refs[0][0])->borders : Slicing::Borders());
     }
-    submit(picture);
+    submit(picture, std::move(work));
   }
 
-  void submit(const std::shared_ptr<Picture>& picture) {
+  void submit(const std::shared_ptr<Picture>& picture, std::unique_ptr<runtime::Work> work) {
     const Plan& plan = picture->plan;
-    using enum runtime::Kind;
-    std::unique_ptr<runtime::Work> work =
-        std::make_unique<runtime::Work>(device_.client(), plan.type == PictureType::kI ? kIntra
-                                                          : plan.depth == 0            ? kPredicted
-                                                                                       : kBipredicted);
     const SourceFrame& source = picture->source();
     PictureTask& task = picture->task;
-    const uint8_t* samples = picture->group.filtered ? picture->group.filtered.get() : source.picture;
+    uint8_t* samples = picture->group.filtered ? picture->group.filtered.get() : source.picture;
     Slicing* slicing = picture->slicing ? &*picture->slicing : nullptr;
     const int* slice_starts = slicing != nullptr ? upload_map(*slicing, *work) : nullptr;
-    const PictureParts parts{
-        layout_, picture->group, source, samples, picture->references, picture->own.get(), task.records.get(),
-        slicing, slice_starts};
+    // An anchor's source still serves the lookahead, and rate control may want any again.
+    const bool is_last_use =
+        slicing == nullptr && (picture->group.filtered || (plan.depth > 0 && !config_.watches_sizes()));
+    const PictureParts parts{layout_,
+                             picture->group,
+                             source,
+                             samples,
+                             is_last_use ? samples : nullptr,
+                             picture->references,
+                             picture->own.get(),
+                             task.records.get(),
+                             slicing,
+                             slice_starts};
     typename Coding::Job job = Coding::job(config_, plan, parts);
     task.write = Coding::writer(config_, plan, parts, job);
 
@@ -279,12 +322,14 @@ class ChainedCoder final : public PictureCoder {
   typename Coding::Stages stages_;
   Tally groups_;
   Tally unwritten_;
+  Tally references_;
   State state_;
   int64_t pictures_ = 0;
 
   std::mutex mutex_;
   Pictures waiting_;  // The oldest group first.
   int in_work_ = 0;
+  std::atomic<int> in_lookahead_ = 0;  // Groups whose pictures are not yet waiting.
 };
 
 }  // namespace warpenc

@@ -44,10 +44,10 @@ class Knife {
 
 }  // namespace
 
-Slicing::Borders Slicing::fixed_borders(const Config& config) {
+Slicing::Borders Slicing::even_borders(const Config& config, int slices) {
   Borders borders;
-  for (int slice = 0; slice <= config.slices; ++slice)
-    borders.push_back(first_row_of_slice(slice, config.slices, config.mb_height()) * config.mb_width());
+  for (int slice = 0; slice <= slices; ++slice)
+    borders.push_back(first_row_of_slice(slice, slices, config.mb_height()) * config.mb_width());
   return borders;
 }
 

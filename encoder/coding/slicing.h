@@ -22,7 +22,8 @@ class Slicing {
   };
 
   // Those that `slices` asks for. Every round keeps them.
-  static Borders fixed_borders(const Config& config);
+  static Borders fixed_borders(const Config& config) { return even_borders(config, config.slices); }
+  static Borders even_borders(const Config& config, int slices);
 
   // With an empty `guess`, the first round has only those.
   Slicing(const Config& config, Borders guess);

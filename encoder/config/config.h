@@ -123,6 +123,9 @@ struct Config {
   bool adaptive_groups = true;
   int bframes = 7;  // The most B-frames in a row: 0 to 15, cut to what the level's picture buffer holds.
   int refs = 1;     // The most references in one list: 1 to kMaxRefs.
+  // If the caller does not count them, a live P-frame has from half as many up to this many, by its size. Else 0.
+  int most_slices = 0;
+  int band = 0;  // See FrameJob::band.
   bool zero_latency = false;
   int lookahead = 0;  // Frames past a group whose motion shapes its QPs.
 

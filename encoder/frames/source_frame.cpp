@@ -7,6 +7,8 @@
 namespace warpenc {
 namespace {
 
+constexpr int kUsualFields = 2;  // Few frames are searched in more than their two nearest references.
+
 // A deep picture's preview lies before its pyramid.
 size_t preview_bytes(const Layout& layout) { return layout.depth == 8 ? 0 : layout.picture_samples(); }
 size_t pyramid_bytes(const Layout& layout) {
@@ -15,21 +17,22 @@ size_t pyramid_bytes(const Layout& layout) {
 
 }  // namespace
 
-SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout, int max_fields)
+SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout)
     : picture_memory(borrow_picture(device, layout)), pyramid_memory(device.borrow(pyramid_bytes(layout))) {
   picture = picture_memory.get();
   preview = layout.depth == 8 ? picture : pyramid_memory.get() + layout.origin();
   pyramid = pyramid_memory.get() + preview_bytes(layout);
-  arrays_ = device.borrow_arrays([&](runtime::Cutter& cutter) { lay_out(cutter, layout, max_fields); });
+  arrays_ = device.borrow_arrays([&](runtime::Cutter& cutter) { lay_out(cutter, layout); });
 }
 
 size_t SourceFrame::bytes(const Layout& layout, int max_fields) {
   return layout.picture_bytes() + pyramid_bytes(layout) + runtime::Cutter::bytes_for([&](runtime::Cutter& cutter) {
-           SourceFrame().lay_out(cutter, layout, max_fields);
+           SourceFrame().lay_out(cutter, layout);
+           for (int field = kUsualFields; field < max_fields; ++field) cut_field(cutter, layout);
          });
 }
 
-void SourceFrame::lay_out(runtime::Cutter& cutter, const Layout& layout, int max_fields) {
+void SourceFrame::lay_out(runtime::Cutter& cutter, const Layout& layout) {
   const size_t mbs = layout.mb_count();
   intra_costs = cutter.cut<uint16_t>(mbs);
   fine_costs = cutter.cut<uint16_t>(mbs);
@@ -42,8 +45,17 @@ void SourceFrame::lay_out(runtime::Cutter& cutter, const Layout& layout, int max
   exact_qps_q8 = cutter.cut<int16_t>(mbs);
   qp_sums = cutter.cut<uint32_t>(layout.mb_height);
   brightness = cutter.cut<BrightnessSums>(1);
-  fields.resize(max_fields);
+  fields.resize(kUsualFields);
   for (CoarseField& field : fields) field = cut_field(cutter, layout);
+}
+
+const CoarseField& SourceFrame::add_field(runtime::Device& device, const Layout& layout, int64_t reference) {
+  if (field_references.size() == fields.size()) {
+    CoarseField& field = fields.emplace_back();
+    more_fields_.push_back(device.borrow_arrays([&](runtime::Cutter& cutter) { field = cut_field(cutter, layout); }));
+  }
+  field_references.push_back(reference);
+  return fields[field_references.size() - 1];
 }
 
 const CoarseField* SourceFrame::field_to(int64_t reference) const {

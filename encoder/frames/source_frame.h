@@ -16,10 +16,13 @@ namespace warpenc {
 struct SourceFrame {
   static constexpr int64_t kNoEstimate = -1;
 
-  SourceFrame(runtime::Device& device, const Layout& layout, int max_fields);
+  SourceFrame(runtime::Device& device, const Layout& layout);
 
-  // What one takes on the device.
+  // The most that one takes on the device.
   static size_t bytes(const Layout& layout, int max_fields);
+
+  // Room for the motion against a frame that it has not been searched in.
+  const CoarseField& add_field(runtime::Device& device, const Layout& layout, int64_t reference);
 
   // The motion against another frame, if it has been searched.
   [[nodiscard]] const CoarseField* field_to(int64_t reference) const;
@@ -57,9 +60,10 @@ struct SourceFrame {
 
  private:
   SourceFrame() = default;
-  void lay_out(runtime::Cutter& cutter, const Layout& layout, int max_fields);
+  void lay_out(runtime::Cutter& cutter, const Layout& layout);
 
   runtime::Block arrays_;
+  std::vector<runtime::Block> more_fields_;
 };
 
 using SourcePtr = std::shared_ptr<SourceFrame>;

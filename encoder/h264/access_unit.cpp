@@ -120,10 +120,14 @@ std::vector<uint8_t> parameter_sets(const Config& config) {
 
 AccessUnit write_access_unit(const Config& config, const PicturePlan& plan, const SliceChoices& choices,
                              const uint8_t* records, const SliceLoop& loop, Slicing* slicing) {
-  const Slicing::Borders borders = slicing != nullptr ? slicing->borders() : Slicing::fixed_borders(config);
+  const Slicing::Borders borders =
+      slicing != nullptr ? slicing->borders() : Slicing::even_borders(config, choices.slices.value_or(config.slices));
   std::vector<int> mb_bits(slicing != nullptr ? borders.back() : 0);
   std::vector<CodedSlice> slices(borders.size() - 1);
-  loop(static_cast<int>(slices.size()), [&](int index) {
+  const auto count = static_cast<int>(slices.size());
+  // The longest should start first, and the bottom of a picture more often has the detail than the top.
+  loop(count, [&](int turn) {
+    const int index = count - 1 - turn;
     try {
       slices[index] = write_slice(config, plan, choices, records, borders[index], borders[index + 1],
                                   slicing != nullptr ? mb_bits.data() : nullptr);

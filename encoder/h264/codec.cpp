@@ -57,6 +57,7 @@ struct Coding {
 
   static PictureWriter writer(const Config& config, const Plan& plan, const PictureParts& parts, const Job& job) {
     SliceChoices choices;
+    choices.slices = job.slices;
     if (config.lossless) choices.cabac_init_idc = 2;  // At QP 0, the others start far from the odds of noise.
     if (job.weighted) {
       choices.weights.resize(plan.refs[0].size());

@@ -234,6 +234,8 @@ void fit_to_level(Config& config, const Log& log) {
   while (reorder_depth(config) >= frames) --config.bframes;
   config.refs = std::min(config.refs, frames);
   config.slices = std::max(std::min(config.slices, max_slices(level, config)), min_slices(level, config));
+  const bool must_be_fixed = config.slice_max_size > 0 || min_slices(level, config) > 1;
+  config.most_slices = must_be_fixed ? 0 : std::min(config.most_slices, max_slices(level, config));
 }
 
 std::vector<LevelFacts> levels_from(const Config& config) {
@@ -242,7 +244,7 @@ std::vector<LevelFacts> levels_from(const Config& config) {
   constexpr double kRawMbBits = 8 * 384;
   std::vector<LevelFacts> levels;
   for (const Level& level : kLevels) {
-    if (level.idc < own.idc || config.slices > max_slices(level, config)) continue;
+    if (level.idc < own.idc || std::max(config.slices, config.most_slices) > max_slices(level, config)) continue;
     const double seconds = std::max(1.0 * frame_mbs(config) / level.mb_rate, 1.0 / most_frames_a_second(level));
     const double picture_rate =
         config.profile > Profile::kHigh ? LevelFacts::kNoLimit : kRawMbBits * level.mb_rate / least_compression(level);

@@ -59,6 +59,15 @@ CostModel under_pressure(CostModel model, const SourceFrame& source) {
   return model;
 }
 
+// Slices cost a small picture a tenth of its bits, and a large one its latency if there are too few to write side by
+// side. So each gets what a core writes in about a fifth of a millisecond, judged by the picture before.
+int slices_of(const Config& config, const PicturePlan& plan, const PictureParts& parts) {
+  constexpr int kSliceRecordBytes = 12'000;
+  if (config.most_slices == 0 || plan.type != SliceType::kP) return config.slices;
+  const int wanted = parts.references.at(plan.refs[0][0])->record_bytes / kSliceRecordBytes;
+  return std::clamp(wanted, divide_up(config.slices, 2), config.most_slices);
+}
+
 }  // namespace
 
 FrameJob picture_job(const Config& config, const PicturePlan& plan, const PictureParts& parts) {
@@ -75,7 +84,7 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
   job.beta_offset = static_cast<int8_t>(2 * config.deblock_beta);
   job.chroma_qp_offset = static_cast<int8_t>(config.chroma_qp_offset);
   job.max_vertical_vector = std::min(4 * max_vertical_vector(config.level) - 1, Mv::kLimit);
-  job.slices = config.slices;
+  job.slices = slices_of(config, plan, parts);
 
   job.slice_starts = parts.slice_starts;
   job.source = parts.samples;
@@ -94,6 +103,7 @@ FrameJob picture_job(const Config& config, const PicturePlan& plan, const Pictur
     job.planes = parts.own->planes.get();
     job.still = parts.own->colocated.get();
   }
+  if (job.picture == nullptr) job.picture = parts.spare;
   if (const auto fade = plan.depth == 0 && parts.group.may_fade ? measured_fade(source) : std::nullopt) {
     job.weighted = true;
     job.weights = fade->weights;

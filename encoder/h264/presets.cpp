@@ -23,6 +23,7 @@ void start_ultrafast(Config& config) {
   config.weighted_p = false;
   config.adaptive_groups = false;
   config.temporal_filter = false;
+  config.band = 48;
   config.slice_mbs = 2000;  // Slices shorten the wavefronts, which are most of what is left.
   Efforts& efforts = config.efforts;
   efforts.anchor.intra_margin = 64;
@@ -102,6 +103,7 @@ void add_medium(Config& config) {
 }
 
 void add_slow(Config& config) {
+  config.band = 0;
   config.efforts.coarse_rounds = 2;
   config.efforts.intra.intra_4x4_threshold = 100;
   for_inter(config.efforts, [](Effort& effort) {

@@ -1,6 +1,7 @@
 // The header of a slice (clause 7.3.3).
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "encoder/base/bit_writer.h"
@@ -23,6 +24,7 @@ struct SliceChoices {
   int cabac_init_idc = 0;
   // Empty, or one for each reference in list 0 of a P slice, which needs `Config::weighted_p`.
   std::vector<PredictionWeights> weights;
+  std::optional<int> slices{};  // In place of `Config::slices`.
 };
 
 void write_slice_header(const Config& config, const PicturePlan& plan, const SliceChoices& choices, int first_mb,

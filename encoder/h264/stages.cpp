@@ -12,6 +12,7 @@
 #include "cuda/kernels/h264/edge_strength.h"
 #include "cuda/kernels/h264/matching.h"
 #include "cuda/kernels/h264/pack.h"
+#include "cuda/kernels/h264/prepare_coding.h"
 #include "cuda/kernels/h264/probe_intra.h"
 #include "cuda/kernels/h264/quick_decide.h"
 #include "cuda/kernels/h264/settle.h"
@@ -29,7 +30,7 @@ void lay_out(runtime::Cutter& cutter, const Layout& layout, Workspace& work, Wav
   work = {{cutter.cut<Found>(mbs), cutter.cut<Found>(mbs)},
           cutter.cut<Motion>(mbs),
           cutter.cut<Motion>(mbs),
-          cutter.cut<Survivors>(mbs),
+          nullptr,
           cutter.cut<Shortlist>(kPurposes),
           cutter.cut<uint32_t>(mbs),
           cutter.cut<uint8_t>(mbs),
@@ -56,6 +57,30 @@ std::vector<uint32_t> diagonal_order(const Layout& layout, int slices) {
     }
   }
   return order;
+}
+
+// Of bands that are about equal, and no longer than `most`. 0 where one is enough.
+int even_band(const Layout& layout, int most) {
+  const int diagonals = layout.mb_width + 2 * (layout.mb_height - 1);
+  return most == 0 || diagonals <= most ? 0 : divide_up(diagonals, divide_up(diagonals, most));
+}
+
+// The bands go side by side.
+std::vector<uint32_t> banded_order(const Layout& layout, int band) {
+  std::vector<uint32_t> order{static_cast<uint32_t>(layout.mb_count())};
+  for (int diagonal = 0; diagonal < band; ++diagonal) {
+    for (int y = 0; y < layout.mb_height; ++y) {
+      for (int x = (diagonal + 2 * y * (band - 1)) % band; x < layout.mb_width; x += band)
+        order.push_back(mb_at(layout, x, y));
+    }
+  }
+  return order;
+}
+
+const uint32_t* upload(runtime::Queue& queue, const std::vector<uint32_t>& order) {
+  auto* copy = queue.device().allocate<uint32_t>(order.size());
+  queue.upload(copy, std::as_bytes(std::span(order)));
+  return copy;
 }
 
 // A parallel pass reads the motion of the pass before, and writes its own beside it.
@@ -115,37 +140,22 @@ void code_lossless(FrameJob& job, runtime::Work& work) {
   work.launch<CodeLossless>(job);
 }
 
-void decide_and_reconstruct(FrameJob& job, runtime::Work& work) {
-  const bool inter = job.type != SliceType::kI;
-  if (job.blank) {
-    work.launch<Blank>(job);
-  } else if (inter) {
-    choose_motion(job, work);
-  } else {
-    work.launch<ProbeIntra>(job);
-  }
-  work.launch<SmoothQp>(job);
-  if (inter) run_listed<CodeInter>(job, work);
-  // A wave of intra refresh is one chain, so ordering it gains nothing.
-  if (inter && job.refreshed.end == 0) {
-    if (job.blank || job.effort.intra_margin == 0) return;
-    work.launch<OrderIntra>(job);
-    job.wavefront.order = job.work.intra_order;
-  }
-  job.wavefront.workers *= 2;  // Intra macroblocks of neighbouring diagonals overlap.
+void code_intra(FrameJob& job, const uint32_t* order, int workers, runtime::Work& work) {
+  job.wavefront.order = order;
+  job.wavefront.workers = 2 * workers;  // Intra macroblocks of neighbouring diagonals overlap.
   run_wavefront<CodeIntra>(job, work);
 }
 
 }  // namespace
 
-Stages::Stages(runtime::Queue& queue, const Layout& layout, int slices)
-    : device_(queue.device()),
-      layout_(layout),
-      order_(device_.allocate<uint32_t>(1 + layout.mb_count())),
-      // Half as many again as the longest diagonal. More would only take room from other kernels.
-      workers_(1 + 3 * std::min(layout.mb_height, slices * divide_up(layout.mb_width, 2)) / 2) {
-  const std::vector<uint32_t> order = diagonal_order(layout, slices);
-  queue.upload(order_, std::as_bytes(std::span(order)));
+Stages::Stages(runtime::Queue& queue, const Layout& layout, const Config& config)
+    : device_(queue.device()), layout_(layout), band_(even_band(layout, config.band)), is_live_(config.zero_latency) {
+  // Half as many workers again as the longest diagonal. More would only take room from other kernels.
+  const int workers = 1 + 3 * std::min(layout.mb_height, config.slices * divide_up(layout.mb_width, 2)) / 2;
+  sliced_ = {upload(queue, diagonal_order(layout, config.slices)), workers};
+  whole_ = config.most_slices > 0 ? Walk{upload(queue, diagonal_order(layout, 1)), workers} : sliced_;
+  if (band_ == 0) return;
+  banded_ = {upload(queue, banded_order(layout, band_)), 1 + (is_live_ ? 12 : 8) * layout.mb_count() / (8 * band_)};
 }
 
 size_t Stages::bytes() const {
@@ -157,8 +167,15 @@ size_t Stages::bytes() const {
 
 void Stages::equip(FrameJob& job, runtime::Work& work) const {
   constexpr Wavefront::Control kAtRest;
-  Wavefront& wavefront = job.wavefront = {order_, nullptr, nullptr, 0, workers_};
+  // In B-frames, a break in the chain of direct vectors costs 2 to 3% of the bits.
+  job.band = job.type == SliceType::kP ? band_ : 0;
+  const Walk& walk = job.band > 0 ? banded_ : whole_;
+  Wavefront& wavefront = job.wavefront = {walk.order, nullptr, nullptr, 0, walk.workers};
   work.hold(device_.borrow_arrays([&](runtime::Cutter& cutter) { lay_out(cutter, layout_, job.work, wavefront); }));
+  // The survivors are done with before the first record is written.
+  static_assert(sizeof(Survivors) + alignof(Survivors) <= max_record_bytes(8, false));
+  job.work.survivors = reinterpret_cast<Survivors*>(
+      job.records + round_up(static_cast<int>(first_record_offset(layout_.mb_count())), alignof(Survivors)));
   if (job.picture == nullptr) {
     const runtime::Block picture = borrow_picture(device_, layout_);
     work.hold(picture);
@@ -171,18 +188,42 @@ void Stages::equip(FrameJob& job, runtime::Work& work) const {
   work.launch<Fill>(fills);
 }
 
+void Stages::code_inter_picture(FrameJob& job, runtime::Work& work) const {
+  job.blank ? work.launch<Blank>(job) : choose_motion(job, work);
+  const bool refreshes = job.refreshed.end > 0;
+  const bool has_intra = refreshes || (!job.blank && job.effort.intra_margin > 0);
+  // A wave of intra refresh is one chain, so ordering it gains nothing. In a live picture, many workers find the few
+  // intra macroblocks sooner than a list can be made.
+  job.lists_intra = has_intra && !refreshes && !is_live_;
+  job.wavefront.order = whole_.order;
+  work.launch<PrepareCoding>(job);
+  work.launch<CodeInter>(job);
+  if (!has_intra) return;
+  code_intra(job, job.lists_intra ? job.work.intra_order : whole_.order,
+             std::max(whole_.workers, is_live_ ? banded_.workers : 0), work);
+}
+
+void Stages::code_intra_picture(FrameJob& job, runtime::Work& work) const {
+  job.blank ? work.launch<Blank>(job) : work.launch<ProbeIntra>(job);
+  work.launch<SmoothQp>(job);
+  code_intra(job, sliced_.order, sliced_.workers, work);
+}
+
 void Stages::code(FrameJob& job, runtime::Work& work) const {
   equip(job, work);
-  job.lossless ? code_lossless(job, work) : decide_and_reconstruct(job, work);
+  if (job.lossless) {
+    code_lossless(job, work);
+  } else {
+    job.type == SliceType::kI ? code_intra_picture(job, work) : code_inter_picture(job, work);
+  }
   work.launch<Pack>(job);
 }
 
 void Stages::finish(FrameJob& job, bool predicted_from, runtime::Work& work) {
-  work.launch<EdgeStrength>(job);
+  work.launch<PrepareEdges>(job);
   if (job.deblock) {
     // The planes are larger than a picture, and are not written until it is deblocked.
     job.work.half_filtered = job.planes + job.layout.bytes_of(job.layout.origin());
-    work.launch<InheritQp>(job);
     work.launch<DeblockStrips>(job);
     work.launch<DeblockColumns>(job);
   }

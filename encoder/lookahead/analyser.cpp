@@ -47,8 +47,7 @@ void Analyser::prepare(std::span<const SourcePtr> frames) {
 
 void Analyser::search(SourceFrame& frame, const SourceFrame& reference) {
   if (frame.field_to(reference.index) != nullptr) return;
-  search(frame, reference, frame.fields.at(frame.field_references.size()));
-  frame.field_references.push_back(reference.index);
+  search(frame, reference, frame.add_field(queue_.device(), layout_, reference.index));
 }
 
 void Analyser::search(const SourceFrame& frame, const SourceFrame& reference, const CoarseField& field) {

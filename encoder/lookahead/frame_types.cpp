@@ -35,7 +35,7 @@ int FrameTypes::missing(bool ended) const {
 }
 
 bool FrameTypes::wants_costs() const {
-  return config_.scenecut > 0 || looks_for_fades(config_) || config_.adaptive_groups;
+  return config_.scenecut > 0 || looks_for_fades(config_) || (config_.adaptive_groups && config_.bframes > 0);
 }
 
 void FrameTypes::begin() {

@@ -70,7 +70,7 @@ void Prefilter::filter(Group& group, int qp_q8) {
   analyser_.launch();
   queue_.launch<Interpolate>(interpolations);
   queue_.launch<TemporalFilter>(job);
-  queue_.hold(neighbours);
+  queue_.then([neighbours] {});  // They go back before the group's pictures take their memory.
   queue_.hold(group.filtered);
 }
 

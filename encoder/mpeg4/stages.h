@@ -3,13 +3,15 @@
 
 #include "cuda/kernels/mpeg4/vop_job.h"
 #include "cuda/runtime/queue.h"
+#include "encoder/config/config.h"
 
 namespace warpenc::mpeg4 {
 
 // As h264::Stages. A job that has its own place for the choices keeps it.
 class Stages {
  public:
-  Stages(runtime::Queue& queue, const Layout& layout, int /*slices*/) : device_(queue.device()), layout_(layout) {}
+  Stages(runtime::Queue& queue, const Layout& layout, const Config& /*config*/)
+      : device_(queue.device()), layout_(layout) {}
 
   [[nodiscard]] size_t bytes() const;
 

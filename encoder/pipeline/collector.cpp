@@ -5,6 +5,16 @@
 #include "cuda/kernels/core/picture.h"
 
 namespace warpenc {
+namespace {
+
+CodedPicture without_bytes(const PictureTask& task) {
+  CodedPicture coded;
+  coded.frame = task.role.frame;
+  coded.estimated_bits = static_cast<double>(load<PictureRecord>(task.host_records.get()).bits);
+  return coded;
+}
+
+}  // namespace
 
 size_t Collector::size_of(const PictureRecord& header) const {
   return first_record_offset(config_.mb_width() * config_.mb_height()) + header.size;
@@ -14,6 +24,7 @@ void Collector::add(PictureTask task) {
   const auto header = load<PictureRecord>(task.host_records.get());
   if (header.stalled) throw runtime::DeviceError("a kernel gave up waiting for its neighbours");
   if (size_of(header) <= task.host_bytes) task.records = nullptr;
+  if (!task.settle) outbox_.announce(task.order, without_bytes(task));
 
   runtime::Client& client = device_.client();
   struct Chore {
@@ -85,10 +96,8 @@ std::optional<CodedPicture> Collector::write(const PictureTask& task) {
   const auto header = load<PictureRecord>(task.host_records.get());
   const int mbs = config_.mb_width() * config_.mb_height();
 
-  CodedPicture coded;
-  coded.frame = role.frame;
-  coded.estimated_bits = static_cast<double>(header.bits);
-  if (!task.settle && !outbox_.may_pass(task.order, coded.estimated_bits)) return coded;
+  if (!task.settle && !outbox_.wants(task.order)) return std::nullopt;
+  CodedPicture coded = without_bytes(task);
   coded.type = role.type == PictureType::kI   ? WARPENC_PICTURE_I
                : role.type == PictureType::kP ? WARPENC_PICTURE_P
                                               : WARPENC_PICTURE_B;
@@ -103,7 +112,7 @@ std::optional<CodedPicture> Collector::write(const PictureTask& task) {
              coded);
   if (!task.settle) return coded;
   if (!task.settle()) return std::nullopt;
-  outbox_.may_pass(task.order, coded.estimated_bits);  // Only the last round's estimate counts.
+  outbox_.announce(task.order, without_bytes(task));  // Only the last round's estimate counts.
   return coded;
 }
 

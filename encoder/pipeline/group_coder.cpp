@@ -79,7 +79,8 @@ Task<> GroupCoder::hear_estimates() {
     if (lags_.step && ends_scene) co_return;
     const std::vector<SourceFrame*>& unheard = unsettled_[i].unheard;
     const auto heard = [&] { return static_cast<unsigned>(unsettled_[i].group.length() - std::ssize(unheard)); };
-    while (!unheard.empty() && lags_.estimate_is_due(age, heard())) co_await hear_next_estimate(i);
+    while (!unheard.empty() && lags_.estimate_is_due(age, heard(), unsettled_[i].is_noisy))
+      co_await hear_next_estimate(i);
   }
 }
 
@@ -112,7 +113,7 @@ Task<> GroupCoder::code_next(bool ended) {
   stages_.qp_planner.assign(group, to_q8(decision.qp));
   stages_.outbox.expect(
       {forecast.first_index(), forecast.terms, decision.blank, decision.limits, decision.hopeless_bits});
-  unsettled_.push_back({std::move(group), stages_.coder.checkpoint(), std::move(unheard)});
+  unsettled_.push_back({std::move(group), stages_.coder.checkpoint(), std::move(unheard), forecast.is_noisy()});
   waiting_.pop_front();
   queue_kernels(unsettled_.back().group);
 }

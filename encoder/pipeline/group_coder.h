@@ -46,6 +46,7 @@ class GroupCoder {
     Group group;
     PictureCoder::Checkpoint before;
     std::vector<SourceFrame*> unheard;  // Whose estimates are still to come, from the last.
+    bool is_noisy;
   };
 
   auto room();

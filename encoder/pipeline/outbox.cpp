@@ -17,17 +17,31 @@ void Outbox::expect(Delivery delivery) {
   expected_.push_back(std::move(delivery));
 }
 
-bool Outbox::may_pass(int64_t order, double estimated_bits) {
-  const auto lock = runtime::lock_briefly(mutex_);
-  bool doomed = has_refused();
+void Outbox::announce(int64_t order, CodedPicture empty) {
+  auto lock = runtime::lock_briefly(mutex_);
+  if (!gate_) return;
   int64_t end = next_;
-  for (Delivery& delivery : expected_) {
-    end += std::ssize(delivery.terms);
-    if (order < end) delivery.estimated_bits += estimated_bits;
-    doomed |= delivery.estimated_bits > delivery.hopeless_bits;
-    if (order < end) break;
+  const auto delivery =
+      std::ranges::find_if(expected_, [&](const Delivery& each) { return order < (end += std::ssize(each.terms)); });
+  delivery->estimated_bits += empty.estimated_bits;
+  announced_.emplace(order, std::move(empty));
+  release(lock);
+}
+
+bool Outbox::wants(int64_t order) {
+  const auto lock = runtime::lock_briefly(mutex_);
+  return !gate_ || announced_.contains(order);
+}
+
+// A large picture takes tens of milliseconds to write, and those that are sure to be dropped are not waited for.
+void Outbox::give_up_doomed() {
+  int64_t first = next_;
+  for (const Delivery& delivery : expected_) {
+    if (has_refused() || delivery.estimated_bits > delivery.hopeless_bits) break;
+    first += std::ssize(delivery.terms);
   }
-  return !doomed;
+  for (auto next = announced_.lower_bound(first); next != announced_.end();)
+    finished_.insert(announced_.extract(next++));
 }
 
 bool Outbox::release_next() {
@@ -49,13 +63,18 @@ bool Outbox::release_next() {
   return true;
 }
 
-void Outbox::put(int64_t order, CodedPicture picture) {
-  auto lock = runtime::lock_briefly(mutex_);
-  finished_.emplace(order, std::move(picture));
+void Outbox::release(std::unique_lock<std::mutex>& lock) {
   bool news = has_refused();
-  while (release_next()) news = true;
+  for (give_up_doomed(); release_next(); give_up_doomed()) news = true;
   lock.unlock();
   if (news) monitor_.poke();
+}
+
+void Outbox::put(int64_t order, CodedPicture picture) {
+  auto lock = runtime::lock_briefly(mutex_);
+  if (gate_ && announced_.erase(order) == 0) return;
+  finished_.emplace(order, std::move(picture));
+  release(lock);
 }
 
 int64_t Outbox::expected_pictures() const {

@@ -19,12 +19,14 @@ class Outbox {
 
   // Before any picture of the group is put.
   void expect(Delivery delivery);
-  // Takes each picture's estimate. False for one that is sure to be dropped, and so needs no bytes.
-  bool may_pass(int64_t order, double estimated_bits);
+  // Before each picture is put: its frame and its estimate, with no bytes.
+  void announce(int64_t order, CodedPicture empty);
+  // False for one that is sure to be dropped, and so need not be put.
+  bool wants(int64_t order);
   void put(int64_t order, CodedPicture picture);
 
   // On the oldest group that has not been asked about. A refusal is ready only once all later groups that are expected
-  // have been put, and drops them.
+  // have been announced, and drops them.
   bool has_verdict();
   Verdict verdict();
 
@@ -37,13 +39,16 @@ class Outbox {
   std::optional<CodedPicture> receive();
 
  private:
+  void give_up_doomed();
   bool release_next();
+  void release(std::unique_lock<std::mutex>& lock);
   [[nodiscard]] bool has_refused() const { return !verdicts_.empty() && !verdicts_.back().accepted; }
   [[nodiscard]] int64_t expected_pictures() const;
 
   Monitor& monitor_;
   std::optional<BufferGate> gate_;
   std::mutex mutex_;
+  std::map<int64_t, CodedPicture> announced_;  // And still wanted.
   std::map<int64_t, CodedPicture> finished_;
   int64_t next_ = 0;  // The order of the first picture that is neither ready nor dropped.
   std::deque<Delivery> expected_;

@@ -157,7 +157,7 @@ void Pipeline::send(const InputPicture& picture, FrameRequest request) try {
   Parts& parts = *parts_;
   bool is_due = false;
   parts.attempt([&] {
-    auto source = std::make_shared<SourceFrame>(parts.device, parts.layout, Analyser::max_fields(parts.config));
+    auto source = std::make_shared<SourceFrame>(parts.device, parts.layout);
     source->in_flight = parts.sources.add();
     source->index = parts.sent++;
     source->request = std::move(request);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "encoder/rate/buffer.h"
 #include "encoder/rate/buffer_guard.h"
 #include "encoder/rate/lags.h"
 #include "encoder/rate/qp_scale.h"
@@ -84,9 +85,11 @@ Decision Controller::propose(bool ended) const {
   if (rate.bitrate > 0 && is_free_to_rise && !ending_) {
     decision.limits = retry.relaxed(outlook, limits_for(outlook, guarded));
   }
-  double room = decision.limits.surprise;
+  double room = decision.limits.room(account.spent);
   if (rate.buffer > 0) {
-    room = std::min(room, static_cast<double>(rate.buffer) + next().seconds() * static_cast<double>(rate.max_bitrate));
+    double inflow_bits = 0;
+    for (const Terms& terms : next().terms) inflow_bits += inflow(terms, terms.time.gap_before);
+    room = std::min(room, account.level + inflow_bits);
   }
   decision.hopeless_bits = kHopeless * room;
   return decision;

@@ -144,6 +144,7 @@ void set_slices(Text text, Config& config) {
   if (config.slices > 0) return;
   const int macroblocks = config.mb_width() * config.mb_height();
   config.slices = config.slice_mbs > 0 ? std::clamp(macroblocks / config.slice_mbs, 1, kMaxAutoSlices) : 1;
+  if (config.zero_latency) config.most_slices = 2 * config.slices;
 }
 
 // Relative to the encoder's own offset, so that 0 changes nothing and a value carries over from x264.

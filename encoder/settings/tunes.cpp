@@ -80,6 +80,7 @@ void fast_decode(Config& config) {
 void zero_latency(Config& config) {
   config.zero_latency = true;
   config.slice_mbs = 480;
+  config.band = 32;
   config.bframes = 0;
   config.lookahead = 0;
   config.propagate = false;

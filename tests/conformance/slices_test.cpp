@@ -73,6 +73,22 @@ TEST_P(Slices, ZeroLatencyGivesTheSameBytesOnAnyNumberOfThreads) {
   EXPECT_TRUE(same_bytes(encode(clip, with(sliced, {{"threads", "7"}})), stream));
 }
 
+TEST_P(Slices, ALiveFrameHasMoreAfterALargeOneUnlessTheyAreCounted) {
+  const Clip flat{Content::kFlat, 512, 480, 1};
+  const Clip noise{Content::kNoise, 512, 480, 2};
+  const std::vector pictures{flat.picture(0), flat.picture(0), noise.picture(0), noise.picture(1)};
+  const auto counts = [&](const Options& options) {
+    const Stream stream = encode_pictures(
+        pictures, with(on_backend({{"preset", "veryfast"}, {"tune", "zerolatency"}, {"scenecut", "0"}}), options));
+    EXPECT_TRUE(decodes_exactly(stream));
+    std::vector<int> slices(stream.packets.size());
+    std::ranges::transform(stream.packets, slices.begin(), count_slices);
+    return slices;
+  };
+  EXPECT_EQ(counts({}), (std::vector{2, 1, 1, 4}));
+  EXPECT_EQ(counts({{"slices", "2"}}), (std::vector{2, 2, 2, 2}));
+}
+
 TEST_P(Slices, CountFollowsTheTuneTheRowsAndTheLevel) {
   const auto slices = [](int rows, const Options& options) {
     return count_slices(encode({Content::kFlat, 96, 16 * rows, 1}, on_backend(options)).packets.at(0));

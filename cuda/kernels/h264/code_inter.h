@@ -81,6 +81,4 @@ struct CodeInter : MbKernel, ForEachDepth {
   }
 };
 
-using ListCoded = ListWork<CodeInter>;
-
 }  // namespace warpenc::h264

@@ -14,7 +14,7 @@ struct OrderIntra {
   using Job = FrameJob;
   using Scratch = NoScratch;
 
-  static constexpr int teams(const Job& job) { return job.effort.intra_chain + 1; }
+  static constexpr int teams(const Job& job) { return job.lists_intra ? job.effort.intra_chain + 1 : 0; }
 
   // Calls visit(macroblock, start time) for a 32nd of the intra macroblocks.
   static WARPENC_FN void scan(const Job& job, int lane, const auto& visit) {

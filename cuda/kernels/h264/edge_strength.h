@@ -1,17 +1,18 @@
 // What deblocking needs to know of each macroblock: its QP as a decoder sees it, and its boundary strengths.
 #pragma once
 
+#include "cuda/kernels/core/together.h"
 #include "cuda/kernels/h264/frame_job.h"
 
 namespace warpenc::h264 {
 
 // A macroblock that sends no QP has that of the last one that did, in its slice. A team takes a row.
 struct InheritQp {
-  static constexpr const char* kName = "inherit QP";
+  static constexpr const char* kName = "edges";
   using Job = FrameJob;
   using Scratch = NoScratch;
 
-  static constexpr int teams(const Job& job) { return job.layout.mb_height; }
+  static constexpr int teams(const Job& job) { return job.deblock ? job.layout.mb_height : 0; }
 
   static WARPENC_FN int first_qp(const Job& job) {
     return slice_qp(load<PictureRecord>(job.records).qp_sum, job.layout.mb_count());
@@ -109,5 +110,7 @@ struct EdgeStrength : MbKernel {
     });
   }
 };
+
+using PrepareEdges = Together<InheritQp, EdgeStrength>;
 
 }  // namespace warpenc::h264

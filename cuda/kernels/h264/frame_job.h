@@ -128,12 +128,15 @@ struct FrameJob {
   bool last_pass;
   bool settled;         // At least once.
   bool blank;           // The picture must take the fewest bits that it can, however it looks.
+  bool lists_intra;     // Whether OrderIntra has work.
   bool estimates;       // Whether PictureRecord::bits is wanted.
   uint8_t lowest_pcm;   // Baseline and Main allow no I_PCM sample of 0.
   int8_t alpha_offset;  // FilterOffsetA
   int8_t beta_offset;
   int8_t chroma_qp_offset;
   int slices;
+  // Settle's wavefront starts anew, from estimated neighbours, after so many diagonals. 0 for never.
+  int band;
   int max_vertical_vector;  // In quarter samples.
   // Intra refresh: these are intra. The reference is clean up to the first's right edge, less what deblocking reaches.
   Columns refreshed;

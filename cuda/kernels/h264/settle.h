@@ -15,9 +15,12 @@ namespace warpenc::h264 {
 struct Note {
   int skipped;
   int intra_chain;  // The time that intra coding will take to get to its end, in about 4 microseconds.
+  bool is_late;     // The chain may have begun in an earlier band, so that is only the least.
 
-  static constexpr Note of(uint32_t word) { return {static_cast<int>(word & 1), static_cast<int>(word >> 1)}; }
-  [[nodiscard]] constexpr uint32_t word() const { return skipped | intra_chain << 1; }
+  static constexpr Note of(uint32_t word) {
+    return {static_cast<int>(word & 1), static_cast<int>(word >> 2), has_bit(word, 1)};
+  }
+  [[nodiscard]] constexpr uint32_t word() const { return skipped | is_late << 1 | intra_chain << 2; }
 };
 
 template <bool kAhead>
@@ -113,6 +116,21 @@ struct SettleKernel : MbKernel, ForEachDepth {
         measure_residual(team, coder, room.prediction, error, job.effort.both_transforms));
   }
 
+  static WARPENC_FN bool is_in_earlier_band(const Job& job, const MbPlace& mb, int neighbour) {
+    // The left neighbour is one diagonal back, and the top one is two.
+    const int back = mb.index - neighbour;
+    const bool is_left = back == 1 && mb.x > 0;
+    return (mb.x + 2 * mb.y) % job.band < (is_left ? 1 : back - job.layout.mb_width + 2);
+  }
+
+  // What a macroblock would mail if it kept to the estimate.
+  static WARPENC_FN uint32_t estimated_word(const Job& job, int slot) {
+    const int mb = slot / Wavefront::kSlots;
+    const int i = slot % Wavefront::kSlots;
+    if (i > 0) return job.work.estimate[mb].mv[i >> 2][i & 3].bits;
+    return Note{0, 0, job.work.survivors[mb].intra_types != 0}.word();
+  }
+
   // Waits for the true neighbours, and sums up their notes.
   static WARPENC_FN Note hear_neighbours(auto& team, Scratch& scratch, const Job& job, const MbPlace& mb, int still) {
     constexpr int kVectors = 2 * kOwn;
@@ -121,7 +139,15 @@ struct SettleKernel : MbKernel, ForEachDepth {
           lane < kVectors ? neighbour_slot(job, mb, lane) : 8 * earlier_neighbour(job, mb, lane - kVectors);
       return Wavefront::kSlots * (vector >> 3) + (vector & 7);
     });
-    const auto words = team.receive(job.wavefront, [&](int lane) { return slots[lane]; });
+    const uint32_t estimated = job.band == 0 ? 0 : team.ballot([&](int lane) {
+      return slots[lane] >= 0 && is_in_earlier_band(job, mb, slots[lane] / Wavefront::kSlots);
+    });
+    auto words = team.receive(job.wavefront, [&](int lane) { return has_bit(estimated, lane) ? -1 : slots[lane]; });
+    if (estimated != 0) {
+      team.each([&](int lane) {
+        if (has_bit(estimated, lane)) words[lane] = estimated_word(job, slots[lane]);
+      });
+    }
     set_neighbours(
         team, job, still, [&](int i) { return slots[i] < 0 ? Mv::absent() : Mv{static_cast<uint32_t>(words[i])}; },
         scratch.neighbours);
@@ -129,7 +155,8 @@ struct SettleKernel : MbKernel, ForEachDepth {
     // The skip flag's context counts the left and the top neighbour.
     constexpr uint32_t kLeftAndTop = lanes_from(kVectors, kVectors + 4, 2);
     return {count_bits(team.ballot([&](int lane) { return note(lane).skipped != 0; }) & kLeftAndTop),
-            -team.min([&](int lane) { return -note(lane).intra_chain; })};
+            -team.min([&](int lane) { return -note(lane).intra_chain; }),
+            team.ballot([&](int lane) { return note(lane).is_late; }) != 0};
   }
 
   // There is no time to measure a latecomer's residual.
@@ -203,18 +230,20 @@ struct SettleKernel : MbKernel, ForEachDepth {
         refresh || (types != 0 && prefers_intra(job, survivors.intra_cost, best.total, heard.intra_chain));
     const int intra_time = 1 + 6 * has_bit(types, 0) + 3 * has_bit(types, 1) + has_bit(types, 2);
     const int chain = lesser(heard.intra_chain + intra_time, job.effort.intra_chain);
-    const Note note{!intra && !coded && best.inferred, intra ? chain : 0};
+    const Note note{!intra && !coded && best.inferred, intra ? chain : 0, intra && heard.is_late};
+    const int start = heard.is_late ? job.effort.intra_chain : heard.intra_chain;
     team.each(8, [&](int i) {
       const Mv mv = intra ? Mv::unused() : vector(i);
       team.send(job.wavefront, Wavefront::kSlots * index + i, i == 0 ? note.word() : mv.bits);
       job.work.motion[index].mv[i >> 2][i & 3] = mv;
       if (i > 0) return;
       job.work.plans[index] = static_cast<uint8_t>(intra ? types : coded ? kPlanCoded : kPlanUncoded);
-      job.work.intra_starts[index] = static_cast<uint8_t>(intra ? heard.intra_chain : kNotIntra);
+      job.work.intra_starts[index] = static_cast<uint8_t>(intra ? start : kNotIntra);
     });
     if (job.last_pass) return;
     if (best.mode >= kSurvivors) replace(team, survivors, prices.worst(team), vector, best.costs);
-    copy_words(team, job.work.survivors[index], survivors);
+    copy_words(team, job.work.survivors[index].motion, survivors.motion);
+    copy_words(team, job.work.survivors[index].costs, survivors.costs);
   }
 };
 
