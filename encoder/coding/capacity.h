@@ -12,8 +12,7 @@ struct Capacity {
   int groups;     // Between the lookahead and the end of their kernels.
   int in_work;    // B-frames whose kernels have begun. Each has a workspace, which is larger than its source.
   int unwritten;  // Pictures between the lookahead and their packet. Each has pinned memory for its records.
-  // With the planes of the temporal filter, which are as large. It cuts only the rare peaks, and an anchor or the
-  // oldest group may pass it.
+  // With the planes of the temporal filter, which are as large. It cuts only the rare peaks, and anchors may pass it.
   int references = INT32_MAX;
 
   // For a stream that would not fit its memory budget. Returns false if there is nothing left to give up.
@@ -36,8 +35,12 @@ struct Capacity {
     // A large picture fills the GPU with fewer beside it. The quicker the kernels, the more of its time is waiting.
     const bool is_quick = config.efforts.anchor.thorough_passes == 0 || config.codec->flat_groups;
     const int groups = std::clamp((is_quick ? 41000 : 33000) / (config.mb_width() * config.mb_height()), 2, 5);
-    return {(is_quick ? kUsualGroup : 13) * (groups - 1), 2 * groups, is_quick ? 4 * groups : 3 * groups + 2,
-            kUsualGroup * groups + 26, config.watches_sizes() ? INT32_MAX : 5 * groups + 6 + config.refs};
+    // At 1080p, `medium` keeps under 900 MB with these, which costs it about 4% of its speed.
+    return {.frames = is_quick ? kUsualGroup * (groups - 1) : 10 * groups - 5,
+            .groups = 2 * groups,
+            .in_work = is_quick ? 4 * groups : 3 * groups + 2,
+            .unwritten = kUsualGroup * groups + 26,
+            .references = config.watches_sizes() ? INT32_MAX : 5 * groups + 8 + config.refs};
   }
 
  private:

@@ -3,9 +3,7 @@
 #pragma once
 
 #include <algorithm>
-#include <list>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -13,11 +11,10 @@
 #include "cuda/kernels/core/deliver.h"
 #include "cuda/kernels/input/ingest.h"
 #include "cuda/kernels/motion/half_planes.h"
-#include "cuda/runtime/back_off.h"
 #include "encoder/coding/picture_coder.h"
 #include "encoder/coding/picture_parts.h"
+#include "encoder/coding/waiting_room.h"
 #include "encoder/frames/buffers.h"
-#include "encoder/lookahead/prefilter.h"
 
 namespace warpenc {
 
@@ -39,7 +36,7 @@ class ChainedCoder final : public PictureCoder {
         stages_(parts_.lookahead, layout_, config_),
         groups_(parts_.monitor),
         unwritten_(parts_.monitor),
-        references_(parts_.monitor),
+        waiting_(config_, parts_.capacity, parts_.monitor),
         state_{typename Coding::Planner(config_), {}} {}
 
   [[nodiscard]] uint64_t bytes(int64_t frames, int kept_groups) const override {
@@ -57,7 +54,7 @@ class ChainedCoder final : public PictureCoder {
   }
 
   [[nodiscard]] bool has_room() const override {
-    const bool can_filter = groups_.count() == 0 || references_.count() + filter_planes() <= parts_.capacity.references;
+    const bool can_filter = groups_.count() == 0 || waiting_.has_room_to_filter();
     return groups_.count() < parts_.capacity.groups && can_filter &&
            unwritten_.count() + config_.bframes < std::max(parts_.capacity.unwritten, config_.bframes + 1);
   }
@@ -77,11 +74,8 @@ class ChainedCoder final : public PictureCoder {
     if (config_.zero_latency && !group.may_fade && start_at_once(pictures.front())) return;
     pictures.sort([](const auto& a, const auto& b) { return a->plan.depth < b->plan.depth; });
     parts_.lookahead.hold(std::make_shared<Group>(group));
-    ++in_lookahead_;
-    parts_.lookahead.then([this, pictures = std::move(pictures)]() mutable {
-      --in_lookahead_;
-      start_ready([&] { waiting_.splice(waiting_.end(), pictures); });
-    });
+    waiting_.expect();
+    parts_.lookahead.then([this, pictures = std::move(pictures)]() mutable { start_all(waiting_.add(pictures)); });
     parts_.lookahead.submit();
   }
 
@@ -107,16 +101,12 @@ class ChainedCoder final : public PictureCoder {
     std::optional<Slicing> slicing;
 
     [[nodiscard]] SourceFrame& source() const { return group.at(group.place_of(plan.frame)); }
-    [[nodiscard]] bool is_ready() const {
-      return std::ranges::all_of(references, [](const auto& entry) { return entry.second->ready; });
-    }
   };
-  using Pictures = std::list<std::shared_ptr<Picture>>;
+  using Pictures = typename WaitingRoom<Picture>::Pictures;
 
   [[nodiscard]] bool is_inspected() const { return config_.recon || config_.psnr; }
   [[nodiscard]] bool has_picture() const { return Coding::kPredictsFromPictures || is_inspected(); }
 
-  [[nodiscard]] int filter_planes() const { return 2 * Prefilter::reach(config_); }
   [[nodiscard]] size_t map_bytes() const { return config_.slice_max_size > 0 ? sizeof(int) * layout_.mb_count() : 0; }
   [[nodiscard]] size_t most_mb_bytes() const { return Coding::most_mb_bytes(config_); }
   [[nodiscard]] size_t usual_mb_bytes(const Plan& plan) const {
@@ -159,7 +149,7 @@ class ChainedCoder final : public PictureCoder {
 
   // In the lookahead's own work, which saves a turn between the device and the host.
   bool start_at_once(const std::shared_ptr<Picture>& picture) {
-    if (const auto lock = runtime::lock_briefly(mutex_); !picture->is_ready()) return false;
+    if (!waiting_.is_ready(*picture)) return false;
     std::unique_ptr<runtime::Work> work = parts_.lookahead.hand_over(kind_of(picture->plan));
     if (work == nullptr) return false;
     start(picture, std::move(work));
@@ -168,28 +158,7 @@ class ChainedCoder final : public PictureCoder {
 
   // The rest runs on the engine's threads, or after a trial on the pool's.
 
-  // With the mutex held.
-  [[nodiscard]] bool has_memory_for(const Picture& picture) const {
-    if (picture.plan.depth == 0) return true;
-    if (in_work_ == parts_.capacity.in_work) return false;
-    const bool is_oldest = &picture.group.anchor() == &waiting_.front()->group.anchor();
-    const int taken = references_.count() + (in_lookahead_ > 0 ? filter_planes() : 0);
-    return !picture.own || is_oldest || taken < parts_.capacity.references;
-  }
-
-  // `change` is what has happened to the pictures.
-  void start_ready(const auto& change) {
-    Pictures ready;
-    auto lock = runtime::lock_briefly(mutex_);
-    change();
-    for (auto next = waiting_.begin(); next != waiting_.end();) {
-      const auto picture = next++;
-      if (!has_memory_for(**picture) || !(*picture)->is_ready()) continue;
-      in_work_ += (*picture)->plan.depth > 0;
-      if ((*picture)->own) (*picture)->own->alive = references_.add();
-      ready.splice(ready.end(), waiting_, picture);
-    }
-    lock.unlock();
+  void start_all(Pictures ready) {
     for (; !ready.empty(); ready.pop_front()) start(ready.front(), work_for(*ready.front()));
   }
 
@@ -225,11 +194,7 @@ class ChainedCoder final : public PictureCoder {
   void retire(std::shared_ptr<Picture>& done) {
     // Nothing reads the anchor before any more, though this group's B-frames may keep it for long.
     if (done->plan.type == PictureType::kP && !config_.watches_sizes()) done->group.at(0).picture_memory = nullptr;
-    start_ready([&] {
-      if (done->own) done->own->ready = true;
-      in_work_ -= done->plan.depth > 0;
-      done = nullptr;  // Before others take memory.
-    });
+    start_all(waiting_.retire(done));
   }
 
   // The picture keeps its memory, and is neither a reference nor heard by rate control, until its slices fit.
@@ -322,14 +287,9 @@ class ChainedCoder final : public PictureCoder {
   typename Coding::Stages stages_;
   Tally groups_;
   Tally unwritten_;
-  Tally references_;
+  WaitingRoom<Picture> waiting_;  // Before the references that it counts.
   State state_;
   int64_t pictures_ = 0;
-
-  std::mutex mutex_;
-  Pictures waiting_;  // The oldest group first.
-  int in_work_ = 0;
-  std::atomic<int> in_lookahead_ = 0;  // Groups whose pictures are not yet waiting.
 };
 
 }  // namespace warpenc

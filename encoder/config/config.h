@@ -113,6 +113,8 @@ struct Config {
 
   int slices = 1;     // At most one for each row of macroblocks.
   int slice_mbs = 0;  // Unless the caller counts the slices, there is one for this many macroblocks. 0 for one in all.
+  int most_slices = 0;     // If set, a P-frame has from half of `slices` up to this many, by its size.
+  int band = 0;            // The most diagonals that a P-frame's motion settles in one wavefront. 0 for all.
   int slice_max_size = 0;  // In bytes. Slices are cut further until each fits. 0 for no limit.
 
   bool delimiters = false;
@@ -123,9 +125,6 @@ struct Config {
   bool adaptive_groups = true;
   int bframes = 7;  // The most B-frames in a row: 0 to 15, cut to what the level's picture buffer holds.
   int refs = 1;     // The most references in one list: 1 to kMaxRefs.
-  // If the caller does not count them, a live P-frame has from half as many up to this many, by its size. Else 0.
-  int most_slices = 0;
-  int band = 0;  // See FrameJob::band.
   bool zero_latency = false;
   int lookahead = 0;  // Frames past a group whose motion shapes its QPs.
 

@@ -18,11 +18,15 @@ size_t pyramid_bytes(const Layout& layout) {
 }  // namespace
 
 SourceFrame::SourceFrame(runtime::Device& device, const Layout& layout)
-    : picture_memory(borrow_picture(device, layout)), pyramid_memory(device.borrow(pyramid_bytes(layout))) {
+    : picture_memory(borrow_picture(device, layout)) {
   picture = picture_memory.get();
+  arrays_ = device.borrow_arrays([&](runtime::Cutter& cutter) { lay_out(cutter, layout); });
+}
+
+void SourceFrame::add_pyramid(runtime::Device& device, const Layout& layout) {
+  pyramid_memory = device.borrow(pyramid_bytes(layout));
   preview = layout.depth == 8 ? picture : pyramid_memory.get() + layout.origin();
   pyramid = pyramid_memory.get() + preview_bytes(layout);
-  arrays_ = device.borrow_arrays([&](runtime::Cutter& cutter) { lay_out(cutter, layout); });
 }
 
 size_t SourceFrame::bytes(const Layout& layout, int max_fields) {

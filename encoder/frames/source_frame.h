@@ -21,6 +21,8 @@ struct SourceFrame {
   // The most that one takes on the device.
   static size_t bytes(const Layout& layout, int max_fields);
 
+  // Room for `preview` and `pyramid`.
+  void add_pyramid(runtime::Device& device, const Layout& layout);
   // Room for the motion against a frame that it has not been searched in.
   const CoarseField& add_field(runtime::Device& device, const Layout& layout, int64_t reference);
 
@@ -35,8 +37,7 @@ struct SourceFrame {
   int gain = 64;          // Of an anchor's contrast over the one before, in 64ths.
   std::shared_ptr<runtime::Event> ingested;
   uint8_t* picture = nullptr;
-  uint8_t* preview =
-      nullptr;  // The picture at 8 bits. It and the pyramid are null once the lookahead is done with them.
+  uint8_t* preview = nullptr;  // The picture at 8 bits. It and the pyramid are set only while the lookahead needs them.
   uint8_t* pyramid = nullptr;
   uint16_t* intra_costs = nullptr;
   uint16_t* fine_costs = nullptr;

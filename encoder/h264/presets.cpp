@@ -23,8 +23,8 @@ void start_ultrafast(Config& config) {
   config.weighted_p = false;
   config.adaptive_groups = false;
   config.temporal_filter = false;
+  config.slice_mbs = 2000;  // Slices and bands shorten the wavefronts, which are most of what is left.
   config.band = 48;
-  config.slice_mbs = 2000;  // Slices shorten the wavefronts, which are most of what is left.
   Efforts& efforts = config.efforts;
   efforts.anchor.intra_margin = 64;
   efforts.anchor.intra_chain = 24;
@@ -43,6 +43,7 @@ void add_superfast(Config& config) {
   config.cabac = true;
   config.deblock = true;
   config.slice_mbs = 0;
+  config.band = 0;
 }
 
 void add_veryfast(Config& config) {
@@ -103,7 +104,6 @@ void add_medium(Config& config) {
 }
 
 void add_slow(Config& config) {
-  config.band = 0;
   config.efforts.coarse_rounds = 2;
   config.efforts.intra.intra_4x4_threshold = 100;
   for_inter(config.efforts, [](Effort& effort) {

@@ -149,13 +149,13 @@ void code_intra(FrameJob& job, const uint32_t* order, int workers, runtime::Work
 }  // namespace
 
 Stages::Stages(runtime::Queue& queue, const Layout& layout, const Config& config)
-    : device_(queue.device()), layout_(layout), band_(even_band(layout, config.band)), is_live_(config.zero_latency) {
-  // Half as many workers again as the longest diagonal. More would only take room from other kernels.
-  const int workers = 1 + 3 * std::min(layout.mb_height, config.slices * divide_up(layout.mb_width, 2)) / 2;
-  sliced_ = {upload(queue, diagonal_order(layout, config.slices)), workers};
-  whole_ = config.most_slices > 0 ? Walk{upload(queue, diagonal_order(layout, 1)), workers} : sliced_;
-  if (band_ == 0) return;
-  banded_ = {upload(queue, banded_order(layout, band_)), 1 + (is_live_ ? 12 : 8) * layout.mb_count() / (8 * band_)};
+    : device_(queue.device()), layout_(layout), band_(even_band(layout, config.band)) {
+  // Half as many workers again as can work at once. More would only take room from other kernels.
+  const auto workers = [](int busy) { return 1 + 3 * busy / 2; };
+  const int longest_diagonal = std::min(layout.mb_height, config.slices * divide_up(layout.mb_width, 2));
+  sliced_ = whole_ = {upload(queue, diagonal_order(layout, config.slices)), workers(longest_diagonal)};
+  if (config.most_slices > 0) whole_.order = upload(queue, diagonal_order(layout, 1));
+  if (band_ > 0) banded_ = {upload(queue, banded_order(layout, band_)), workers(layout.mb_count() / band_)};
 }
 
 size_t Stages::bytes() const {
@@ -192,15 +192,14 @@ void Stages::code_inter_picture(FrameJob& job, runtime::Work& work) const {
   job.blank ? work.launch<Blank>(job) : choose_motion(job, work);
   const bool refreshes = job.refreshed.end > 0;
   const bool has_intra = refreshes || (!job.blank && job.effort.intra_margin > 0);
-  // A wave of intra refresh is one chain, so ordering it gains nothing. In a live picture, many workers find the few
-  // intra macroblocks sooner than a list can be made.
-  job.lists_intra = has_intra && !refreshes && !is_live_;
+  // A wave of intra refresh is one chain, so ordering it gains nothing. Bands do not know where a chain began,
+  // but their many workers find the few intra macroblocks as soon without a list.
+  job.lists_intra = has_intra && !refreshes && job.band == 0;
   job.wavefront.order = whole_.order;
   work.launch<PrepareCoding>(job);
   work.launch<CodeInter>(job);
   if (!has_intra) return;
-  code_intra(job, job.lists_intra ? job.work.intra_order : whole_.order,
-             std::max(whole_.workers, is_live_ ? banded_.workers : 0), work);
+  code_intra(job, job.lists_intra ? job.work.intra_order : whole_.order, job.wavefront.workers, work);
 }
 
 void Stages::code_intra_picture(FrameJob& job, runtime::Work& work) const {

@@ -33,10 +33,9 @@ class Stages {
   runtime::Device& device_;
   Layout layout_;
   int band_;
-  bool is_live_;
   Walk sliced_{};  // For an I-frame's slices.
   Walk whole_{};   // For any that an inter picture may have.
-  Walk banded_{};  // For Settle.
+  Walk banded_{};  // For Settle, in a P-frame with bands.
 };
 
 }  // namespace warpenc::h264

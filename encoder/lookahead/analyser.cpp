@@ -20,6 +20,7 @@ Analyser::Analyser(runtime::Queue& queue, Monitor& monitor, const Layout& layout
 void Analyser::prepare(std::span<const SourcePtr> frames) {
   if (frames.empty()) return;
   queue_.start_after(frames.back()->ingested);
+  for (const SourcePtr& frame : frames) frame->add_pyramid(queue_.device(), layout_);
   if (layout_.depth > 8) {
     std::vector<Preview::Job> jobs;
     for (const SourcePtr& frame : frames) jobs.push_back({layout_, frame->picture, frame->preview});

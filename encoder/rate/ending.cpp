@@ -40,6 +40,9 @@ Ending::Ending(const Outlook& outlook, double steady_qp) {
     }
   }
   wanted_ = rest.budget - outlook.account.debt;
+  // What a full buffer has lost cannot be made up.
+  if (const Rate& rate = outlook.rate(); rate.buffer > 0)
+    wanted_ = std::min(wanted_, outlook.account.level + rest.seconds * static_cast<double>(rate.max_bitrate));
   tolerance_ = (outlook.first_pass != nullptr ? kTwoPassTolerance : kOnePassTolerance) *
                (rest.budget + outlook.account.seconds * outlook.bitrate());
   const double gentle = std::clamp(rest.qp_for(wanted_), steady_qp - kUnnoticedQps, steady_qp + kUnnoticedQps);

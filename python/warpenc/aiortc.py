@@ -22,13 +22,15 @@ from warpenc import Encoder, Packet
 from warpenc._ffmpeg_options import Keywords, matrix_for
 
 # aiortc offers only the Baseline profiles. Keyframes are sent when the receiver asks.
-_LIVE: Keywords = {"tune": "zerolatency", "profile": "baseline", "keyint": "infinite"}
+_LIVE: Keywords = {"tune": "zerolatency", "profile": "baseline", "keyint": "infinite", "scenecut": 0}
 # The receiver's estimate counts the packets' headers too.
 _SHARE_OF_ESTIMATE = 0.9
 # A keyframe can hold the link up for no longer.
 _BUFFER_SECONDS = 0.25
 # Between two frames, at 90 kHz. The levels below 6 allow 172 frames a second.
 _LEAST_TICKS = 524
+# The way to the worker and back can take half a millisecond, so an encoder that is about as quick runs in the loop.
+_QUICK_SECONDS = 0.0015
 
 
 def _current_stream(frame: Any) -> AbstractContextManager[Any]:
@@ -39,6 +41,13 @@ def _current_stream(frame: Any) -> AbstractContextManager[Any]:
     elif type(frame).__module__ == "cupy":
         context = sys.modules["cupy"].cuda.get_current_stream(frame.device.id)
     return context
+
+
+def _is_complete(frame: Any) -> bool:
+    """Whether it is known that no work is still to fill the frame."""
+    if getattr(frame, "is_cuda", False) and (torch := sys.modules.get("torch")):
+        return bool(torch.cuda.current_stream(frame.device).query())
+    return False
 
 
 def _shape_of(frame: Any) -> object:
@@ -73,6 +82,7 @@ class Track(MediaStreamTrack):
         self._start: float | None = None
         self._pts = -_LEAST_TICKS
         self._due = 0.0
+        self._is_quick = False
         self._worker = ThreadPoolExecutor(1, "warpenc")
         self._is_paced = not isinstance(source, MediaStreamTrack)
         self._next_frame = self._reader_of(source)
@@ -83,13 +93,18 @@ class Track(MediaStreamTrack):
             if self._is_paced:  # After a late frame, it does not hurry to catch up.
                 self._due = max(self._due + 1 / self._encoder.fps, time.monotonic())
                 await asyncio.sleep(self._due - time.monotonic())
+            else:
+                await asyncio.sleep(0)  # A source that never waits would keep the loop to itself.
             frame = await self._next_frame() if self.readyState == "live" else None
             if frame is None:
                 self.stop()
                 raise MediaStreamError
             self._pts = max(self._pts + _LEAST_TICKS, round(self._time_of(frame) / VIDEO_TIME_BASE))
             is_keyframe, self._wants_keyframe = self._wants_keyframe, False
-            packets = await self._in_worker(self._encode, frame, _current_stream(frame), is_keyframe)
+            if self._is_quick and self.readyState == "live" and self._shape == _shape_of(frame) and _is_complete(frame):
+                packets = self._encode(frame, nullcontext(), is_keyframe)
+            else:
+                packets = await self._in_worker(self._encode, frame, _current_stream(frame), is_keyframe)
         packet = av.Packet(packets[0].data)
         packet.pts, packet.time_base, packet.is_keyframe = packets[0].pts, VIDEO_TIME_BASE, packets[0].keyframe
         return packet
@@ -147,8 +162,10 @@ class Track(MediaStreamTrack):
             self._shape = _shape_of(frame)
         if self._encoders_bitrate != self.bitrate:
             self._encoder.reconfigure(**self._rate())
+        start = time.monotonic()
         with stream:
             packets = self._encoder.encode(frame, pts=self._pts, keyframe=is_keyframe)
+        self._is_quick = time.monotonic() - start < _QUICK_SECONDS
         if len(packets) > 1:
             raise ValueError(f"the source gave {len(packets)} frames at once: give one at a time")
         return packets

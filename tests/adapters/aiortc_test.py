@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import threading
 
 import aioice.ice
 import av
@@ -10,6 +11,7 @@ import pytest
 from aiortc import MediaStreamTrack, RTCConfiguration, RTCPeerConnection, RTCRtpSender, rtp
 from aiortc.mediastreams import MediaStreamError
 
+import warpenc
 from likeness import distance, scene
 from warpenc.aiortc import add_track
 
@@ -82,7 +84,7 @@ def test_it_heeds_the_receivers_requests(run):
     async def test(connection, _):
         noise = np.random.default_rng(1).integers(0, 256, (48, 64, 3), np.uint8)
         frames = (np.roll(noise, step, 0) // 2 + np.roll(noise, -3 * step, 1) // 2 for step in itertools.count())
-        track = add_track(connection, frames, bitrate=400, min_bitrate=50, scenecut=0)
+        track = add_track(connection, frames, bitrate=400, min_bitrate=50)
 
         async def tell(kind, fci=b""):
             await track.sender._handle_rtcp_packet(rtp.RtcpPsfbPacket(kind, 1, track.sender._ssrc, fci))
@@ -104,6 +106,26 @@ def test_it_heeds_the_receivers_requests(run):
         assert [await estimate(1000), await estimate(10**9), await estimate(1000, stream=0)] == [50, 8000, 8000]
 
     run(test)
+
+
+@pytest.mark.parametrize(("is_complete", "in_loop"), [(True, [False, True, True, False]), (False, [False] * 4)])
+def test_only_a_quick_and_complete_frame_is_encoded_in_the_loop(run, monkeypatch, is_complete, in_loop):
+    threads, encode = [], warpenc.Encoder.encode
+
+    def watched(*arguments, **keywords):
+        threads.append(threading.current_thread())
+        return encode(*arguments, **keywords)
+
+    monkeypatch.setattr(warpenc.Encoder, "encode", watched)
+    monkeypatch.setattr("warpenc.aiortc._QUICK_SECONDS", 60)
+    monkeypatch.setattr("warpenc.aiortc._is_complete", lambda _: is_complete)
+
+    async def test(connection, _):
+        track = add_track(connection, Source([*FRAMES[:3], FRAMES[3, :32]]))
+        assert [(await track.recv()).is_keyframe for _ in range(4)] == [True, False, False, True]
+
+    run(test)
+    assert [each is threading.main_thread() for each in threads] == in_loop
 
 
 def test_a_new_size_starts_with_a_keyframe_and_the_track_ends_with_its_source(run):

@@ -13,9 +13,9 @@ WARPENC_BACKEND_SUITE(Bands, "check", "cuda");
 // order, and so fails if any comes before one that it waits for.
 TEST_P(Bands, IntraChainsCrossThem) {
   const Clip clip{Content::kCuts, 720, 64, 8};
-  for (const Options& kind : {Options{{"bframes", "1"}}, Options{{"preset", "ultrafast"}},
-                              Options{{"preset", "slower"}, {"tune", "zerolatency"}},
-                              Options{{"tune", "zerolatency"}, {"intra-refresh", "on"}, {"keyint", "3"}}}) {
+  for (const Options& kind :
+       {Options{{"preset", "ultrafast"}, {"bframes", "1"}}, Options{{"preset", "slower"}, {"tune", "zerolatency"}},
+        Options{{"tune", "zerolatency"}, {"intra-refresh", "on"}, {"keyint", "3"}}}) {
     const Options options = with(kind, {{"scenecut", "0"}});
     const Stream stream = encode(clip, with(options, {{"threads", "1"}}));
     EXPECT_TRUE(decodes_exactly(stream));

@@ -15,12 +15,9 @@ namespace warpenc::h264 {
 struct Note {
   int skipped;
   int intra_chain;  // The time that intra coding will take to get to its end, in about 4 microseconds.
-  bool is_late;     // The chain may have begun in an earlier band, so that is only the least.
 
-  static constexpr Note of(uint32_t word) {
-    return {static_cast<int>(word & 1), static_cast<int>(word >> 2), has_bit(word, 1)};
-  }
-  [[nodiscard]] constexpr uint32_t word() const { return skipped | is_late << 1 | intra_chain << 2; }
+  static constexpr Note of(uint32_t word) { return {static_cast<int>(word & 1), static_cast<int>(word >> 1)}; }
+  [[nodiscard]] constexpr uint32_t word() const { return skipped | intra_chain << 1; }
 };
 
 template <bool kAhead>
@@ -125,10 +122,8 @@ struct SettleKernel : MbKernel, ForEachDepth {
 
   // What a macroblock would mail if it kept to the estimate.
   static WARPENC_FN uint32_t estimated_word(const Job& job, int slot) {
-    const int mb = slot / Wavefront::kSlots;
     const int i = slot % Wavefront::kSlots;
-    if (i > 0) return job.work.estimate[mb].mv[i >> 2][i & 3].bits;
-    return Note{0, 0, job.work.survivors[mb].intra_types != 0}.word();
+    return i == 0 ? Note{}.word() : job.work.estimate[slot / Wavefront::kSlots].mv[i >> 2][i & 3].bits;
   }
 
   // Waits for the true neighbours, and sums up their notes.
@@ -155,8 +150,7 @@ struct SettleKernel : MbKernel, ForEachDepth {
     // The skip flag's context counts the left and the top neighbour.
     constexpr uint32_t kLeftAndTop = lanes_from(kVectors, kVectors + 4, 2);
     return {count_bits(team.ballot([&](int lane) { return note(lane).skipped != 0; }) & kLeftAndTop),
-            -team.min([&](int lane) { return -note(lane).intra_chain; }),
-            team.ballot([&](int lane) { return note(lane).is_late; }) != 0};
+            -team.min([&](int lane) { return -note(lane).intra_chain; })};
   }
 
   // There is no time to measure a latecomer's residual.
@@ -230,20 +224,18 @@ struct SettleKernel : MbKernel, ForEachDepth {
         refresh || (types != 0 && prefers_intra(job, survivors.intra_cost, best.total, heard.intra_chain));
     const int intra_time = 1 + 6 * has_bit(types, 0) + 3 * has_bit(types, 1) + has_bit(types, 2);
     const int chain = lesser(heard.intra_chain + intra_time, job.effort.intra_chain);
-    const Note note{!intra && !coded && best.inferred, intra ? chain : 0, intra && heard.is_late};
-    const int start = heard.is_late ? job.effort.intra_chain : heard.intra_chain;
+    const Note note{!intra && !coded && best.inferred, intra ? chain : 0};
     team.each(8, [&](int i) {
       const Mv mv = intra ? Mv::unused() : vector(i);
       team.send(job.wavefront, Wavefront::kSlots * index + i, i == 0 ? note.word() : mv.bits);
       job.work.motion[index].mv[i >> 2][i & 3] = mv;
       if (i > 0) return;
       job.work.plans[index] = static_cast<uint8_t>(intra ? types : coded ? kPlanCoded : kPlanUncoded);
-      job.work.intra_starts[index] = static_cast<uint8_t>(intra ? start : kNotIntra);
+      job.work.intra_starts[index] = static_cast<uint8_t>(intra ? heard.intra_chain : kNotIntra);
     });
     if (job.last_pass) return;
     if (best.mode >= kSurvivors) replace(team, survivors, prices.worst(team), vector, best.costs);
-    copy_words(team, job.work.survivors[index].motion, survivors.motion);
-    copy_words(team, job.work.survivors[index].costs, survivors.costs);
+    copy_words(team, job.work.survivors[index], survivors);
   }
 };
 
