@@ -26,6 +26,10 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(cuda)
 add_subdirectory(encoder)
+
+# Most of the time for the rest goes into headers, so its sources are compiled, and linted, in batches.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 if(WARPENC_CLI OR SKBUILD)
   add_subdirectory(media)
   add_subdirectory(cli)
