@@ -35,12 +35,13 @@ struct Capacity {
     // A large picture fills the GPU with fewer beside it. The quicker the kernels, the more of its time is waiting.
     const bool is_quick = config.efforts.anchor.thorough_passes == 0 || config.codec->flat_groups;
     const int groups = std::clamp((is_quick ? 41000 : 33000) / (config.mb_width() * config.mb_height()), 2, 5);
-    // At 1080p, `medium` keeps under 900 MB with these, which costs it about 4% of its speed.
-    return {.frames = is_quick ? kUsualGroup * (groups - 1) : 10 * groups - 5,
-            .groups = 2 * groups,
-            .in_work = is_quick ? 4 * groups : 3 * groups + 2,
-            .unwritten = kUsualGroup * groups + 26,
-            .references = config.watches_sizes() ? INT32_MAX : 5 * groups + 8 + config.refs};
+    const int unwritten = kUsualGroup * groups + 26;
+    // The quick presets need less memory anyway, and the slow ones have many wavefronts to hide.
+    if (is_quick || config.efforts.anchor.quick_passes > 0)
+      return {kUsualGroup * (groups - 1), 2 * groups, 4 * groups, unwritten};
+    // These keep `medium` under 900 MB at 1080p, for about 4% of its speed.
+    return {10 * groups - 5, 2 * groups, 3 * groups + 2, unwritten,
+            config.watches_sizes() ? INT32_MAX : 5 * std::max(groups, 4) + 8 + config.refs};
   }
 
  private:

@@ -30,11 +30,11 @@ struct Lags {
   int frames_ahead = 0;  // How many frames after it have forecasts.
 
   // Short groups, as around a cut, risk few bits. Where there is a step, more groups may be unknown, and frames limit
-  // them. It is about a full group, and coding a level of the hierarchy takes one or two. So the top B-frame is heard
-  // after `first_steps`, and each level two after the one above. Noise is foreseen badly, so there the anchor and the
-  // top B-frame are heard at once, and each level after one step.
+  // them: the top B-frame is heard at once, and each level of the hierarchy this many frames after the one above.
   std::optional<int> step{};
-  int first_steps = 0;
+  // That keeps a GPU waiting, since coding a level takes more than a step. Patient lags leave the anchor for a group,
+  // and give it and each level two steps, except in noise. Under a buffer, they would lose 3% of the rate to overflow.
+  bool is_patient = false;
 
   // Whether a refused group is coded again with care, and others follow it at once. Otherwise they wait for its size.
   bool runs_ahead = false;
@@ -47,7 +47,8 @@ struct Lags {
     if (config.reads_pass) {
       return {.sizes = kSecondPassGroups, .b_estimates = kNever, .anchor_estimates = kNever, .frames_ahead = ahead};
     }
-    if (has_deep_groups(config)) return by_levels(config, ahead, 2);
+    // A first pass must keep its QP steady, or the second foresees less.
+    if (has_deep_groups(config) && !config.writes_pass) return by_levels(config, ahead);
     // An anchor has most of its group's bits, so it is heard early.
     return {.sizes = kGroupsThatFillAGpu, .b_estimates = 3, .anchor_estimates = 1, .frames_ahead = ahead};
   }
@@ -61,9 +62,10 @@ struct Lags {
 
   // `frame` counts in the order of the group's forecasts.
   [[nodiscard]] bool estimate_is_due(Age age, unsigned frame, bool is_noisy) const {
-    if (frame == 0) return age.groups >= anchor_estimates || (step && is_noisy);
+    const bool waits = is_patient && !is_noisy;
+    if (frame == 0) return age.groups >= (waits ? 1 : anchor_estimates);
     const auto level = static_cast<int>(std::bit_width(frame / 2));
-    return age.groups >= b_estimates || (step && age.frames >= *step * (is_noisy ? level : first_steps + 2 * level));
+    return age.groups >= b_estimates || (step && age.frames >= *step * (waits ? 2 * (level + 1) : level));
   }
 
  private:
@@ -78,21 +80,20 @@ struct Lags {
     return config.bframes >= kDeepBframes && !config.codec->flat_groups;
   }
 
-  static Lags by_levels(const Config& config, int ahead, int first_steps) {
+  static Lags by_levels(const Config& config, int ahead) {
     return {.sizes = 2 * kGroupsThatFillAGpu,
             .b_estimates = kGroupsThatFillAGpu + 2,
-            .anchor_estimates = 1,
             .frames_ahead = ahead,
             .step = config.bframes,
-            .first_steps = first_steps,
+            .is_patient = config.rate.buffer == 0,
             .runs_ahead = true};
   }
 
+  // Each anchor is heard before the next is coded, since one alone can empty the buffer.
   static Lags under_buffer(const Config& config, int ahead) {
     const int sizes =
         static_cast<int>(std::min<double>(buffer_frames(config) / kBufferFramesForAGroup, kGroupsThatFillAGpu));
-    if (sizes == kGroupsThatFillAGpu && has_deep_groups(config)) return by_levels(config, ahead, 1);
-    // Each anchor is heard before the next is coded, since one alone can empty a small buffer.
+    if (sizes == kGroupsThatFillAGpu && has_deep_groups(config)) return by_levels(config, ahead);
     return {.sizes = sizes, .b_estimates = sizes / 3, .frames_ahead = ahead, .runs_ahead = sizes >= 3};
   }
 };

@@ -63,20 +63,22 @@ TEST(Lags, ShortGroupsRunFurtherAheadThanLongOnes) {
   const Lags lags = Lags::of(buffered(30, 14));
   EXPECT_FALSE(lags.sizes_are_due({8, 40}));
   EXPECT_TRUE(lags.sizes_are_due({6, 90}));
-  EXPECT_FALSE(lags.estimate_is_due({3, 13}, 1, false));
-  EXPECT_TRUE(lags.estimate_is_due({1, 15}, 1, false));
-  EXPECT_FALSE(lags.estimate_is_due({2, 30}, 2, false));
-  EXPECT_TRUE(lags.estimate_is_due({3, 45}, 3, false));
+  EXPECT_TRUE(lags.estimate_is_due({0, 0}, 1, false));
+  EXPECT_FALSE(lags.estimate_is_due({3, 13}, 2, false));
+  EXPECT_TRUE(lags.estimate_is_due({1, 15}, 3, false));
+  EXPECT_FALSE(lags.estimate_is_due({2, 30}, 8, false));
 }
 
-TEST(Lags, NoiseIsHeardSooner) {
-  const Lags lags = Lags::of(buffered(30, 14));
-  EXPECT_FALSE(lags.estimate_is_due({0, 0}, 0, false));
-  EXPECT_TRUE(lags.estimate_is_due({0, 0}, 0, true));
-  EXPECT_TRUE(lags.estimate_is_due({0, 0}, 1, true));
-  EXPECT_FALSE(lags.estimate_is_due({3, 13}, 2, true));
-  EXPECT_TRUE(lags.estimate_is_due({1, 15}, 3, true));
-  EXPECT_FALSE(lags.estimate_is_due({2, 30}, 8, true));
+TEST(Lags, WithoutABufferOnlyNoiseIsHeardAtOnce) {
+  Config config = buffered(30, 14);
+  config.rate.max_bitrate = config.rate.buffer = 0;
+  const Lags lags = Lags::of(config);
+  for (const unsigned frame : {0, 1}) {
+    EXPECT_TRUE(lags.estimate_is_due({0, 0}, frame, true));
+    EXPECT_FALSE(lags.estimate_is_due({0, 0}, frame, false));
+    EXPECT_TRUE(lags.estimate_is_due({2, 30}, frame, false));
+  }
+  EXPECT_FALSE(lags.estimate_is_due({3, 45}, 2, false));
 }
 
 // A burst of noise then gets the bits that it may borrow.
