@@ -25,8 +25,7 @@ bool Batch::is_full() {
   constexpr int64_t kFillingPixels = int64_t{16} * 1920 * 1080;
   const std::lock_guard lock(mutex_);
   if (most_ > 0) return running_.size() >= most_;
-  return running_.size() >= kLeastClips &&
-         (!on_gpu_ || running_.size() >= size_t(kMostClips) || pixels_ >= kFillingPixels);
+  return running_.size() >= kLeastClips && (!on_gpu_ || running_.size() >= kMostClips || pixels_ >= kFillingPixels);
 }
 
 void Batch::submit(Job job) {
