@@ -142,7 +142,7 @@ struct ConvertRgb : ForEachDepth {
         for (int row = first_row; row < end_row; ++row) convert(job, first_column + lane, row, level);
       });
     };
-    // Plain bytes need no floats and no dither, and take a quarter of the instructions.
+    // Plain bytes need no floats and no dither.
     job.samples.are_plain_bytes() ? convert_all([](const uint8_t* sample) { return RgbSamples::kFraction * *sample; })
                                   : convert_all([&](const uint8_t* sample) { return job.samples.level(sample); });
   }
