@@ -4,14 +4,7 @@ namespace warpenc::h264 {
 
 void ArithmeticCoder::encode(const BinQueue& queue, ContextStates& states) {
   ArithmeticCoder coder = *this;
-  for (const Bin bin : queue.entries()) {
-    coder.decide(states[bin.context()], bin.value(), bin.bypass_count());
-    // Each bypass bin doubles `low_` and may add the range, so several are one shift and one product.
-    coder.low_ += uint64_t{bin.bypass_bins()} * coder.range_;
-    coder.queued_bins_ += bin.bypass_count();
-    coder.write_if_full();
-  }
-  coder.queued_bins_ += queue.entries().size() - queue.carriers();
+  for (const Bin& bin : queue.entries()) coder.encode(states[bin.context], bin.symbol);
   *this = coder;
 }
 
@@ -20,7 +13,7 @@ void ArithmeticCoder::encode_stop() {
   const int padding = -count & 7;
   write(*out_, ((low_ + range_ - 2) | 1) << padding, count + padding);
   low_ = 0;
-  range_ = kFullRange;
+  set_range(kFullRange);
   held_ = 0;
 }
 

@@ -21,20 +21,29 @@ class ArithmeticCoder {
 
   void encode(const BinQueue& queue, ContextStates& states);
 
-  void encode_decision(ContextState& state, uint32_t bin) {
-    decide(state, bin);
+  // It has no branch but a rare one, and takes few instructions, which is what counts where threads share a core.
+  void encode(ContextState& state, Symbol symbol) {
+    const Rule& rule = rule_for(state, symbol);
+    state = rule.next;
+    const uint64_t top = low_ + (range_ & rule.mask);
+    const uint64_t range = (range_ | rule.mask) - rule.drop[band_ - kFirstBand];
+    const int shift = rule.shift[band_ - kFirstBand] - static_cast<int>(range >> 8);
+    set_range(range);
+    low_ = (top << shift) + rule.multiple * range_;
+    held_ += shift;
     write_if_full();
   }
 
   // A terminating bin of 0.
   void encode_continue() {
-    range_ -= 2;
-    if (range_ < 256) [[unlikely]] {
-      range_ *= 2;
-      low_ *= 2;
-      ++held_;
-      write_if_full();
+    const bool is_doubled = range_ - 2 < 256;
+    set_range(range_ - 2);
+    if (!is_doubled) [[likely]] {
+      return;
     }
+    low_ *= 2;
+    ++held_;
+    write_if_full();
   }
 
   // A terminating bin of 1. Writes all that is held, ending in a 1 and then zeros up to a byte boundary, and leaves
@@ -44,28 +53,17 @@ class ArithmeticCoder {
   // How many bits the stream has, held ones included.
   [[nodiscard]] size_t bit_count() const { return out_->bit_count() + static_cast<size_t>(held_); }
 
-  // How many bins have come through a queue.
-  [[nodiscard]] uint64_t queued_bins() const { return queued_bins_; }
-
  private:
   static constexpr int kRangeBits = 9;
-  static constexpr uint32_t kFullRange = 510;
+  static constexpr uint64_t kFullRange = 510;
 
-  // An entry adds at most 6 + 8 bits, so `low_` never needs more than 9 + 39 + 14 bits and a carry. The 8 or more
+  // A step adds at most 7 bits, so `low_` never needs more than 9 + 39 + 7 bits and a carry. The 8 or more
   // that stay behind absorb most carries.
   static constexpr int kFull = 40;
 
-  // Each bin waits for the range of the one before, so that takes few steps, and none of them a load or a branch.
-  // It also makes room in `low_` for the bypass bins that follow.
-  void decide(ContextState& state, uint32_t bin, int bypass_count = 0) {
-    const BinRule& rule = kBinRules[static_cast<uint32_t>(state) + bin];
-    const size_t quarter = (range_ >> 6) - size_t{4};
-    const uint32_t range = (range_ | rule.mask) - (rule.drops >> (range_ >> 3 & 24) & 255);
-    const int shift = rule.shift[quarter] + bypass_count + 1 - static_cast<int>(range >> 8);
-    low_ = (low_ + ((range_ & rule.mask) - rule.unlikely_range[quarter])) << shift;
-    held_ += shift;
+  void set_range(uint64_t range) {
+    band_ = range >> kBandBits;
     range_ = range < 256 ? 2 * range : range;
-    state = rule.next;
   }
 
   void write_if_full() {
@@ -80,11 +78,11 @@ class ArithmeticCoder {
   // Appends `count` bits, up to 56. The bit above them is a carry.
   static void write(BitWriter& out, uint64_t bits, int count);
 
-  BitWriter* out_;
   uint64_t low_ = 0;
-  uint32_t range_ = kFullRange;
+  BitWriter* out_;
+  uint64_t range_ = kFullRange;
   int held_ = 0;
-  uint64_t queued_bins_ = 0;
+  size_t band_ = kFullRange >> kBandBits;
 };
 
 }  // namespace warpenc::h264

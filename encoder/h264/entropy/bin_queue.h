@@ -5,6 +5,7 @@
 // and the arithmetic coder is a single loop that treats all entries alike.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -14,35 +15,17 @@
 
 namespace warpenc::h264 {
 
-// One decision, and the bypass bins that follow it.
-class Bin {
- public:
-  static constexpr int kMaxBypass = 8;
-
+// One step of the arithmetic coder.
+struct alignas(4) Bin {
   Bin() = default;
-  constexpr Bin(int context, bool value) : bits_(static_cast<uint32_t>(context) | (value ? kValueBit : 0)) {}
+  constexpr Bin(int index, Symbol sent) : context(static_cast<uint16_t>(index)), symbol(sent) {}
+  constexpr Bin(int index, bool value) : Bin(index, value ? Symbol::kOne : Symbol::kZero) {}
 
-  [[nodiscard]] constexpr Bin with_value(bool value) const {
-    return Bin((bits_ & ~kValueBit) | (value ? kValueBit : 0));
-  }
-
-  // The entry must have no bypass bins yet.
-  [[nodiscard]] constexpr Bin with_bypass(uint32_t bins, int count) const {
-    return Bin(bits_ | static_cast<uint32_t>(count) << 16 | bins << 24);
-  }
-
-  [[nodiscard]] constexpr uint32_t context() const { return bits_ & (kValueBit - 1); }
-  [[nodiscard]] constexpr uint32_t value() const { return (bits_ & kValueBit) >> 15; }
-  [[nodiscard]] constexpr int bypass_count() const { return static_cast<int>(bits_ >> 16 & 255); }
-  [[nodiscard]] constexpr uint32_t bypass_bins() const { return bits_ >> 24; }
-
- private:
-  static constexpr uint32_t kValueBit = 1 << 15;
-
-  constexpr explicit Bin(uint32_t bits) : bits_(bits) {}
-
-  uint32_t bits_;
+  uint16_t context;
+  Symbol symbol;
 };
+
+constexpr Symbol zero_then_sign_of(int value) { return value < 0 ? Symbol::kZeroThenMinus : Symbol::kZeroThenPlus; }
 
 class BinQueue {
  public:
@@ -71,7 +54,7 @@ class BinQueue {
     for (int i = 2; i <= value; ++i) put(rest, value > i);
   }
 
-  // An Exp-Golomb suffix (clause 9.3.2.3) and a sign, all bypass bins. It must follow a decision.
+  // An Exp-Golomb suffix (clause 9.3.2.3) and a sign, all bypass bins.
   void put_escape(uint32_t value, int order, bool negative) {
     const uint32_t shifted = value + (1U << order);
     const int suffix_count = 31 - std::countl_zero(shifted);
@@ -83,32 +66,31 @@ class BinQueue {
 
   [[nodiscard]] std::span<const Bin> entries() const { return {entries_.data(), end_}; }
 
-  // How many entries only carry bypass bins.
-  [[nodiscard]] int carriers() const { return carriers_; }
+  // For entries that hold a sign after their bin.
+  void count_signs(int count) { further_bins_ += count; }
+  [[nodiscard]] int bins() const { return static_cast<int>(entries().size()) + further_bins_; }
 
   void clear() {
     end_ = entries_.data();
-    carriers_ = 0;
+    further_bins_ = 0;
   }
 
  private:
-  static constexpr int kMostForLevel = 2 + 14 + 3;  // Significance, prefix and carriers for the suffix.
-  static constexpr int kMostForHeader = 512;        // 16 vector components of 12 entries are the bulk of it.
+  static constexpr int kMostForLevel = 2 + 14 + 5;  // Significance, prefix and suffix.
+  static constexpr int kMostForHeader = 512;        // 16 vector components of 14 entries are the bulk of it.
 
   void put_bypass(uint64_t bins, int count) {
-    while (count > Bin::kMaxBypass) {
-      count -= Bin::kMaxBypass;
-      end_[-1] = end_[-1].with_bypass(static_cast<uint32_t>(bins >> count), Bin::kMaxBypass);
-      bins &= (uint64_t{1} << count) - 1;
-      put(ctx::kNone, false);
-      ++carriers_;
+    while (count > 0) {
+      const int part = std::min(count, kMostBypassBins);
+      count -= part;
+      put(Bin(ctx::kBypass, static_cast<Symbol>(1U << part | (bins >> count & ((1U << part) - 1)))));
+      further_bins_ += part - 1;
     }
-    end_[-1] = end_[-1].with_bypass(static_cast<uint32_t>(bins), count);
   }
 
   std::array<Bin, kMostForHeader + 384 * kMostForLevel + kSlack> entries_;
   Bin* end_ = entries_.data();
-  int carriers_ = 0;
+  int further_bins_ = 0;  // Beyond one for each entry.
 };
 
 }  // namespace warpenc::h264

@@ -200,7 +200,7 @@ ContextStates initial_context_states(SliceType type, int cabac_init_idc, int qp)
     states[model.context] = level < 64 ? context_state(63 - level, 0) : context_state(level - 64, 1);
   }
   states[ctx::kTerminate] = context_state(kTerminateState, 0);
-  states[ctx::kNone] = context_state(kCertainState, 0);
+  states[ctx::kBypass] = kBypassState;
   return states;
 }
 

@@ -9,7 +9,7 @@
 namespace warpenc::h264 {
 namespace ctx {
 
-inline constexpr int kNone = 0;  // Belongs to SI slices, so it is free to mark bypass bins that follow no decision.
+inline constexpr int kBypass = 0;  // Belongs to SI slices, so it is free to mark bypass bins.
 inline constexpr int kMbTypeI = 3;
 inline constexpr int kSkipP = 11;
 inline constexpr int kMbTypeP = 14;

@@ -101,7 +101,8 @@ void put_mvd(int mvd, int neighbour_sum, BinQueue& bins) {
     bins.put_escape(magnitude - kLongestPrefix, 3, mvd < 0);
     return;
   }
-  prefix[magnitude] = prefix[magnitude].with_value(false).with_bypass(mvd < 0 ? 1 : 0, mvd != 0 ? 1 : 0);
+  prefix[magnitude].symbol = static_cast<Symbol>((mvd != 0 ? 2 : 0) + (mvd < 0 ? 1 : 0));
+  bins.count_signs(mvd != 0 ? 1 : 0);
   bins.keep(magnitude + 1);
 }
 

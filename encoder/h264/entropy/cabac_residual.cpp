@@ -36,7 +36,7 @@ constexpr BlockKind block_kind_8x8() {
   constexpr uint8_t kLast[63] = {0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2,
                                  2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3, 3, 4, 4,
                                  4, 4, 4, 4, 4, 4, 5, 5, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7, 8, 8, 8};
-  BlockKind kind{64, ctx::kNone, ctx::kLevel8x8, {}, {}};
+  BlockKind kind{64, 0, ctx::kLevel8x8, {}, {}};
   for (int i = 0; i < 63; ++i) {
     kind.significant[i] = {ctx::kSignificant8x8 + kSignificant[i], false};
     kind.last[i] = {ctx::kLast8x8 + kLast[i], false};
@@ -62,10 +62,11 @@ void put_significance_map(const BlockKind& kind, uint64_t positions, BinQueue& b
       std::memcpy(map + next, kind.significant + next, kRun * sizeof(Bin));
       next += kRun;
     } while (next < position);
-    map[position] = kind.significant[position].with_value(true);
-    map[position + 1] = kind.last[position].with_value((positions & (positions - 1)) == 0);
+    map[position] = Bin(kind.significant[position].context, true);
+    map[position + 1] = kind.last[position];
     next = position + 1;
   }
+  map[next - 1].symbol = Symbol::kOne;
   const int implied = next == kind.size ? 2 : 0;  // The final position has no flags.
   bins.keep(static_cast<int>(map + next - start) - implied);
 }
@@ -86,7 +87,6 @@ void put_level(int level, int first_context, int rest_context, BinQueue& bins) {
   constexpr int kSmall = 4;
   constexpr int kLongestPrefix = 14;
   const int magnitude = std::abs(level);
-  const uint32_t sign = level < 0 ? 1 : 0;
   Bin* const prefix = bins.next();
   std::fill_n(prefix, kSmall, Bin(rest_context, true));
   if (magnitude > kSmall) [[unlikely]] {
@@ -95,15 +95,17 @@ void put_level(int level, int first_context, int rest_context, BinQueue& bins) {
   prefix[0] = Bin(first_context, true);
   if (magnitude > kLongestPrefix) [[unlikely]] {
     bins.keep(kLongestPrefix);
-    bins.put_escape(magnitude - 1 - kLongestPrefix, 0, sign != 0);
+    bins.put_escape(magnitude - 1 - kLongestPrefix, 0, level < 0);
+    bins.count_signs(-1);
     return;
   }
-  prefix[magnitude - 1] = prefix[magnitude - 1].with_value(false).with_bypass(sign, 1);
+  prefix[magnitude - 1].symbol = zero_then_sign_of(level);
   bins.keep(magnitude);
 }
 
 void put_block(const BlockKind& kind, BlockLevels levels, BinQueue& bins) {
   put_significance_map(kind, levels.positions, bins);
+  bins.count_signs(static_cast<int>(levels.values.size()));
   const LevelHistory* history = kHistories;
   for (size_t i = levels.values.size(); i-- > 0;) {
     const int level = levels.values[i];

@@ -55,7 +55,7 @@ class CabacSliceWriter {
     coder_.encode_stop();  // end_of_slice_flag, and the trailing bits.
 
     const auto macroblocks = static_cast<uint64_t>(params_.columns) * params_.mb_height;
-    stats_.bins += coder_.queued_bins() + macroblocks * (params_.type == SliceType::kI ? 1 : 2);
+    stats_.bins += macroblocks * (params_.type == SliceType::kI ? 1 : 2);
     return stats_;
   }
 
@@ -74,7 +74,7 @@ class CabacSliceWriter {
       started_ = true;
       if (params_.type == SliceType::kI) break;
       const bool skipped = row.skipped(x);
-      coder.encode_decision(skip_states[left + columns[x].not_skipped], skipped ? 1 : 0);
+      coder.encode(skip_states[left + columns[x].not_skipped], skipped ? Symbol::kOne : Symbol::kZero);
       if (!skipped) break;
       columns[x] = {};
     }
@@ -91,6 +91,7 @@ class CabacSliceWriter {
     binarise_mb_type(params_.type, mb, near, bins_);
     neighbours_[x + 1] = pcm ? kPcmNeighbour : binarise_after_type(mb, near);
     coder_.encode(bins_, states_);
+    stats_.bins += bins_.bins();
     if (pcm) write_pcm(mb);
     stats_.largest_mb_bits = std::max(stats_.largest_mb_bits, static_cast<int>(coder_.bit_count() - start));
   }
