@@ -40,6 +40,7 @@ warpenc_add_kernels(h264_coding
   HEADERS h264/probe_intra h264/blank h264/prepare_coding h264/pack h264/edge_strength h264/deblock
   KERNELS h264::ListProbed h264::Blank h264::SmoothQp h264::PrepareCoding h264::Pack h264::PrepareEdges
   DEEP h264::ProbeIntra h264::CodeInter h264::CodeIntra h264::DeblockStrips h264::DeblockColumns)
+warpenc_add_kernels(h264_cabac HEADERS h264/cabac/binarise KERNELS h264::Binarise h264::DeliverBins)
 warpenc_add_kernels(h264_lossless
   HEADERS h264/decide h264/code_lossless
   DEEP h264::DecideLossless h264::ProbeLossless h264::CodeLossless)

@@ -8,8 +8,9 @@ target_compile_definitions(warpenc_core PRIVATE WARPENC_VERSION="${PROJECT_VERSI
 # Rate control must round alike on every machine.
 target_compile_options(warpenc_core PRIVATE -ffp-contract=off)
 target_link_libraries(warpenc_core PUBLIC warpenc_kernels fmt::fmt-header-only)
-# The tests watch calls into the first four through the linker. GCC warns of the others' coroutines if they are included.
-set_source_files_properties(h264/slice_data.cpp mpeg4/block_writer.cpp mpeg4/intra_predictor.cpp mpeg4/slice_writer.cpp
+# The tests watch calls into the first five through the linker. GCC warns of the others' coroutines if they are included.
+set_source_files_properties(h264/hand_over.cpp h264/slice_data.cpp
+  mpeg4/block_writer.cpp mpeg4/intra_predictor.cpp mpeg4/slice_writer.cpp
   lookahead/analyser.cpp lookahead/frame_types.cpp lookahead/qp_planner.cpp pipeline/group_coder.cpp
   pipeline/scheduler.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

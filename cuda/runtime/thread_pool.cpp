@@ -45,13 +45,13 @@ void ThreadPool::linger_until(const auto& ready) const {
   while (!ready() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
-ThreadPool::ThreadPool(int threads, std::chrono::microseconds linger) : linger_(linger) {
-  const int count = threads > 0 ? threads : usable_cores();
+ThreadPool::ThreadPool(int threads, std::chrono::microseconds linger)
+    : size_(threads > 0 ? threads : usable_cores()), linger_(linger) {
   try {
-    for (int i = 0; i < count; ++i) workers_.emplace_back([this] { work(); });
+    for (int i = 0; i < size_; ++i) workers_.emplace_back([this] { work(); });
   } catch (const std::system_error& error) {
     stop();
-    throw OutOfMemory("only " + std::to_string(workers_.size()) + " of " + std::to_string(count) +
+    throw OutOfMemory("only " + std::to_string(workers_.size()) + " of " + std::to_string(size_) +
                       " threads could be started (" + error.what() + "): lower the \"threads\" setting");
   } catch (...) {
     stop();
@@ -68,6 +68,20 @@ void ThreadPool::stop() {
   }
   wake_.notify_all();
   for (std::thread& worker : workers_) worker.join();
+}
+
+// With the mutex held, before a thread falls asleep or has woken.
+void ThreadPool::note_load() {
+  constexpr std::chrono::duration<double> kMemory = std::chrono::milliseconds(20);
+  const auto now = std::chrono::steady_clock::now();
+  const double weight = std::min((now - std::exchange(load_time_, now)) / kMemory, 1.0);
+  load_ += weight * (1 - static_cast<double>(sleeping_ + awake_) / size_ - load_);
+}
+
+double ThreadPool::load() {
+  const auto lock = lock_briefly(mutex_);
+  note_load();
+  return load_;
 }
 
 void ThreadPool::post(std::function<void()> task) {
@@ -185,8 +199,10 @@ void ThreadPool::work() {
       while (queued_ + urgent_ == 0) {
         if (stopping_) return;
         if (stays_awake(lock, has_worked)) continue;
+        note_load();
         ++sleeping_;
         wake_.wait(lock);
+        note_load();
         --sleeping_;
         waking_ = std::max(waking_ - 1, 0);
       }

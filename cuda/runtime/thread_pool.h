@@ -27,7 +27,10 @@ class ThreadPool {
   explicit ThreadPool(int threads, std::chrono::microseconds linger = {});
   ~ThreadPool();
 
-  [[nodiscard]] int size() const { return static_cast<int>(workers_.size()); }
+  [[nodiscard]] int size() const { return size_; }
+
+  // The share of its threads that had work, over about the last 20 ms.
+  [[nodiscard]] double load();
 
   // Runs `task` on some thread, later. It must not throw.
   void post(std::function<void()> task);
@@ -45,12 +48,14 @@ class ThreadPool {
 
  private:
   void linger_until(const auto& ready) const;
+  void note_load();
   std::function<void()> next_task();
   void wake_one(std::unique_lock<std::mutex>& lock);
   bool stays_awake(std::unique_lock<std::mutex>& lock, bool& has_worked);
   void work();
   void stop();
 
+  int size_;
   std::chrono::microseconds linger_;
   std::atomic<int> queued_ = 0;  // The sizes of the two queues, for those who poll.
   std::atomic<int> urgent_ = 0;
@@ -61,6 +66,8 @@ class ThreadPool {
   int awake_ = 0;  // Threads that poll for a task.
   int sleeping_ = 0;
   int waking_ = 0;  // Of those, the ones that wake_one has called.
+  double load_ = 0;
+  std::chrono::steady_clock::time_point load_time_ = std::chrono::steady_clock::now();
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::function<void()>> tasks_;

@@ -19,8 +19,8 @@
 namespace warpenc {
 
 // `Coding` has the types Plan (a PictureRole), Planner, Job and Stages, the constants kPredictsFromPictures and
-// kMbColocatedBytes, and the functions most_mb_bytes, held_anchors, plan, job and writer. h264/codec.cpp shows
-// them.
+// kMbColocatedBytes, and the functions most_mb_bytes, held_anchors, plan, job and writer. If its kernels can
+// binarise, it also has usual_bin_bytes and deliver_bins. h264/codec.cpp shows them.
 template <class Coding>
 class ChainedCoder final : public PictureCoder {
  public:
@@ -84,6 +84,8 @@ class ChainedCoder final : public PictureCoder {
 
  private:
   using Plan = typename Coding::Plan;
+  using Job = typename Coding::Job;
+  static constexpr bool kCanBinarise = requires { Coding::deliver_bins; };
 
   struct State {
     typename Coding::Planner planner;
@@ -99,6 +101,7 @@ class ChainedCoder final : public PictureCoder {
     std::shared_ptr<Reference> own;
     PictureTask task;
     std::optional<Slicing> slicing;
+    size_t bin_bytes = 0;  // For a macroblock. 0 where its records are delivered.
 
     [[nodiscard]] SourceFrame& source() const { return group.at(group.place_of(plan.frame)); }
   };
@@ -115,6 +118,15 @@ class ChainedCoder final : public PictureCoder {
   }
   [[nodiscard]] size_t records_size(size_t mb_bytes) const {
     return first_record_offset(layout_.mb_count()) + mb_bytes * layout_.mb_count();
+  }
+
+  // Binarising takes 4% of a GPU's speed and halves the host's work, for the same bytes. That pays where the host has
+  // little to spare, or a live stream waits for it.
+  [[nodiscard]] bool host_needs_help() const {
+    constexpr double kBusy = 0.4;           // Of the threads. With the copiers, they then begin to share cores.
+    constexpr int kSmallMacroblocks = 512;  // Such pictures are bound by their launches.
+    if (!device_.backend().is_gpu()) return config_.device == DeviceKind::kCheck;
+    return config_.zero_latency || (layout_.mb_count() > kSmallMacroblocks && parts_.threads.load() > kBusy);
   }
 
   static runtime::Kind kind_of(const Plan& plan) {
@@ -139,8 +151,9 @@ class ChainedCoder final : public PictureCoder {
     task.unwritten = unwritten_.add();
     task.order = pictures_++;
     task.role = plan;
+    if constexpr (kCanBinarise) picture->bin_bytes = host_needs_help() ? Coding::usual_bin_bytes(config_, plan) : 0;
     // Records that pass the usual size need a second download.
-    task.host_bytes = records_size(usual_mb_bytes(plan));
+    task.host_bytes = records_size(std::max(usual_mb_bytes(plan), picture->bin_bytes));
     task.host_records = device_.borrow(task.host_bytes, runtime::Memory::kPinned);
     picture->plan = std::move(plan);
     picture->source().estimated_bits = SourceFrame::kNoEstimate;
@@ -171,9 +184,14 @@ class ChainedCoder final : public PictureCoder {
     picture.own->colocated = device_.borrow(Coding::kMbColocatedBytes * layout_.mb_count());
   }
 
-  void download(const PictureTask& task, runtime::Work& work) const {
+  void download(const Picture& picture, const Job& job, runtime::Work& work) const {
+    const PictureTask& task = picture.task;
     const auto* head = reinterpret_cast<const PictureRecord*>(task.records.get());
-    work.launch<Deliver>(Deliver::Job{task.host_records.get(), head, task.host_bytes, records_size(0), &head->size});
+    const Deliver::Job records{task.host_records.get(), head, task.host_bytes, records_size(0), &head->size};
+    if constexpr (kCanBinarise) {
+      if (picture.bin_bytes > 0) return Coding::deliver_bins(job, records, records_size(most_mb_bytes()), work);
+    }
+    work.launch<Deliver>(records);
   }
 
   void tell_estimate(const Picture& picture) const {
@@ -182,8 +200,8 @@ class ChainedCoder final : public PictureCoder {
     if (picture.own) picture.own->record_bytes = static_cast<int>(header.size);
   }
 
-  void deliver(const std::shared_ptr<Picture>& picture, runtime::Work& work) {
-    download(picture->task, work);
+  void deliver(const std::shared_ptr<Picture>& picture, const Job& job, runtime::Work& work) {
+    download(*picture, job, work);
     work.then([this, picture] {
       tell_estimate(*picture);
       parts_.hand_over(std::move(picture->task));
@@ -198,8 +216,8 @@ class ChainedCoder final : public PictureCoder {
   }
 
   // The picture keeps its memory, and is neither a reference nor heard by rate control, until its slices fit.
-  void deliver_on_trial(const std::shared_ptr<Picture>& picture, runtime::Work& work) {
-    download(picture->task, work);
+  void deliver_on_trial(const std::shared_ptr<Picture>& picture, const Job& job, runtime::Work& work) {
+    download(*picture, job, work);
     work.then([this, tried = picture]() mutable {
       PictureTask task = tried->task;
       task.settle = [this, tried = std::move(tried)]() mutable {
@@ -258,13 +276,13 @@ class ChainedCoder final : public PictureCoder {
                              task.records.get(),
                              slicing,
                              slice_starts};
-    typename Coding::Job job = Coding::job(config_, plan, parts);
+    Job job = Coding::job(config_, plan, parts);
     task.write = Coding::writer(config_, plan, parts, job);
 
     work->hold(task.records);
     stages_.code(job, *work);
     // The records leave as early as they can, so that the host works on them while the reference is made.
-    if (!is_inspected() && slicing == nullptr) deliver(picture, *work);
+    if (!is_inspected() && slicing == nullptr) deliver(picture, job, *work);
     if (picture->own) stages_.finish(job, plan.predicted_from, *work);
     if (is_inspected()) {
       work->launch<Inspect>(Inspect::Job{layout_, picture->own->picture.get(), source.picture,
@@ -272,9 +290,9 @@ class ChainedCoder final : public PictureCoder {
                                          reinterpret_cast<PictureRecord*>(task.records.get())->squared_error});
     }
     if (slicing != nullptr) {
-      deliver_on_trial(picture, *work);
+      deliver_on_trial(picture, job, *work);
     } else {
-      if (is_inspected()) deliver(picture, *work);
+      if (is_inspected()) deliver(picture, job, *work);
       work->then([this, done = picture]() mutable { retire(done); });
     }
     device_.engine().submit(std::move(work));

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "cuda/runtime/queue.h"
+#include "cuda/runtime/thread_pool.h"
 #include "encoder/coding/capacity.h"
 #include "encoder/coding/picture_task.h"
 #include "encoder/lookahead/group.h"
@@ -15,6 +16,7 @@ struct CoderParts {
   const Config& config;
   runtime::Queue& lookahead;
   Monitor& monitor;
+  runtime::ThreadPool& threads;  // Those that write the pictures.
   Layout layout;
   const Capacity& capacity;
   // Takes each picture once its records are on the host, in any order, on the engine's threads.

@@ -7,6 +7,7 @@
 #include "encoder/coding/chained_coder.h"
 #include "encoder/h264/access_unit.h"
 #include "encoder/h264/group_planner.h"
+#include "encoder/h264/hand_over.h"
 #include "encoder/h264/level.h"
 #include "encoder/h264/nal.h"
 #include "encoder/h264/parameter_sets.h"
@@ -27,6 +28,8 @@ struct Coding {
   using Stages = h264::Stages;
   static constexpr bool kPredictsFromPictures = false;
   static constexpr size_t kMbColocatedBytes = 1;
+  static constexpr auto usual_bin_bytes = h264::usual_bin_bytes;
+  static constexpr auto deliver_bins = h264::deliver_bins;
 
   static size_t most_mb_bytes(const Config& config) { return max_record_bytes(config.depth, config.lossless); }
 

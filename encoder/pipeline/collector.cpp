@@ -23,7 +23,7 @@ size_t Collector::size_of(const PictureRecord& header) const {
 void Collector::add(PictureTask task) {
   const auto header = load<PictureRecord>(task.host_records.get());
   if (header.stalled) throw runtime::DeviceError("a kernel gave up waiting for its neighbours");
-  if (size_of(header) <= task.host_bytes) task.records = nullptr;
+  if (header.has_bins() || size_of(header) <= task.host_bytes) task.records = nullptr;
   if (!task.settle) outbox_.announce(task.order, without_bytes(task));
 
   runtime::Client& client = device_.client();

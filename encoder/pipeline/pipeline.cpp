@@ -47,7 +47,7 @@ struct Pipeline::Parts {
         outbox(config, monitor),
         collector(config, device, *threads, outbox),
         lookahead(std::make_unique<runtime::Queue>(device)),
-        coder(config.codec->make_coder({config, *lookahead, monitor, layout, capacity,
+        coder(config.codec->make_coder({config, *lookahead, monitor, *threads, layout, capacity,
                                         [this](PictureTask task) { collector.add(std::move(task)); }})),
         scheduler(config, layout, *lookahead, monitor, *coder, outbox, [this] { share.set_backlog(false); }),
         intake(config, device, layout, threads->size()),

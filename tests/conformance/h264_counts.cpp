@@ -1,8 +1,9 @@
 // What an H.264 slice's records will be written as.
 #include <algorithm>
 #include <cstdlib>
+#include <vector>
 
-#include "encoder/h264/entropy/syntax_values.h"
+#include "cuda/kernels/h264/syntax_values.h"
 #include "tests/conformance/syntax_counts.h"
 
 namespace warpenc::test {
@@ -23,10 +24,12 @@ class SliceCounter {
   void add(const Macroblock& mb, int x, int y) {
     mb.is_intra() ? add_intra(mb, x, y) : add_inter(mb);
     if (mb.type() == MbType::kPcm) return;
-    const h264::LevelGroups groups(mb);
-    // CAVLC deals the levels of an 8x8 block out anew, so those are left out.
-    for (int group = mb.head().transform_8x8 != 0 ? h264::kChromaAcGroup : 0; group < h264::kLevelGroups; ++group) {
-      const auto levels = groups.block(group).values;
+    h264::LevelReader reader(mb);
+    for (uint32_t turns = h264::by_turn(mb.head().coded_groups); turns != 0; turns &= turns - 1) {
+      std::vector<int16_t> levels(count_bits(reader.next_positions(1)));
+      std::ranges::generate(levels, [&] { return reader.next_level(); });
+      // CAVLC deals the levels of an 8x8 block out anew, so those are left out.
+      if (mb.head().transform_8x8 != 0 && lowest_bit(turns) < h264::kChromaDcTurn) continue;
       if (!params_.cabac) add_cavlc_escapes(levels);
       if (params_.cabac && std::ranges::any_of(levels, [](int level) { return std::abs(level) >= 15; }))
         add(Syntax::kEscape, 0);

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "cuda/kernels/h264/cabac/binarise.h"
+#include "cuda/kernels/h264/syntax_values.h"
+#include "cuda/runtime/kernel.h"
 #include "encoder/h264/access_unit.h"
-#include "encoder/h264/entropy/syntax_values.h"
 #include "encoder/h264/group_planner.h"
 #include "encoder/h264/level.h"
 #include "encoder/h264/slice_data.h"
@@ -117,6 +119,57 @@ TEST_P(EntropyRoundTrip, CabacAndCavlcDecodeAlike) {
     const auto cabac = round_trip(clip, cabac_init_idc);
     expect_same_samples(cavlc, cabac);
     for (const Picture& picture : clip.pictures) ASSERT_EQ(cabac[picture.plan.frame].qps, expected_qps(picture));
+  }
+}
+
+// What the host gets from the kernels, in a buffer of `host_bytes`.
+std::vector<uint8_t> binarised(const Config& config, const Picture& picture, uint32_t host_bytes) {
+  constexpr uint32_t kDeviceBytes = 4 << 20;
+  std::vector<uint8_t> records = pack_records(picture.macroblocks);
+  const auto size = static_cast<uint32_t>(records.size());
+  const int mbs = config.mb_width() * config.mb_height();
+  store(records.data(),
+        PictureRecord{size - first_record_offset(mbs), static_cast<uint32_t>(picture.qp * mbs), 0, {}, {}});
+  records.resize(kDeviceBytes);
+  const auto& refs = picture.plan.refs;
+  const SliceSyntax syntax{picture.plan.type, config.transform_8x8, {refs[0].size() > 1, refs[1].size() > 1}};
+  std::vector<uint8_t> host(std::max(host_bytes, size));
+  const DeliverBins::Job job{{records.data(), kDeviceBytes, static_cast<uint32_t>(host.size()), config.mb_width(),
+                              config.mb_height(), config.slices, 8, syntax},
+                             {host.data(), records.data(), host.size(), size}};
+  runtime::run_checked<Binarise>(host_bytes, &job.made, 1);
+  runtime::run_checked<DeliverBins>(host_bytes, &job, 1);
+  return host;
+}
+
+TEST_P(EntropyRoundTrip, TheKernelsBinsGiveTheBytesOfTheHosts) {
+  Random random(GetParam());
+  constexpr int kSizes[][2] = {{31, 12}, {1, 1}, {1, 9}, {32, 2}, {70, 5}};
+  const auto [mb_width, mb_height] = kSizes[GetParam() % std::size(kSizes)];
+  Config config = config_of(mb_width, mb_height);
+  config.transform_8x8 = GetParam() % 3 != 2;
+  config.slices = std::min(1 + GetParam() % 3, mb_height);
+  const auto is_pcm = [](const auto& mb) { return mb && mb->head.type == MbType::kPcm; };
+  Clip clip = random_clip(config, {}, random);
+  for (Picture& picture : clip.pictures) {
+    const auto unit = [&](const std::vector<uint8_t>& records) {
+      return write_access_unit(config, picture.plan, {.qp = picture.qp, .weights = {}}, records.data());
+    };
+    const auto expect_same = [&](uint32_t host_bytes, bool has_bins) {
+      const std::vector<uint8_t> delivered = binarised(config, picture, host_bytes);
+      EXPECT_EQ(load<PictureRecord>(delivered.data()).has_bins(), has_bins);
+      const AccessUnit wanted = unit(pack_records(picture.macroblocks));
+      EXPECT_EQ(unit(delivered).bytes, wanted.bytes);
+      EXPECT_EQ(unit(delivered).stats.bins, wanted.stats.bins);
+      return load<PictureRecord>(delivered.data()).bin_bytes;
+    };
+    constexpr uint32_t kAmple = 4 << 20;
+    expect_same(kAmple, std::ranges::none_of(picture.macroblocks, is_pcm));
+    LooseMacroblock plain;
+    plain.head.type = MbType::kIntra16x16;
+    std::ranges::replace_if(picture.macroblocks, is_pcm, plain);
+    const uint32_t bin_bytes = expect_same(kAmple, true);
+    if (bin_bytes > pack_records(picture.macroblocks).size()) expect_same(bin_bytes, false);
   }
 }
 

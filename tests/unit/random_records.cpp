@@ -120,7 +120,8 @@ void append_record(const LooseMacroblock& mb, std::vector<uint8_t>& bytes) {
   if (mb.head.type >= MbType::kDirect) append(mb.inter, bytes);
   std::vector<uint8_t> small;
   std::vector<uint8_t> large;
-  for (const auto& group : mb.levels) {
+  for (int turn = 0; turn < h264::kLevelGroups; ++turn) {
+    const auto& group = mb.levels[h264::group_at_turn(turn)];
     if (positions_of(group) != 0) append(positions_of(group), bytes);
     for (const int16_t level : group) {
       const bool fits = std::abs(level) < -h264::kLargeLevel;

@@ -18,6 +18,11 @@ struct PictureRecord {
   uint64_t squared_error[3];
   uint8_t vector_codes[2];  // MPEG-4's vop_fcode_forward and vop_fcode_backward.
   bool stalled = false;     // A wavefront gave up, so the records are worthless.
+  // H.264's kernels may turn the records into CABAC's bins. The host then gets those in place of the index and records.
+  bool lacks_bins = false;  // Some are missing.
+  uint32_t bin_bytes = 0;
+
+  [[nodiscard]] constexpr bool has_bins() const { return bin_bytes > 0 && !lacks_bins; }
 };
 
 constexpr int first_record_offset(int mb_count) { return static_cast<int>(sizeof(PictureRecord)) + 4 * mb_count; }

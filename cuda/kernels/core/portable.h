@@ -118,6 +118,7 @@ constexpr uint32_t bits_below(int index) { return (1U << index) - 1; }
 WARPENC_FN int count_bits(uint32_t bits) { return __popc(bits); }
 WARPENC_FN int highest_bit(uint32_t bits) { return 31 - __clz(bits); }
 WARPENC_FN int lowest_bit(uint32_t bits) { return __ffs(bits) - 1; }
+WARPENC_FN int lowest_of_64(uint64_t bits) { return __ffsll(static_cast<long long>(bits)) - 1; }
 WARPENC_FN uint32_t atomic_add(uint32_t* sum, uint32_t value) { return atomicAdd(sum, value); }
 WARPENC_FN void atomic_add(uint64_t* sum, uint64_t value) {
   atomicAdd(reinterpret_cast<unsigned long long*>(sum), value);
@@ -135,6 +136,7 @@ WARPENC_FN void store(void* address, const T& value) {
 inline int count_bits(uint32_t bits) { return __builtin_popcount(bits); }
 inline int highest_bit(uint32_t bits) { return 31 - __builtin_clz(bits); }
 inline int lowest_bit(uint32_t bits) { return __builtin_ctz(bits); }
+inline int lowest_of_64(uint64_t bits) { return __builtin_ctzll(bits); }
 template <class T>
 T atomic_add(T* sum, T value) {
   return __atomic_fetch_add(sum, value, __ATOMIC_RELAXED);

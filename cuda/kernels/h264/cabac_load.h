@@ -31,7 +31,7 @@ WARPENC_FN CabacLoad cabac_load(auto& team, const LevelRecord& record, bool star
   const auto bins = team.map([&](int group) {
     Bins own{};
     for (uint32_t rest = record.groups[group].sent; rest != 0; rest &= rest - 1) {
-      const int level = magnitude(record.levels[16 * group + lowest_bit(rest)]);
+      const int level = magnitude(record.level_at(group, rest));
       own.prefix_ones += lesser(level - 1, kLongestPrefix);
       own.prefix_zeros += level <= kLongestPrefix;
       own.bypass += level <= kLongestPrefix ? 1 : 2 + 2 * highest_bit(level - kLongestPrefix);
@@ -41,7 +41,7 @@ WARPENC_FN CabacLoad cabac_load(auto& team, const LevelRecord& record, bool star
   const int ones = team.sum([&](int group) { return bins[group].prefix_ones; });
   const int zeros = team.sum([&](int group) { return bins[group].prefix_zeros; });
   const int bypass = team.sum([&](int group) { return bins[group].bypass; });
-  const int groups = count_bits(record.coded_groups);
+  const int groups = count_bits(record.coded_turns);
   const int places = 16 * groups;
   // Each place says whether it has a level, and each level whether it is its group's last.
   const int map = entropy(record.count, places - record.count) + entropy(groups, record.count - groups);

@@ -19,25 +19,13 @@ struct InheritQp {
   }
 
   static WARPENC_FN int qp_before(auto& team, const Job& job, int row) {
-    constexpr int kStride = 8;
     const int height = job.layout.mb_height;
     const int start = job.slice_starts != nullptr
                           ? job.slice_starts[row * job.layout.mb_width]
                           : first_row_of_slice(row * job.slices / height, job.slices, height) * job.layout.mb_width;
-    for (int end = row * job.layout.mb_width; end > start; end -= kStride * kLanes) {
-      const int last = -team.min([&](int lane) {
-        int found = -1;
-        WARPENC_UNROLL
-        for (int i = 0; i < kStride; ++i) {
-          const int at = greater(end - 1 - lane - kLanes * i, start);
-          const MbState state = job.work.states[at];
-          found = greater(found, state.sends_qp() ? at : -1);
-        }
-        return -found;
-      });
-      if (last >= 0) return job.work.sent_qps[last];
-    }
-    return first_qp(job);
+    const int last = last_before(team, start, row * job.layout.mb_width,
+                                 [&](int mb) { return load<MbState>(job.work.states + mb).sends_qp(); });
+    return last >= 0 ? job.work.sent_qps[last] : first_qp(job);
   }
 
   static WARPENC_FN void run(auto& team, Scratch& /*scratch*/, const Job& job, int row) {

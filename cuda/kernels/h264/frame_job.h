@@ -4,7 +4,7 @@
 #include "cuda/kernels/core/effort.h"
 #include "cuda/kernels/core/picture.h"
 #include "cuda/kernels/h264/cost_model.h"
-#include "cuda/kernels/h264/record.h"
+#include "cuda/kernels/h264/syntax_values.h"
 #include "cuda/kernels/motion/motion.h"
 
 namespace warpenc::h264 {
@@ -170,9 +170,6 @@ struct FrameJob {
 
   [[nodiscard]] constexpr int lists() const { return type == SliceType::kB ? 2 : 1; }
 };
-
-// The slice's QP is the mean of the macroblocks'.
-constexpr int slice_qp(uint32_t qp_sum, int mb_count) { return static_cast<int>((qp_sum + mb_count / 2) / mb_count); }
 
 // The macroblock `dx` across in this row or the one above. -1 where it lies outside the picture or the slice.
 WARPENC_FN int neighbour_at(const FrameJob& job, const MbPlace& mb, int dx, bool above) {

@@ -5,8 +5,8 @@
 // An MbRecord is followed by
 //   1. an InterRecord (kInter16x16 to kInter8x8) or room for one (kDirect), an IntraRecord (kIntra4x4, kIntra8x8), the
 //      384 samples as the stream has them (kPcm), or nothing (kIntra16x16);
-//   2. for each bit set in `coded_groups`, from the lowest: a uint16_t whose bit i says that the group's level i is
-//      not zero;
+//   2. for each bit set in `coded_groups`, in the order of the stream: a uint16_t whose bit i says that the group's
+//      level i is not zero;
 //   3. those levels, group by group and from the lowest i, each as an int8_t, or as kLargeLevel if it does not fit;
 //   4. the levels that did not fit, as int16_t and not aligned.
 #pragma once
@@ -41,6 +41,22 @@ inline constexpr int kChromaDcGroup = 24;  // Cb, then Cr; levels 0 to 3.
 inline constexpr int kLumaDcGroup = 26;
 inline constexpr int kLevelGroups = 27;
 
+// The stream has them in another order, in which each has a *turn*: luma DC, luma, chroma DC and chroma AC.
+inline constexpr int kLumaTurn = 1;
+inline constexpr int kChromaDcTurn = 17;
+inline constexpr int kChromaAcTurn = 19;
+
+constexpr int group_at_turn(int turn) {
+  if (turn < kChromaDcTurn) return turn < kLumaTurn ? kLumaDcGroup : turn - kLumaTurn;
+  return turn < kChromaAcTurn ? turn - kChromaDcTurn + kChromaDcGroup : turn - kChromaAcTurn + kChromaAcGroup;
+}
+
+// Moves each group's bit to its turn.
+constexpr uint32_t by_turn(uint32_t groups) {
+  return (groups >> kLumaDcGroup & 1) | (groups & 0xFFFF) << kLumaTurn |
+         (groups >> kChromaDcGroup & 3) << kChromaDcTurn | (groups >> kChromaAcGroup & 0xFF) << kChromaAcTurn;
+}
+
 struct MbRecord {
   MbType type;
   uint8_t cbp;  // Luma in bits 0 to 3 (0 or 15 for intra 16x16), chroma (0 to 2) above. Set only where levels exist.
@@ -52,7 +68,7 @@ struct MbRecord {
 };
 
 // By 8x8 quadrant, in raster order. A partition's values stand in every quadrant that it covers.
-struct InterRecord {
+struct alignas(4) InterRecord {
   int8_t ref[2][4];      // By list; -1 where the list is unused. -1 in both lists means B_Direct_8x8.
   int16_t mvd[2][4][2];  // By list, quadrant and component (x, y); 0 where `ref` is -1.
 };

@@ -2,9 +2,9 @@
 
 namespace warpenc::h264 {
 
-void ArithmeticCoder::encode(const BinQueue& queue, ContextStates& states) {
+void ArithmeticCoder::encode(std::span<const Bin> bins, ContextStates& states) {
   ArithmeticCoder coder = *this;
-  for (const Bin& bin : queue.entries()) coder.encode(states[bin.context], bin.symbol);
+  for (const Bin bin : bins) coder.encode(states[bin.context()], bin.symbol());
   *this = coder;
 }
 

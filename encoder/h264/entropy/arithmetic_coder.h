@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "encoder/base/bit_writer.h"
-#include "encoder/h264/entropy/bin_queue.h"
 #include "encoder/h264/entropy/cabac_contexts.h"
 
 namespace warpenc::h264 {
@@ -19,7 +19,7 @@ class ArithmeticCoder {
   // `out` must be aligned.
   explicit ArithmeticCoder(BitWriter& out) : out_(&out) {}
 
-  void encode(const BinQueue& queue, ContextStates& states);
+  void encode(std::span<const Bin> bins, ContextStates& states);
 
   // It has no branch but a rare one, and takes few instructions, which is what counts where threads share a core.
   void encode(ContextState& state, Symbol symbol) {

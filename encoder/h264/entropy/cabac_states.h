@@ -6,11 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace warpenc::h264 {
+#include "cuda/kernels/h264/cabac/bins.h"
 
-// What one step of the coder takes: a bin, or a 0 and then a sign, which is how most levels and vectors end.
-enum class Symbol : uint16_t { kZero, kOne, kZeroThenPlus, kZeroThenMinus };
-inline constexpr int kSymbols = 4;
+namespace warpenc::h264 {
 
 // Where the state's rules begin, which has one for each symbol.
 enum class ContextState : uint16_t {};
@@ -22,9 +20,8 @@ constexpr ContextState context_state(int index, int likely_bin) {
 inline constexpr int kAdaptiveStates = 63;
 inline constexpr int kTerminateState = 63;
 
-// Our own. Its symbols are up to kMostBypassBins bypass bins, behind a leading 1.
+// Our own, for ctx::kBypass.
 inline constexpr ContextState kBypassState = context_state(kTerminateState + 1, 0);
-inline constexpr int kMostBypassBins = 7;
 
 // rangeTabLPS (table 9-44), by pStateIdx and qCodIRangeIdx.
 inline constexpr uint8_t kUnlikelyRange[kTerminateState + 1][4] = {

@@ -1,14 +1,20 @@
 #include "encoder/h264/entropy/cavlc_residual.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cstdlib>
+#include <span>
 
 #include "encoder/h264/entropy/cavlc_tables.h"
 
 namespace warpenc::h264 {
 namespace {
+
+// The levels of one block that are not zero.
+struct BlockLevels {
+  uint32_t positions = 0;  // Bit i: the level at scan position i is not zero.
+  int count = 0;
+  int16_t values[16];  // From the lowest position.
+};
 
 void put(CodeWord word, BitWriter& out) { out.put_bits(word.bits, word.length); }
 
@@ -49,30 +55,28 @@ void put_levels(std::span<const int16_t> values, int token_table, BitWriter& out
   }
 }
 
-int highest_bit(uint64_t bits) { return 63 - std::countl_zero(bits); }
-
 // total_zeros and run_before
-void put_runs(BlockLevels levels, int size, BitWriter& out) {
-  const auto total = static_cast<int>(levels.values.size());
+void put_runs(const BlockLevels& levels, int size, BitWriter& out) {
+  const int total = levels.count;
   int position = highest_bit(levels.positions);
   int zeros = position + 1 - total;
   put((size == 4 ? kChromaDcTotalZeros : kTotalZeros)[total - 1][zeros], out);
-  for (uint64_t rest = levels.positions ^ uint64_t{1} << position; rest != 0 && zeros > 0;) {
+  for (uint32_t rest = levels.positions ^ 1U << position; rest != 0 && zeros > 0;) {
     const int run = position - 1 - highest_bit(rest);
     put(kRunBefore[std::min(zeros, 7) - 1][run], out);
     zeros -= run;
     position -= run + 1;
-    rest ^= uint64_t{1} << position;
+    rest ^= 1U << position;
   }
 }
 
-void put_block(BlockLevels levels, int size, int token_table, BitWriter& out) {
+void put_block(const BlockLevels& levels, int size, int token_table, BitWriter& out) {
   if (levels.positions == 0) {
     put(kCoeffToken[token_table][0][0], out);
     return;
   }
-  put_levels(levels.values, token_table, out);
-  if (static_cast<int>(levels.values.size()) < size) put_runs(levels, size, out);
+  put_levels({levels.values, levels.values + levels.count}, token_table, out);
+  if (levels.count < size) put_runs(levels, size, out);
 }
 
 // Clause 9.2.1: nC is the mean of the neighbours that exist.
@@ -85,32 +89,26 @@ int token_table_between(int left, int top) {
 class ResidualWriter {
  public:
   ResidualWriter(const Macroblock& mb, EdgeCounts& left, EdgeCounts& top, BitWriter& out)
-      : groups_(mb), left_(left.blocks), top_(top.blocks), out_(out) {}
+      : coded_groups_(mb.head().coded_groups), reader_(mb), left_(left.blocks), top_(top.blocks), out_(out) {}
 
   // It takes its table as the first luma block does, but no neighbour counts its levels.
-  void put_luma_dc() { put_block(groups_.block(kLumaDcGroup), 16, token_table_between(left_[0], top_[0]), out_); }
+  void put_luma_dc() { put_block(read(kLumaDcGroup), 16, token_table_between(left_[0], top_[0]), out_); }
 
   void put_4x4_blocks(int quadrant, bool dc_apart) {
     for (int part = 0; part < 4; ++part) {
-      const BlockLevels levels = groups_.block(4 * quadrant + part);
-      put_luma(dc_apart ? levels.without_dc() : levels, dc_apart ? 15 : 16, quadrant, part);
+      put_luma(read(4 * quadrant + part, dc_apart), dc_apart ? 15 : 16, quadrant, part);
     }
   }
 
   // An 8x8 block's levels are dealt in turn to four 4x4 blocks, which count as such for their neighbours.
   void put_8x8_block(int quadrant) {
-    const BlockLevels levels = groups_.block_8x8(quadrant);
-    int16_t values[4][16];
-    uint64_t positions[4] = {};
-    size_t counts[4] = {};
-    uint64_t rest = levels.positions;
-    for (const int16_t value : levels.values) {
-      const int position = std::countr_zero(rest);
-      rest &= rest - 1;
-      positions[position % 4] |= uint64_t{1} << (position / 4);
-      values[position % 4][counts[position % 4]++] = value;
+    BlockLevels parts[4];
+    for (uint64_t rest = reader_.next_positions(coded_groups_ >> 4 * quadrant & 15); rest != 0; rest &= rest - 1) {
+      BlockLevels& part = parts[lowest_of_64(rest) % 4];
+      part.positions |= 1U << lowest_of_64(rest) / 4;
+      part.values[part.count++] = static_cast<int16_t>(reader_.next_level());
     }
-    for (int part = 0; part < 4; ++part) put_luma({positions[part], {values[part], counts[part]}}, 16, quadrant, part);
+    for (int part = 0; part < 4; ++part) put_luma(parts[part], 16, quadrant, part);
   }
 
   void pass_quadrant(int quadrant) {
@@ -119,13 +117,13 @@ class ResidualWriter {
   }
 
   void put_chroma_dc() {
-    for (int plane = 0; plane < 2; ++plane) put_block(groups_.block(kChromaDcGroup + plane), 4, kChromaDcTokens, out_);
+    for (int plane = 0; plane < 2; ++plane) put_block(read(kChromaDcGroup + plane), 4, kChromaDcTokens, out_);
   }
 
   void put_chroma_ac() {
     for (int block = 0; block < 8; ++block) {
       const int plane_start = kChromaStart + 2 * (block >> 2);
-      const BlockLevels levels = groups_.block(kChromaAcGroup + block).without_dc();
+      const BlockLevels levels = read(kChromaAcGroup + block, true);
       put_counted(levels, 15, plane_start + (block & 1), plane_start + (block >> 1 & 1));
     }
   }
@@ -138,17 +136,27 @@ class ResidualWriter {
  private:
   static constexpr int kChromaStart = 4;  // In EdgeCounts.
 
-  void put_luma(BlockLevels levels, int size, int quadrant, int part) {
+  // Each group is read once, in the order of the stream.
+  BlockLevels read(int group, bool dc_apart = false) {
+    BlockLevels levels;
+    levels.positions = static_cast<uint32_t>(reader_.next_positions(has_bit(coded_groups_, group))) >> dc_apart;
+    for (uint32_t rest = levels.positions; rest != 0; rest &= rest - 1)
+      levels.values[levels.count++] = static_cast<int16_t>(reader_.next_level());
+    return levels;
+  }
+
+  void put_luma(const BlockLevels& levels, int size, int quadrant, int part) {
     put_counted(levels, size, (quadrant << 1 & 2) + (part & 1), (quadrant & 2) + (part >> 1));
   }
 
   // Blocks come from left to right and from top to bottom, so the latest of a row or column is the neighbour.
-  void put_counted(BlockLevels levels, int size, int column, int row) {
+  void put_counted(const BlockLevels& levels, int size, int column, int row) {
     put_block(levels, size, token_table_between(left_[row], top_[column]), out_);
-    left_[row] = top_[column] = static_cast<uint8_t>(levels.values.size());
+    left_[row] = top_[column] = static_cast<uint8_t>(levels.count);
   }
 
-  LevelGroups groups_;
+  uint32_t coded_groups_;
+  LevelReader reader_;
   uint8_t* left_;
   uint8_t* top_;
   BitWriter& out_;

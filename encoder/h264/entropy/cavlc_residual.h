@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "cuda/kernels/h264/record_reader.h"
 #include "encoder/base/bit_writer.h"
-#include "encoder/h264/entropy/record_reader.h"
 
 namespace warpenc::h264 {
 

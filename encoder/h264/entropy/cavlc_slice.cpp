@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "cuda/kernels/h264/syntax_values.h"
 #include "encoder/h264/entropy/cavlc_residual.h"
 #include "encoder/h264/entropy/cavlc_tables.h"
-#include "encoder/h264/entropy/syntax_values.h"
 
 namespace warpenc::h264 {
 namespace {
@@ -25,7 +25,7 @@ class CavlcSliceWriter {
 
   SliceDataStats write(const uint8_t* records) {
     const int end = params_.first_row + params_.mb_height;
-    MacroblockRow(records, params_.mb_width, params_.first_row).prefetch();
+    MacroblockRow(records, params_.mb_width, params_.first_row).prefetch(params_.first_column, params_.end_column());
     for (int y = params_.first_row; y < end; ++y) {
       const MacroblockRow below(records, params_.mb_width, std::min(y + 1, end - 1));
       write_row(MacroblockRow(records, params_.mb_width, y), below, y);
@@ -39,7 +39,7 @@ class CavlcSliceWriter {
   void write_row(const MacroblockRow& row, const MacroblockRow& below, int y) {
     left_ = EdgeCounts::all(kOutsideCount);
     for (int x = params_.first_column; x < params_.end_column(); ++x) {
-      below.prefetch(x);
+      below.prefetch(x, x + 1);
       if (row.skipped(x)) {
         ++skip_run_;
         left_ = tops_[x] = EdgeCounts::all(0);
@@ -60,7 +60,7 @@ class CavlcSliceWriter {
     out_.put_ue(mb_type(mb));
     if (mb.type() == MbType::kPcm) {
       out_.align_with_zeros();
-      out_.put_bytes(mb.pcm_samples(params_.depth));
+      out_.put_bytes({mb.body(), mb.body() + pcm_bytes(params_.depth)});
       left_ = top = EdgeCounts::all(16);
       return;
     }
