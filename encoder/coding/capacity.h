@@ -34,10 +34,11 @@ struct Capacity {
     if (config.bframes == 0) return {8, 8, 0, 24};
     // A large picture fills the GPU with fewer beside it. The quicker the kernels, the more of its time is waiting.
     const bool is_quick = config.efforts.anchor.thorough_passes == 0 || config.codec->flat_groups;
-    const int groups = std::clamp((is_quick ? 41000 : 33000) / (config.mb_width() * config.mb_height()), 2, 5);
+    const int groups =
+        std::clamp((is_quick ? 41000 : 33000) / (config.mb_width() * config.mb_height()), 2, kMostGroups);
     const int unwritten = kUsualGroup * groups + 26;
-    // The quick presets need less memory anyway, and the slow ones have many wavefronts to hide.
-    if (is_quick || config.efforts.anchor.quick_passes > 0)
+    // Small pictures and the quick presets need less memory anyway, and the slow ones have many wavefronts to hide.
+    if (groups == kMostGroups || is_quick || config.efforts.anchor.quick_passes > 0)
       return {kUsualGroup * (groups - 1), 2 * groups, 4 * groups, unwritten};
     // These keep `medium` under 900 MB at 1080p, for about 4% of its speed.
     return {10 * groups - 5, 2 * groups, 3 * groups + 2, unwritten,
@@ -46,6 +47,7 @@ struct Capacity {
 
  private:
   static constexpr int kUsualGroup = 15;
+  static constexpr int kMostGroups = 5;
 };
 
 }  // namespace warpenc
