@@ -15,8 +15,14 @@ constexpr double kMostError = 8;        // Of one lesson, as a factor.
 constexpr double kMostScale = 50;       // Of all lessons together, either way.
 constexpr double kSmallMbBits = 0.3;    // Frames that take less than this for a macroblock teach little.
 constexpr double kAlike = 2;            // Difficulties within this factor share all that is learnt.
+constexpr double kUnlikeNoise = 0.75;   // Noisinesses this far apart share nothing.
 constexpr double kMostPassError = 1.5;  // Beyond this, the miss of a first pass is one scene's, and no lesson.
 constexpr double kMostEstimateError = 1.4;
+constexpr double kLowLearningRate = 0.4;
+constexpr double kLeastLowShare = 0.4;
+constexpr double kMostLowShare = 1.5;
+constexpr double kDoubt = 0.1;         // Of a forecast. More would cost rate, and less would cost refusals.
+constexpr double kDoubtInNoise = 0.2;  // Of an estimate.
 constexpr double kMemorySeconds = 15;  // Of the history.
 constexpr double kMostBudgetsCounted = 4;
 
@@ -29,6 +35,12 @@ void follow(double& scale, double expected, double actual, double small) {
   const double target =
       seen < scale ? std::sqrt(seen * std::sqrt(seen * scale)) : scale + kLearningRate * (seen - scale);
   scale = std::clamp(scale + weight / (weight + small) * (target - scale), 1 / kMostScale, kMostScale);
+}
+
+void follow_low_share(double& share, double expected, double actual, double small) {
+  if (expected <= 0) return;
+  const double seen = std::clamp(actual / expected, kLeastLowShare, kMostLowShare);
+  share += kLowLearningRate * expected / (expected + small) * (seen - share);
 }
 
 // The kernels count nothing for skips, so a frame that is nearly empty takes many times its estimate. That says nothing
@@ -49,11 +61,17 @@ double most_that_counts(const GroupForecast& group) {
 Account::Account(const Config& config)
     : level(starting_level(config)), config_(&config), bitrate_(config.rate.bitrate) {}
 
-// What was learnt from much harder or easier frames, such as a burst of noise, says little.
-double Account::scale_for(const FrameForecast& frame) const {
+// What was learnt from much harder, easier or noisier frames says little.
+double Account::scale_of_kind(const FrameForecast& frame) const {
   const auto [low, high] = std::minmax(frame.difficulty, learnt_difficulties_[frame.kind]);
-  const double likeness = std::min(kAlike * (low + 1) / (high + 1), 1.0);
+  const double noisier = std::abs(frame.noisiness - learnt_noisiness_[frame.kind]);
+  const double likeness =
+      std::min(kAlike * (low + 1) / (high + 1), 1.0) * std::clamp(2 * (kUnlikeNoise - noisier), 0.0, 1.0);
   return 1 + (forecast_scales_[frame.kind] - 1) * likeness * likeness;
+}
+
+double Account::scale_for(const FrameForecast& frame) const {
+  return scale_of_kind(frame) * (frame.is_low ? low_share_ : 1);
 }
 
 double Account::expected_bits(const FrameForecast& frame, double at_qp, double reference_qp) const {
@@ -100,6 +118,8 @@ void Account::learn(const Attempt& attempt) {
   for (const Kind kind : {kIntra, kPredicted, kBipredicted}) {
     double forecast = 0;
     double actual = 0;
+    double low_forecast = 0;
+    double low_actual = 0;
     double estimated = 0;
     double actual_of_estimated = 0;
     double small = 0;
@@ -107,11 +127,12 @@ void Account::learn(const Attempt& attempt) {
       const FrameForecast& frame = attempt.forecast.frames[i];
       const std::optional<double> bits = known_bits(attempt, i);
       if (frame.kind != kind || !bits) continue;
-      forecast_scales_[kind] = scale_for(frame);
+      forecast_scales_[kind] = scale_of_kind(frame);
       learnt_difficulties_[kind] = frame.difficulty;
-      forecast += unscaled_bits(frame, attempt.qp);
+      learnt_noisiness_[kind] = frame.noisiness;
       const double varying_bits = std::max(*bits - frame.fixed_bits, 0.0);
-      actual += varying_bits;
+      (frame.is_low ? low_forecast : forecast) += unscaled_bits(frame, attempt.qp);
+      (frame.is_low ? low_actual : actual) += varying_bits;
       if (i < attempt.sizes.size() && i < attempt.estimates.size()) {
         estimated += attempt.estimates[i];
         actual_of_estimated += varying_bits;
@@ -121,6 +142,7 @@ void Account::learn(const Attempt& attempt) {
     follow(forecast_scales_[kind], forecast, actual, small);
     if (config_->reads_pass)
       forecast_scales_[kind] = std::clamp(forecast_scales_[kind], 1 / kMostPassError, kMostPassError);
+    follow_low_share(low_share_, forecast_scales_[kind] * low_forecast, low_actual, small);
     follow_estimates(estimate_scales_[kind], estimated, actual_of_estimated, 10 * small);
   }
 }
@@ -131,17 +153,20 @@ double Account::refilled(double from, const Terms& terms) const {
 
 bool Account::add(const Attempt& attempt) {
   const GroupForecast& group = attempt.forecast;
+  const double foreseen = expected_total({&group, 1}, attempt.qp);
   learn(attempt);
+  const double margin = attempt.sizes.empty() && group.is_noisy() ? kDoubtInNoise : 0;
   bool underflows = false;
   double total = 0;
   for (size_t i = 0; i < group.frames.size(); ++i) {
     const double bits = known_bits(attempt, i).value_or(expected_bits(group.frames[i], attempt.qp));
     level = refilled(level, group.terms[i]) - bits;
-    underflows |= level < 0 && group.rate().buffer > 0;
+    underflows |= level < margin * bits && group.rate().buffer > 0;
     level = std::max(level, 0.0);
     total += bits;
+    doubt += known_bits(attempt, i) ? 0 : kDoubt * bits;
   }
-  const bool fits = !underflows && total <= attempt.limits.room(spent);
+  const bool fits = !underflows && (1 + margin) * total <= attempt.limits.room(spent);
   spend(total);
   debt -= group.budget();
   seconds += group.seconds();
@@ -156,6 +181,8 @@ bool Account::add(const Attempt& attempt) {
   history.scale(kept);
   history_seconds = (history_seconds + group.seconds()) * kept;
   qp = attempt.qp;
+  cliff.pass(group);
+  if (total > group.budget()) cliff.compare(group, attempt.qp, total, foreseen);
   lowest_noisy_qp = noisy_groups > 0 ? std::min(lowest_noisy_qp, attempt.qp) : attempt.qp;
   noisy_groups = group.is_noisy() && !attempt.blank ? noisy_groups + 1 : 0;
   anchor_qp_ = attempt.qp + group.anchor().mean_offset;

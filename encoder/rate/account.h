@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "encoder/rate/cliff.h"
 #include "encoder/rate/forecast.h"
 #include "encoder/rate/limits.h"
 
@@ -36,7 +37,7 @@ class Account {
   // With no change of QP from the group before.
   [[nodiscard]] Curve expected_curve(const GroupForecast& group) const;
 
-  // Moves past a group, by the best that is known of it. Returns whether it is then within its limits.
+  // Moves past a group, by the best that is known of it. Returns whether it is then surely within its limits.
   bool add(const Attempt& attempt);
   [[nodiscard]] int64_t bitrate() const { return bitrate_; }
 
@@ -52,6 +53,8 @@ class Account {
   [[nodiscard]] double refilled(double from, const Terms& terms) const;
 
   double level;  // Of the buffer, just after the last picture.
+  // How far that may be off either way, by the frames that are not heard yet. Each policy takes its safe side.
+  double doubt = 0;
   double spent = 0;
   double debt = 0;  // Bits spent beyond the bitrate, in the seconds since that last changed.
   double seconds = 0;
@@ -59,11 +62,13 @@ class Account {
   std::optional<double> qp;
   int64_t noisy_groups = 0;  // Since the last clean one.
   double lowest_noisy_qp = 0;
+  Cliff cliff;
   // The recent past, to stand for the future.
   Curve history;
   double history_seconds = 0;
 
  private:
+  [[nodiscard]] double scale_of_kind(const FrameForecast& frame) const;
   [[nodiscard]] double scale_for(const FrameForecast& frame) const;
   [[nodiscard]] double expected_bits(const FrameForecast& frame, double at_qp, double reference_qp) const;
   [[nodiscard]] std::optional<double> known_bits(const Attempt& attempt, size_t frame) const;
@@ -71,6 +76,9 @@ class Account {
   const Config* config_;
   std::array<double, kKinds> forecast_scales_{1, 1, 1};
   std::array<double, kKinds> learnt_difficulties_{};
+  std::array<double, kKinds> learnt_noisiness_{};
+  // Low B-frames are heard last, and take less of their forecasts than those above them, which set the scale.
+  double low_share_ = 0.8;
   std::array<double, kKinds> estimate_scales_{1, 1, 1};
   double anchor_qp_ = Curve::kTopQp;
   int64_t bitrate_;

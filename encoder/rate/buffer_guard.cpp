@@ -23,7 +23,7 @@ bool fits(const Outlook& outlook, double qp, double margin) {
   const Account& account = outlook.account;
   const std::vector<double> bits = account.expected_bits(outlook.groups, qp);
   auto next = bits.begin();
-  double level = account.level;
+  double level = std::max(account.level - account.doubt, account.level / 2);
   double gained = 0;
   for (const GroupForecast& group : outlook.groups) {
     for (const Terms& terms : group.terms) {

@@ -17,8 +17,9 @@ namespace {
 // group.
 constexpr double kLongestStepDown = 9;
 
-// The kernels' estimates are never this many times too high.
+// The kernels' estimates are never this many times too high. Noise's are nearer, and its true size takes long to learn.
 constexpr double kHopeless = 1.3;
+constexpr double kHopelessInNoise = 1.15;
 
 // The usual QP follows the chosen ones over about these seconds, and leaves out the extremes of a burst.
 constexpr double kUsualSeconds = 2;
@@ -37,6 +38,7 @@ void Controller::add(GroupForecast group) {
     if (first_pass_) first_pass_->inform(frame);
   }
   group.rate_difficulty();
+  if (Lags::of(config_).step) group.mark_low_frames();
   books_.waiting.push_back(std::move(group));
 }
 
@@ -57,7 +59,7 @@ double Controller::wanted_qp(const Outlook& outlook) const {
 }
 
 double Controller::guarded_qp(const Outlook& outlook, const Retry& retry, double qp) const {
-  qp = std::max(qp, books_.cliff.lowest_qp(next()));
+  qp = std::max(qp, outlook.account.cliff.lowest_qp(next()));
   if (outlook.rate().buffer == 0) return qp;
   qp = std::max(qp, buffer_qp(outlook));
   // Where a refusal throws many groups away, a little quality is given to make one less likely.
@@ -91,7 +93,7 @@ Decision Controller::propose(bool ended) const {
     for (const Terms& terms : next().terms) inflow_bits += inflow(terms, terms.time.gap_before);
     room = std::min(room, account.level + inflow_bits);
   }
-  decision.hopeless_bits = kHopeless * room;
+  decision.hopeless_bits = (next().is_noisy() ? kHopelessInNoise : kHopeless) * room;
   return decision;
 }
 
@@ -127,15 +129,14 @@ void Controller::accept(const Attempt& attempt, const Verdict& verdict) {
   settled.add(attempt);
   settled.spend(verdict.filler);
   settled.level = verdict.level;
-  books_.cliff.accept(attempt);
   retry_ = {};
   in_flight_.erase(in_flight_.begin());
 }
 
 void Controller::refuse(Attempt& attempt) {
   Account& settled = books_.settled;
-  books_.cliff.refuse(attempt, std::accumulate(attempt.sizes.begin(), attempt.sizes.end(), 0.0),
-                      settled.expected_total({&attempt.forecast, 1}, attempt.qp));
+  settled.cliff.compare(attempt.forecast, attempt.qp, std::accumulate(attempt.sizes.begin(), attempt.sizes.end(), 0.0),
+                        settled.expected_total({&attempt.forecast, 1}, attempt.qp));
   retry_.refuse(attempt);
   settled.learn(attempt);
   // Each frame's forecast now goes through the size that it had.
@@ -156,7 +157,7 @@ void Controller::begin_ending() {
   const Outlook outlook = outlook_from(books_.settled, true);
   ending_.emplace(outlook, steered_qp(outlook));
   retry_ = {};
-  books_.cliff = {};
+  books_.settled.cliff = {};
   before_ending_ = books_;
 }
 

@@ -10,7 +10,7 @@
 //   quality.h, or steering.h    the QP that the user's CRF or bitrate asks for
 //   ending.h                    in its place for the last groups, so that the stream lands on the bitrate
 //   buffer_guard.h              raises it until the forecasts fit the buffer
-//   noise_guard.h               raises it to keep noise from being coded by surprise
+//   noise_guard.h, cliff.h      raises it to keep noise from being coded by surprise
 //   retry.h                     raises it after a refusal
 //   limits.h, allowance.h       the sizes at which the group is refused in turn
 //
@@ -64,7 +64,8 @@ class Controller {
 
   // Groups in flight count from the oldest. Frames are heard from in the order of their forecasts.
   void hear_estimate(size_t group, double bits) { in_flight_[group].estimates.push_back(bits); }
-  // Whether what has been heard says that one of them is too large. Any more would then be coded in vain.
+  // Whether what has been heard says that one of them is too large, or in noise may be. Any more would then be coded in
+  // vain.
   [[nodiscard]] bool expects_refusal() const;
 
   // Of the oldest group in flight. After a refusal, all of them wait again.
@@ -85,7 +86,6 @@ class Controller {
   struct Books {
     Account settled;
     std::vector<GroupForecast> waiting{};
-    Cliff cliff{};
   };
 
   [[nodiscard]] Outlook outlook_from(const Account& account, bool ended) const;

@@ -95,6 +95,11 @@ void GroupForecast::rate_difficulty() {
   for (FrameForecast& frame : frames) frame.difficulty = frame.kind == kBipredicted ? b_frames : frame.steady.at(kAtQp);
 }
 
+void GroupForecast::mark_low_frames() {
+  constexpr size_t kUpperFrames = 1 + 1 + 2;
+  for (size_t i = kUpperFrames; i < frames.size() && !is_noisy(); ++i) frames[i].is_low = true;
+}
+
 bool GroupForecast::is_noisy() const {
   return std::ranges::any_of(frames, [](const FrameForecast& frame) { return frame.noisiness > kNoisy; });
 }

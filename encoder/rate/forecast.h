@@ -25,6 +25,7 @@ struct FrameForecast {
   double difficulty = 0;   // Of the frames of its kind in its group.
   double noisiness = 0;    // From 0 to 1 for white noise.
   double correction = 1;   // From an attempt that was refused.
+  bool is_low = false;     // Below the top two levels of B-frames, where those are heard sooner.
   Fingerprint fingerprint{};
 
   // Without the fixed bits. `reference_qp` is the mean over the anchor before.
@@ -42,6 +43,7 @@ struct GroupForecast {
   [[nodiscard]] const Rate& rate() const { return terms.back().rate; }
   [[nodiscard]] int64_t first_index() const { return anchor().index + 1 - std::ssize(frames); }
   void rate_difficulty();
+  void mark_low_frames();
   [[nodiscard]] bool is_noisy() const;
   [[nodiscard]] double seconds() const;
   [[nodiscard]] double budget() const;  // At the bitrate.

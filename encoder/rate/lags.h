@@ -30,11 +30,11 @@ struct Lags {
   int frames_ahead = 0;  // How many frames after it have forecasts.
 
   // Short groups, as around a cut, risk few bits. Where there is a step, more groups may be unknown, and frames limit
-  // them: the top B-frame is heard at once, and each level of the hierarchy this many frames after the one above.
+  // them: each level of B-frames is heard `patience` steps after the one above, and the top one as long after its QP.
+  // The GPU waits least with two, but under a buffer too much would be unknown. Noise is heard a step apart, from the
+  // anchor and the top B-frame at once.
   std::optional<int> step{};
-  // That keeps a GPU waiting, since coding a level takes more than a step. Patient lags leave the anchor for a group,
-  // and give it and each level two steps, except in noise. Under a buffer, they would lose 3% of the rate to overflow.
-  bool is_patient = false;
+  int patience = 0;
 
   // Whether a refused group is coded again with care, and others follow it at once. Otherwise they wait for its size.
   bool runs_ahead = false;
@@ -62,10 +62,9 @@ struct Lags {
 
   // `frame` counts in the order of the group's forecasts.
   [[nodiscard]] bool estimate_is_due(Age age, unsigned frame, bool is_noisy) const {
-    const bool waits = is_patient && !is_noisy;
-    if (frame == 0) return age.groups >= (waits ? 1 : anchor_estimates);
+    if (frame == 0) return age.groups >= (step && is_noisy ? 0 : anchor_estimates);
     const auto level = static_cast<int>(std::bit_width(frame / 2));
-    return age.groups >= b_estimates || (step && age.frames >= *step * (waits ? 2 * (level + 1) : level));
+    return age.groups >= b_estimates || (step && age.frames >= *step * (is_noisy ? level : patience * (level + 1)));
   }
 
  private:
@@ -83,9 +82,10 @@ struct Lags {
   static Lags by_levels(const Config& config, int ahead) {
     return {.sizes = 2 * kGroupsThatFillAGpu,
             .b_estimates = kGroupsThatFillAGpu + 2,
+            .anchor_estimates = config.rate.buffer > 0 ? 0 : 1,
             .frames_ahead = ahead,
             .step = config.bframes,
-            .is_patient = config.rate.buffer == 0,
+            .patience = config.rate.buffer > 0 ? 1 : 2,
             .runs_ahead = true};
   }
 

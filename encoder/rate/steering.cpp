@@ -97,7 +97,7 @@ double constant_rate_qp(const Outlook& outlook) {
   const double headroom = std::min(kBufferHeadroom * std::min(top, kMostHeadroomSeconds * second),
                                    Allowance(outlook, scene).usual_debt / 2 - std::min(account.debt, 0.0));
   const double target = std::max(start - headroom, top / 2);
-  const double level = account.refilled(account.level, terms);
+  const double level = account.refilled(account.level + account.doubt, terms);
   const double steady = steady_qp(outlook, scene, std::max(top / second - scene.seconds, 0.0), level - target);
   const double overflowing = group.qp_for(group.budget + level - top);
   return std::min(steady, overflowing);

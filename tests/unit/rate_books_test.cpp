@@ -59,14 +59,82 @@ TEST(Account, ComparesEstimatesWithTheirOwnFramesOnly) {
   EXPECT_DOUBLE_EQ(believed_bits(config, account), 10'000);
 }
 
+// A group of 15 in which each frame is forecast to take 10,000 bits, at any QP.
+Attempt deep_group(const Config& config, double noisiness = 0) {
+  Attempt attempt = b_frames(config, std::vector<double>(15), {});
+  attempt.estimates.clear();
+  for (FrameForecast& frame : attempt.forecast.frames) {
+    frame.steady.bits.fill(10'000);
+    frame.noisiness = noisiness;
+  }
+  attempt.forecast.frames[0].kind = kIntra;
+  attempt.forecast.mark_low_frames();
+  return attempt;
+}
+
+TEST(Account, ForeseesLowBFramesFromTheUpperOnesOfTheirGroup) {
+  const Config config = buffered(30, 14);
+  Account account(config);
+  Attempt attempt = deep_group(config);
+  attempt.sizes.assign(15, 5'000);
+  std::fill_n(attempt.sizes.begin(), 4, 10'000);
+  for (int group = 0; group < 10; ++group) account.learn(attempt);
+  const std::vector<FrameForecast>& frames = attempt.forecast.frames;
+  EXPECT_NEAR(account.expected_bits(frames[1], 30), 10'000, 100);
+  EXPECT_NEAR(account.expected_bits(frames[14], 30), 5'000, 100);
+
+  attempt.sizes.assign(4, 20'000);
+  for (int group = 0; group < 10; ++group) account.learn(attempt);
+  EXPECT_NEAR(account.expected_bits(frames[14], 30), 10'000, 200);
+}
+
+TEST(Account, TakesNoLessonFromNoiseToCleanFrames) {
+  const Config config = buffered(30, 14);
+  Account account(config);
+  Attempt noise = deep_group(config, 1);
+  noise.sizes.assign(15, 2'000);
+  account.learn(noise);
+  EXPECT_LT(account.expected_bits(noise.forecast.anchor(), 30), 5'000);
+  EXPECT_DOUBLE_EQ(account.expected_bits(deep_group(config).forecast.anchor(), 30), 10'000);
+}
+
+TEST(Account, RemembersACliffThatTheBufferStillHeld) {
+  const Config config = buffered(300, 14);
+  Account account(config);
+  Attempt noise = deep_group(config, 1);
+  noise.estimates.assign(15, 40'000);
+  EXPECT_TRUE(account.add(noise));
+  EXPECT_GT(account.cliff.lowest_qp(noise.forecast), noise.qp);
+}
+
+TEST(Account, DoubtsOnlyWhatItHasNotHeard) {
+  const Config config = buffered(30, 14);
+  Account heard(config);
+  Account unheard(config);
+  Attempt attempt = deep_group(config);
+  unheard.add(attempt);
+  attempt.estimates.assign(15, 10'000);
+  heard.add(attempt);
+  EXPECT_GT(unheard.doubt, 0);
+  EXPECT_EQ(heard.doubt, 0);
+}
+
 TEST(Lags, ShortGroupsRunFurtherAheadThanLongOnes) {
   const Lags lags = Lags::of(buffered(30, 14));
   EXPECT_FALSE(lags.sizes_are_due({8, 40}));
   EXPECT_TRUE(lags.sizes_are_due({6, 90}));
-  EXPECT_TRUE(lags.estimate_is_due({0, 0}, 1, false));
-  EXPECT_FALSE(lags.estimate_is_due({3, 13}, 2, false));
-  EXPECT_TRUE(lags.estimate_is_due({1, 15}, 3, false));
-  EXPECT_FALSE(lags.estimate_is_due({2, 30}, 8, false));
+  EXPECT_FALSE(lags.estimate_is_due({3, 13}, 1, false));
+  EXPECT_TRUE(lags.estimate_is_due({1, 15}, 1, false));
+  EXPECT_FALSE(lags.estimate_is_due({3, 27}, 2, false));
+  EXPECT_TRUE(lags.estimate_is_due({2, 30}, 3, false));
+  EXPECT_FALSE(lags.estimate_is_due({3, 45}, 8, false));
+}
+
+TEST(Lags, UnderABufferAnchorsAndNoiseAreHeardAtOnce) {
+  const Lags lags = Lags::of(buffered(30, 14));
+  EXPECT_TRUE(lags.estimate_is_due({0, 0}, 0, false));
+  EXPECT_TRUE(lags.estimate_is_due({0, 0}, 1, true));
+  EXPECT_TRUE(lags.estimate_is_due({1, 15}, 3, true));
 }
 
 TEST(Lags, WithoutABufferOnlyNoiseIsHeardAtOnce) {
