@@ -33,7 +33,8 @@ struct SliceDataStats {
 };
 
 // Appends slice_data() and the trailing bits to `out`, which holds the slice header.
-// `records` is a picture's buffer as record.h lays it out.
+// `records` is a picture's buffer as record.h lays it out, or as cabac/binarise.h does. With the second, no macroblock
+// is measured.
 SliceDataStats write_slice_data(const SliceDataParams& params, const uint8_t* records, BitWriter& out);
 
 }  // namespace warpenc::h264

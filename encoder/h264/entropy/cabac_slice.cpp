@@ -107,7 +107,7 @@ class CabacSliceWriter {
   SliceDataStats stats_;
 };
 
-// The kernel has left the end_of_slice_flag that is set.
+// From the bins of `Binarise`, which lack only the last end_of_slice_flag.
 SliceDataStats write_stretches(const SliceDataParams& params, const uint8_t* records, BitWriter& out) {
   ArithmeticCoder coder(out);
   ContextStates states = initial_states(params);
