@@ -182,7 +182,9 @@ bool Account::add(const Attempt& attempt) {
   history_seconds = (history_seconds + group.seconds()) * kept;
   qp = attempt.qp;
   cliff.pass(group);
-  if (total > group.budget()) cliff.compare(group, attempt.qp, total, foreseen);
+  // Only a refusal may overrule a quality or a highest QP that the user chose.
+  const bool is_steered = group.rate().bitrate > 0 && group.rate().max_qp == kMaxQp;
+  if (is_steered && total > group.budget()) cliff.compare(group, attempt.qp, total, foreseen);
   lowest_noisy_qp = noisy_groups > 0 ? std::min(lowest_noisy_qp, attempt.qp) : attempt.qp;
   noisy_groups = group.is_noisy() && !attempt.blank ? noisy_groups + 1 : 0;
   anchor_qp_ = attempt.qp + group.anchor().mean_offset;

@@ -107,6 +107,20 @@ TEST(Account, RemembersACliffThatTheBufferStillHeld) {
   EXPECT_GT(account.cliff.lowest_qp(noise.forecast), noise.qp);
 }
 
+TEST(Account, LeavesTheUsersQualityInNoiseThatTheBufferHolds) {
+  Config capped_crf = buffered(300, 14);
+  capped_crf.rate.bitrate = 0;
+  Config limited = buffered(300, 14);
+  limited.rate.max_qp = 30;
+  for (const Config& config : {capped_crf, limited}) {
+    Account account(config);
+    Attempt noise = deep_group(config, 1);
+    noise.estimates.assign(15, 40'000);
+    EXPECT_TRUE(account.add(noise));
+    EXPECT_LE(account.cliff.lowest_qp(noise.forecast), 0);
+  }
+}
+
 TEST(Account, DoubtsOnlyWhatItHasNotHeard) {
   const Config config = buffered(30, 14);
   Account heard(config);
