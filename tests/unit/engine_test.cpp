@@ -4,8 +4,12 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <chrono>
+#include <cmath>
 #include <future>
+#include <latch>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace warpenc::runtime {
@@ -104,6 +108,26 @@ TEST_F(Engines, ACallbackThatThrowsFailsItsOwnClientOnly) {
   submit(batch, Kind::kPredicted, '2', "A", [&] { told = true; });
   EXPECT_EQ(run(), "A12 ");
   EXPECT_TRUE(told);
+}
+
+TEST(ThreadPool, ItsLoadIsTheShareOfThreadsThatHadWork) {
+  std::latch started(1);
+  std::latch ending(1);
+  ThreadPool threads(4);
+  const auto is_near = [&](double load) { return std::abs(threads.load() - load) < 0.01; };
+  const auto comes_to = [&](double load) {
+    for (int look = 0; look < 400 && !is_near(load); ++look) std::this_thread::sleep_for(std::chrono::milliseconds(25));
+    return is_near(load);
+  };
+  EXPECT_TRUE(comes_to(0));
+  threads.post([&] {
+    started.count_down();
+    ending.wait();
+  });
+  started.wait();
+  EXPECT_TRUE(comes_to(0.25));
+  ending.count_down();
+  EXPECT_TRUE(comes_to(0));
 }
 
 }  // namespace
