@@ -38,6 +38,11 @@ function(warpenc_compile_for_cpus target name)
   # cpu_target.cpp asks the processor for exactly these.
   set(Avx2_options -mavx2 -mbmi -mbmi2 -mfma -mlzcnt -mpopcnt -DHWY_DISABLE_PCLMUL_AES -DHWY_DISABLE_F16C)
 
+  # GCC can give two locals one place on the stack while both are in use (its bug 90348). On Arm it does so in Decide.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    list(PREPEND WARPENC_CPU_KERNEL_OPTIONS -fstack-reuse=none)
+  endif()
+
   foreach(depth 8 10)
     foreach(cpu IN LISTS cpus)
       string(TOLOWER ${name}_${depth}_${cpu}.cpp file)
