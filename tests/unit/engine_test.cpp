@@ -114,10 +114,12 @@ TEST(ThreadPool, ItsLoadIsTheShareOfThreadsThatHadWork) {
   std::latch started(1);
   std::latch ending(1);
   ThreadPool threads(4);
-  const auto is_near = [&](double load) { return std::abs(threads.load() - load) < 0.01; };
   const auto comes_to = [&](double load) {
-    for (int look = 0; look < 400 && !is_near(load); ++look) std::this_thread::sleep_for(std::chrono::milliseconds(25));
-    return is_near(load);
+    for (int look = 0; look < 400; ++look) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(25));
+      if (std::abs(threads.load() - load) < 0.01) return true;
+    }
+    return false;
   };
   EXPECT_TRUE(comes_to(0));
   threads.post([&] {
